@@ -1,0 +1,1 @@
+"""Runs programs on real TensorFlow to confirm findings and to benchmark them."""

@@ -1,0 +1,1 @@
+"""The abstract interpreter: it traces code as TensorFlow would, without running it."""

@@ -1,0 +1,14 @@
+"""The settings that change what the analysis concludes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class AnalysisOptions:
+    graph_decorators: tuple[str, ...] = ()
+    """Dotted names of wrappers that act as `tf.function` and whose source is out of sight."""
+    keras_version: int = 3
+    """What `keras` and `tf.keras` mean, unless the code itself says otherwise."""
+    roots: tuple[Path, ...] = ()
+    """Project folders in which absolute imports are looked up last; each one's `src/` counts too."""

@@ -1,0 +1,1 @@
+"""Reading files: finding, decoding, parsing and positions."""
