@@ -1,3 +1,31 @@
-"""Finds the mistakes that `tf.function` hides, without running anything."""
+"""Finds the mistakes that `tf.function` hides, without running anything.
 
+The names in `__all__` are the public interface. Every other module is internal.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from tf_lint.finding import Finding
+
+__all__ = ["Finding", "lint_paths", "lint_source"]
 __version__ = "0.1.0"
+
+
+def lint_paths(paths: Iterable[str | os.PathLike[str]] | str | os.PathLike[str]) -> list[Finding]:
+    """What `tf-lint PATH...` reports. Raises `ValueError` if the project's configuration is wrong."""
+    from tf_lint.engine.linter import Linter
+
+    linter = Linter()
+    targets = linter.find_targets([paths] if isinstance(paths, str | os.PathLike) else paths)
+    return linter.findings(linter.check(targets))
+
+
+def lint_source(text: str) -> list[Finding]:
+    """What `tf-lint -` reports for this code. Its imports are looked up from the current folder."""
+    from tf_lint.engine.linter import Linter
+
+    linter = Linter()
+    return linter.findings(linter.check([linter.target("-", text)]))

@@ -2,54 +2,102 @@
 
 from __future__ import annotations
 
-import tokenize
-from collections.abc import Mapping
+from bisect import bisect_right
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tf_lint.finding import Position, Span
+from tf_lint.source.decoding import decode_python, decode_utf8, with_line_feeds
+from tf_lint.source.disk import digest, read_bytes
+from tf_lint.source.errors import UnreadableError
+from tf_lint.source.notebook import Notebook, parse_notebook
+from tf_lint.source.parsing import parse
 
 if TYPE_CHECKING:
     import libcst as cst
-    from libcst.metadata import CodeRange
 
+    from tf_lint.source.offsets import Offsets
 
-class UnreadableError(Exception):
-    """A file cannot be read, decoded or parsed. The message names the cause."""
+__all__ = ["SourceFile", "UnreadableError", "is_notebook", "load_source", "read_source"]
 
 
 class SourceFile:
-    def __init__(self, path: Path, text: str) -> None:
+    def __init__(self, path: Path, text: str, notebook: Notebook | None = None, digest: str = "") -> None:
         self.path = path
-        self.text = text
+        self.text = with_line_feeds(text.removeprefix("\ufeff"))
+        self.notebook = notebook
+        self.digest = digest
+        """Of the bytes that the text came from, if it came from bytes."""
 
     @cached_property
     def tree(self) -> cst.Module:
         """Raises `UnreadableError` if the text is not Python."""
-        import libcst as cst
-
         try:
-            return cst.parse_module(self.text)
-        except cst.ParserSyntaxError as error:
-            raise UnreadableError(error.message) from error
-
-    @cached_property
-    def _ranges(self) -> Mapping[cst.CSTNode, CodeRange]:
-        from libcst.metadata import MetadataWrapper, PositionProvider
-
-        return MetadataWrapper(self.tree, unsafe_skip_copy=True).resolve(PositionProvider)
+            return parse(self.text)
+        except UnreadableError as error:
+            cell, position = self._in_cell(error.position)
+            raise UnreadableError(str(error), position, cell) from error
 
     def span(self, node: cst.CSTNode) -> Span:
-        """Where a node stands, without its own parentheses. The first call is slow."""
-        start, end = self._ranges[node].start, self._ranges[node].end
-        return Span(str(self.path), Position(start.line, start.column + 1), Position(end.line, end.column + 1))
+        """Where a node stands, without its own parentheses. It costs a pass over the code above the node."""
+        return self.span_between(*self._offsets.of(node))
+
+    def code(self, node: cst.CSTNode) -> str:
+        """The text that `span` covers."""
+        start, end = self._offsets.of(node)
+        return self.text[start:end]
+
+    def span_between(self, start: int, end: int) -> Span:
+        """Where the text between two offsets stands."""
+        cell, location = self._in_cell(self._position(start))
+        end_cell, end_location = self._in_cell(self._position(end))
+        return Span(str(self.path), location, end_location if end_cell == cell else location, cell)
+
+    def written_lines(self, cell: int | None) -> list[str]:
+        """The lines of the file, or of one cell, as the user sees them."""
+        if self.notebook is None:
+            return self._lines
+        return with_line_feeds(self.notebook.cells.get(cell or 0, "")).split("\n")
+
+    @cached_property
+    def _offsets(self) -> Offsets:
+        from tf_lint.source.offsets import Offsets
+
+        return Offsets(self.tree, self.text)
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return list(accumulate((len(line) + 1 for line in self.text.split("\n")), initial=0))
+
+    def _position(self, offset: int) -> Position:
+        row = bisect_right(self._line_starts, offset)
+        return Position(row, offset - self._line_starts[row - 1] + 1)
+
+    def _in_cell(self, position: Position) -> tuple[int | None, Position]:
+        if self.notebook is None or not self.notebook.origins:
+            return None, position
+        origin = self.notebook.origins[min(position.row, len(self.notebook.origins)) - 1]
+        return origin.cell, Position(origin.row, position.column + origin.removed_indent)
+
+
+def is_notebook(path: Path) -> bool:
+    return path.suffix.lower() == ".ipynb"
+
+
+def load_source(path: Path, data: bytes) -> SourceFile:
+    """Raises `UnreadableError` if the bytes cannot be decoded."""
+    if is_notebook(path):
+        notebook = parse_notebook(decode_utf8(data)[0])
+        return SourceFile(path, notebook.text, notebook, digest(data))
+    return SourceFile(path, decode_python(data)[0], digest=digest(data))
 
 
 def read_source(path: Path) -> SourceFile:
     """Raises `UnreadableError` if the file cannot be read or decoded."""
-    try:
-        with tokenize.open(path) as file:
-            return SourceFile(path, file.read())
-    except (OSError, SyntaxError, UnicodeDecodeError) as error:
-        raise UnreadableError(str(error)) from error
+    return load_source(path, read_bytes(path))

@@ -1,0 +1,4 @@
+from tf_lint.cli import main
+
+if __name__ == "__main__":
+    main()

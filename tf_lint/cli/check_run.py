@@ -1,0 +1,196 @@
+"""One run of `tf-lint check`: what each of its modes does, and where the output goes."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tf_lint.cli import terminal
+from tf_lint.cli.progress import ProgressBar
+from tf_lint.config.configuration import Configuration
+from tf_lint.config.selection import UNREADABLE_FILE
+from tf_lint.engine.linter import Linter
+from tf_lint.engine.merging import traced_functions
+from tf_lint.engine.records import Target
+from tf_lint.finding import Finding
+from tf_lint.report.formats import FOR_PEOPLE, render
+from tf_lint.report.places import display_path
+from tf_lint.report.summary import counted, render_statistics, render_summary, render_traced
+from tf_lint.report.text import Excerpts, render_concise
+
+if TYPE_CHECKING:
+    from tf_lint.engine.fixing import Rewriter
+
+
+@dataclass(frozen=True)
+class CheckRequest:
+    """The flags that have no key in `[tool.tf-lint]`."""
+
+    paths: Sequence[str]
+    diff: bool
+    add_noqa: bool
+    ignore_noqa: bool
+    statistics: bool
+    show_traced: bool
+    output_file: Path | None
+    stdin_filename: str | None
+    exit_zero: bool
+    quiet: bool
+    jobs: int | None
+    no_cache: bool
+
+
+class CheckRun:
+    def __init__(self, request: CheckRequest, configuration: Configuration) -> None:
+        self._request = request
+        self._settings = configuration.settings(configuration.cwd)
+        self._format = self._settings.output_format
+        self._progress = ProgressBar(enabled=not request.quiet)
+        self._linter = Linter(
+            configuration,
+            jobs=request.jobs,
+            use_cache=not request.no_cache,
+            honour_noqa=not request.ignore_noqa,
+            list_traced=request.show_traced,
+            on_progress=self._progress.update,
+        )
+        self._piped: Target | None = None
+        self._piped_code = b""
+        self._report_stream = sys.stdout
+
+    def run(self) -> bool:
+        """Returns whether anything was found."""
+        request = self._request
+        if (request.statistics or request.show_traced) and self._format not in (
+            *FOR_PEOPLE,
+            "json",
+            "json-lines",
+        ):
+            flag = "--statistics" if request.statistics else "--show-traced"
+            raise click.UsageError(f"{flag} prints text or JSON, not {self._format}")
+        targets = self._find_targets()
+        if not targets and not request.quiet:
+            terminal.complain("warning", "no Python files or notebooks to check")
+        try:
+            if request.show_traced:
+                return self._show_traced(targets)
+            if request.add_noqa:
+                return self._add_noqa(targets)
+            if request.diff:
+                return self._diff(targets)
+            if self._settings.fix:
+                return self._fix(targets)
+            return self._report(self._linter.findings(self._linter.check(targets)), len(targets))
+        finally:
+            self._progress.close()
+
+    def _find_targets(self) -> list[Target]:
+        paths, name = self._request.paths, self._request.stdin_filename
+        if "-" not in paths and name is None:
+            return self._linter.find_targets(paths or ["."])
+        if set(paths) - {"-", name}:
+            raise click.UsageError("standard input cannot be checked together with other paths")
+        self._piped_code = sys.stdin.buffer.read()
+        self._piped = self._linter.target(name or "-", self._piped_code)
+        return [] if self._linter.is_excluded(self._piped.path) else [self._piped]
+
+    def _fix(self, targets: Sequence[Target]) -> bool:
+        rewriter = self._rewriter(targets, write=self._piped is None)
+        remaining = rewriter.fix(self._settings.unsafe_fixes)
+        self._return_piped_code(rewriter)
+        return self._report(remaining, len(targets), fixed=self._count_changes(rewriter))
+
+    def _diff(self, targets: Sequence[Target]) -> bool:
+        from tf_lint.report.diff import for_terminal, render_diff
+
+        rewriter = self._rewriter(targets, write=False)
+        remaining = rewriter.fix(self._settings.unsafe_fixes)
+        changes = sorted(rewriter.changes.items())
+        diff = b"".join(render_diff(path, change.before, change.after) for path, change in changes)
+        if self._request.output_file:
+            terminal.save(diff, self._request.output_file)
+        elif sys.stdout.isatty():
+            terminal.show(for_terminal(diff))
+        else:
+            terminal.emit(diff)
+        unchecked = self._mention_unchecked(remaining)
+        count = counted(self._count_changes(rewriter), "finding")
+        hidden = sum(bool(finding.fix and finding.fix.applicability == "unsafe") for finding in remaining)
+        offer = (
+            f" `--unsafe-fixes` would fix {hidden} more."
+            if hidden and not self._settings.unsafe_fixes
+            else ""
+        )
+        self._remark(f"Would fix {count}.{offer}")
+        return bool(changes) or unchecked
+
+    def _add_noqa(self, targets: Sequence[Target]) -> bool:
+        rewriter = self._rewriter(targets, write=self._piped is None)
+        unchecked = self._mention_unchecked(rewriter.add_noqa())
+        self._return_piped_code(rewriter)
+        self._remark(f"Added {counted(self._count_changes(rewriter), 'noqa comment')}.")
+        return unchecked or bool(rewriter.failures)
+
+    def _show_traced(self, targets: Sequence[Target]) -> bool:
+        reports = self._linter.check(targets)
+        functions = traced_functions(reports)
+        text = render_traced(functions, self._format)
+        if self._format in FOR_PEOPLE and not self._request.quiet:
+            text += (
+                f"Graph code: {counted(len(functions), 'function')}, from {counted(len(targets), 'file')}.\n"
+            )
+        self._write(text)
+        return self._mention_unchecked(self._linter.findings(reports))
+
+    def _report(self, findings: Sequence[Finding], files: int, fixed: int = 0) -> bool:
+        if self._request.statistics:
+            text = render_statistics(findings, self._format)
+        else:
+            text = render(
+                findings, self._format, Excerpts({self._piped.path: self._piped_code} if self._piped else {})
+            )
+        if self._format in FOR_PEOPLE and files and not self._request.quiet:
+            text += render_summary(findings, files, fixed, self._settings.unsafe_fixes)
+        self._write(text)
+        return bool(findings)
+
+    def _rewriter(self, targets: Sequence[Target], write: bool) -> Rewriter:
+        from tf_lint.engine.fixing import Rewriter
+
+        return Rewriter(self._linter, targets, write)
+
+    def _count_changes(self, rewriter: Rewriter) -> int:
+        """Also says which files could not be changed."""
+        for path, reason in rewriter.failures.items():
+            terminal.complain("warning", f"{display_path(path)} was not changed: {reason}")
+        return sum(change.count for change in rewriter.changes.values())
+
+    def _return_piped_code(self, rewriter: Rewriter) -> None:
+        """An editor replaces its buffer with standard output, so that gets the code, changed or not."""
+        if self._piped:
+            if change := rewriter.changes.get(self._piped.path):
+                self._piped_code = change.after
+            terminal.emit(self._piped_code)
+            self._report_stream = sys.stderr
+
+    def _mention_unchecked(self, findings: Sequence[Finding]) -> bool:
+        unchecked = [finding for finding in findings if finding.code == UNREADABLE_FILE]
+        terminal.show(render_concise(unchecked), sys.stderr)
+        return bool(unchecked)
+
+    def _remark(self, line: str) -> None:
+        if not self._request.quiet:
+            terminal.show(line + "\n", sys.stderr)
+
+    def _write(self, text: str) -> None:
+        if self._request.output_file:
+            terminal.save(terminal.plain_bytes(text), self._request.output_file)
+        elif self._format in FOR_PEOPLE:
+            terminal.show(text, self._report_stream)
+        else:
+            terminal.emit(terminal.plain_bytes(text), self._report_stream)

@@ -1,0 +1,1 @@
+"""Settings: flags, `[tool.tf-lint]`, and what a project's pins imply."""

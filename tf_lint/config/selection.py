@@ -1,0 +1,54 @@
+"""Choosing rules by code or prefix."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from tf_lint.config.errors import ConfigError, did_you_mean
+from tf_lint.config.options import Options
+from tf_lint.rules import all_rules
+
+UNREADABLE_FILE = "TF001"
+UNUSED_NOQA = "TF002"
+
+
+def selected_codes(layers: Iterable[Options]) -> frozenset[str]:
+    """A later layer overrides an earlier one. Within a layer the longest prefix wins, and `ignore` a tie."""
+    selected = {code for code, rule in all_rules().items() if rule.enabled_by_default}
+    for layer in layers:
+        if layer.select is not None:
+            selected = {UNREADABLE_FILE}  # a file that was not checked must not pass for a clean one
+        choices = [(selector, False) for selector in (*(layer.select or ()), *layer.extend_select)]
+        choices += [(selector, True) for selector in layer.ignore]
+        for selector, ignored in sorted(choices, key=lambda choice: (len(_prefix(choice[0])), choice[1])):
+            selected = selected - codes_of(selector) if ignored else selected | codes_of(selector)
+    return frozenset(selected)
+
+
+def codes_of(selector: str) -> set[str]:
+    return {code for code in all_rules() if code.startswith(_prefix(selector))}
+
+
+def check_selector(selector: str) -> str:
+    if not (selector == "ALL" or (selector.startswith("TF") and codes_of(selector))):
+        raise ConfigError(f"unknown rule `{selector}`{suggest_rule(selector)}")
+    return selector
+
+
+def suggest_rule(word: str) -> str:
+    """The end of a message about a code that does not exist."""
+    names = {rule.name: code for code, rule in all_rules().items()}
+    digits = re.sub(r"\D", "", word.upper().replace("O", "0"))
+    if word in names or (digits and codes_of(f"TF{digits}")):
+        return f"; did you mean `{names.get(word, f'TF{digits}')}`?"
+    spelled_out = [f"{code} ({name})" for name, code in names.items()]
+    return (
+        did_you_mean(word, [*all_rules(), "ALL", "TF"])
+        or did_you_mean(word, spelled_out)
+        or "; `tf-lint rule` lists the codes"
+    )
+
+
+def _prefix(selector: str) -> str:
+    return "" if selector == "ALL" else selector

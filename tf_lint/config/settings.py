@@ -1,0 +1,79 @@
+"""The settings that hold in one place: the flags laid over one configuration file."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from tf_lint.config.options import Options
+from tf_lint.config.selection import codes_of, selected_codes
+from tf_lint.source.globs import Globs
+
+DEFAULT_EXCLUDE = (
+    *(".bzr", ".git", ".git-rewrite", ".hg", ".svn"),
+    *(".direnv", ".eggs", ".nox", ".pyenv", ".tox", ".venv", "venv", "__pypackages__", "site-packages"),
+    *(".ipynb_checkpoints", ".mypy_cache", ".pytest_cache", ".pytype", ".ruff_cache", ".tf_lint_cache"),
+    *(".pants.d", ".vscode", "__pycache__", "_build", "buck-out", "dist", "node_modules"),
+)
+_Value = TypeVar("_Value")
+
+
+def _first(flag: _Value | None, key: _Value | None, default: _Value) -> _Value:
+    return flag if flag is not None else key if key is not None else default
+
+
+class Settings:
+    def __init__(self, file: Options, flags: Options) -> None:
+        self._file, self._flags = file, flags
+        self.force_exclude = _first(flags.force_exclude, file.force_exclude, False)
+        self.respect_gitignore = _first(flags.respect_gitignore, file.respect_gitignore, True)
+        self.fix = _first(flags.fix, file.fix, False)
+        self.unsafe_fixes = _first(flags.unsafe_fixes, file.unsafe_fixes, False)
+        self.output_format = _first(flags.output_format, file.output_format, "full")
+        self.graph_decorators: tuple[str, ...] = _first(flags.graph_decorators, file.graph_decorators, ())
+        self.keras_version = flags.keras_version or file.keras_version
+
+    @property
+    def cache_dir(self) -> Path | None:
+        place = self._flags if self._flags.cache_dir else self._file
+        return place.root / Path(place.cache_dir).expanduser() if place.cache_dir else None
+
+    def reports(self, code: str, path: Path) -> bool:
+        return code in self._selected and not any(
+            code in codes and globs.match_within(path) != negated
+            for globs, negated, codes in self._per_file_ignores
+        )
+
+    def excludes(self, path: Path) -> bool:
+        """For a path met in a folder that is not excluded."""
+        return any(globs.match(path) for globs in self._exclusions)
+
+    def excludes_named(self, path: Path) -> bool:
+        """For a path on the command line."""
+        return self.force_exclude and any(globs.match_within(path) for globs in self._exclusions)
+
+    @cached_property
+    def _selected(self) -> frozenset[str]:
+        return selected_codes([self._file, self._flags])
+
+    @cached_property
+    def _per_file_ignores(self) -> list[tuple[Globs, bool, set[str]]]:
+        place = self._file if self._flags.per_file_ignores is None else self._flags
+        return [
+            (
+                Globs([pattern.removeprefix("!")], place.root),
+                pattern.startswith("!"),
+                {code for selector in selectors for code in codes_of(selector)},
+            )
+            for pattern, selectors in place.per_file_ignores or ()
+        ]
+
+    @cached_property
+    def _exclusions(self) -> list[Globs]:
+        file, flags = self._file, self._flags
+        from_file = () if flags.exclude is not None else _first(None, file.exclude, DEFAULT_EXCLUDE)
+        return [
+            Globs([*from_file, *file.extend_exclude], file.root),
+            Globs([*(flags.exclude or ()), *flags.extend_exclude], flags.root),
+        ]

@@ -1,0 +1,1 @@
+"""Joins settings, files and the analysis. Every front end goes through `linter.Linter`."""

@@ -1,0 +1,144 @@
+"""Reports kept between runs: one JSON file for each checked file.
+
+An entry is used only while everything that went into it is the same, by content. Whatever goes wrong
+in here costs time and nothing else.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import importlib.util
+import json
+import os
+import stat
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import tf_lint
+from tf_lint.engine.records import FileReport, Target
+from tf_lint.finding import Edit, Finding, Fix, Note, Position, Span
+from tf_lint.inspection import Detection, TracedFunction
+from tf_lint.source.disk import digest, read_bytes, write_atomically
+from tf_lint.source.errors import UnreadableError
+from tf_lint.source.noqa import Noqa
+
+_RECORDS: dict[str, Any] = {
+    record.__name__: record
+    for record in (Detection, Edit, FileReport, Finding, Fix, Noqa, Note, Position, Span, TracedFunction)
+}
+_MARKER_FILES = {
+    ".gitignore": b"# Made by tf-lint.\n*\n",
+    "CACHEDIR.TAG": b"Signature: 8a477f597d28d172789f06886806bc55\n",  # backup tools skip such a folder
+}
+_SECOND = 10**9
+
+
+class Cache:
+    """One for each pass over the files: it looks at every path once."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._entries = folder / "reports"
+        self._started = time.time_ns()
+        self._installation = _installation_stamp()
+        self._fingerprints: dict[str, str] = {}
+        self._unsaved: list[tuple[Target, FileReport]] = []
+
+    def load(self, target: Target) -> FileReport | None:
+        try:
+            seal, _, body = read_bytes(self._entry_path(target)).partition(b"\n")
+            report = json.loads(body, object_hook=_from_json)
+            if isinstance(report, FileReport) and seal == self._seal(target, report, body):
+                return report
+        except (UnreadableError, ValueError, TypeError, KeyError, RecursionError):
+            pass
+        return None
+
+    def add(self, target: Target, report: FileReport) -> None:
+        if report.digest:
+            self._unsaved.append((target, report))
+
+    def save(self) -> None:
+        """Keeps the added reports whose inputs did not change while they were being checked."""
+        entries = {}
+        paths = {path for _, report in self._unsaved for path in report.dependencies}
+        for path in paths:
+            self._fingerprint(path)  # first the content, then the proof that it is the content of the start
+        changed = set(filter(self._changed_since_start, paths))
+        for target, report in self._unsaved:
+            if report.digest == self._fingerprint(str(target.path)) and changed.isdisjoint(
+                report.dependencies
+            ):
+                body = json.dumps(report, default=_to_json, separators=(",", ":")).encode()
+                entries[self._entry_path(target)] = self._seal(target, report, body) + b"\n" + body
+        self._unsaved.clear()
+        with contextlib.suppress(OSError):
+            if entries:
+                self._make_folder()
+            for entry_path, entry in entries.items():
+                write_atomically(entry_path, entry)
+
+    def _make_folder(self) -> None:
+        self._entries.mkdir(parents=True, exist_ok=True)
+        # A folder that the user named may hold their own files, which git must go on seeing.
+        ours = self._folder if os.listdir(self._folder) == [self._entries.name] else self._entries
+        if not os.path.exists(self._folder / "CACHEDIR.TAG"):
+            for name, content in _MARKER_FILES.items():
+                write_atomically(ours / name, content)
+
+    def _entry_path(self, target: Target) -> Path:
+        return self._entries / digest(os.fsencode(target.path))
+
+    def _seal(self, target: Target, report: FileReport, body: bytes) -> bytes:
+        """Covers the entry itself and all of its inputs as they are now."""
+        inputs = [self._installation, ascii(target), self._fingerprint(str(target.path))]
+        inputs += map(self._fingerprint, report.dependencies)
+        return digest("\n".join(inputs).encode() + body).encode()
+
+    def _fingerprint(self, path: str) -> str:
+        if path not in self._fingerprints:
+            try:
+                is_folder = stat.S_ISDIR(os.stat(path).st_mode)
+                self._fingerprints[path] = "folder" if is_folder else digest(read_bytes(path))
+            except OSError:
+                self._fingerprints[path] = "missing"
+            except UnreadableError:
+                self._fingerprints[path] = "unreadable"
+        return self._fingerprints[path]
+
+    def _changed_since_start(self, path: str) -> bool:
+        """A missing file is judged by the nearest folder that exists, since it may just have been deleted."""
+        try:
+            status = os.stat(path)
+        except OSError:
+            return os.path.dirname(path) == path or self._changed_since_start(os.path.dirname(path))
+        changed = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
+        clock_step = _SECOND // 50 if changed % _SECOND else 2 * _SECOND
+        return changed + clock_step >= self._started
+
+
+def _installation_stamp() -> str:
+    """Changes with our own code and the parser, also where the version number does not."""
+    ours = os.path.dirname(tf_lint.__file__)
+    files = [
+        os.path.join(top, name) for top, _, names in os.walk(ours) for name in names if name[-4:] != ".pyc"
+    ]
+    if (libcst := importlib.util.find_spec("libcst")) and libcst.origin:
+        files.append(os.path.join(os.path.dirname(libcst.origin), "_version.py"))
+    stamps = []
+    for file in sorted(files):
+        with contextlib.suppress(OSError):
+            stamps.append(digest(Path(file).read_bytes()))
+    return digest(repr([tf_lint.__version__, sys.version, stamps]).encode())
+
+
+def _to_json(record: Any) -> dict[str, Any]:
+    return {type(record).__name__: [getattr(record, field.name) for field in dataclasses.fields(record)]}
+
+
+def _from_json(tagged: dict[str, Any]) -> object:
+    [(name, values)] = tagged.items()
+    return _RECORDS[name](*(tuple(value) if isinstance(value, list) else value for value in values))

@@ -1,0 +1,69 @@
+"""Checking one file, whatever it holds."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+from pathlib import Path
+
+from tf_lint.crashes import describe_crash
+from tf_lint.engine.records import FileReport, Target, failed, unreadable
+from tf_lint.inspection import Inspector
+from tf_lint.source.errors import UnreadableError
+from tf_lint.source.file import SourceFile, load_source
+from tf_lint.source.noqa import Noqa, find_noqas
+from tf_lint.source.parsing import check_syntax
+from tf_lint.source.stack import on_big_stack
+
+
+class Checker:
+    """One for each process and run: it keeps the modules that it has parsed."""
+
+    def __init__(self) -> None:
+        self._inspector = Inspector()
+
+    def check(self, target: Target) -> FileReport:
+        return on_big_stack(lambda: self._check(target))
+
+    def _check(self, target: Target) -> FileReport:
+        source = None
+        try:
+            source = self._load(target)
+            return self._inspect(source, target)
+        except UnreadableError as error:
+            return FileReport((unreadable(target.path, error),), digest=source.digest if source else "")
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # a panic in LibCST's parser is no `Exception`
+            return failed(target.path, describe_crash(error))
+        finally:
+            gc.collect(0)
+
+    def _load(self, target: Target) -> SourceFile:
+        if target.content is None:
+            return self._inspector.read(target.path)
+        if isinstance(target.content, bytes):
+            return load_source(target.path, target.content)
+        source = SourceFile(target.path, target.content)
+        with contextlib.suppress(UnreadableError):
+            on_disk = self._inspector.read(target.path)  # perhaps parsed already, as another file's import
+            if on_disk.text == source.text:
+                return on_disk
+        return source
+
+    def _inspect(self, source: SourceFile, target: Target) -> FileReport:
+        if not self._inspector.matters(source, target.options):
+            check_syntax(source.text)
+        inspection = self._inspector.inspect(source, target.options, list_traced=target.list_traced)
+        broken_cells = source.notebook.broken_cells if source.notebook else ()
+        helpers = {detection.finding.filename for detection in inspection.detections} - {str(source.path)}
+        return FileReport(
+            detections=(*(unreadable(source.path, error) for error in broken_cells), *inspection.detections),
+            noqas=(*find_noqas(source), *(noqa for path in sorted(helpers) for noqa in self._noqas_in(path))),
+            traced=tuple(inspection.traced),
+            dependencies=tuple(sorted(map(str, inspection.dependencies))),
+            digest=source.digest,
+        )
+
+    def _noqas_in(self, path: str) -> tuple[Noqa, ...]:
+        return find_noqas(self._inspector.read(Path(path)))

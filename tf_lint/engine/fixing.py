@@ -1,0 +1,191 @@
+"""Changing files: applying fixes until they settle, and adding `noqa` comments."""
+
+from __future__ import annotations
+
+import errno
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tf_lint.config.selection import UNREADABLE_FILE, UNUSED_NOQA
+from tf_lint.engine.linter import Linter
+from tf_lint.engine.records import FileReport, Target
+from tf_lint.finding import Edit, Finding
+from tf_lint.source.disk import digest, read_bytes, write_atomically
+from tf_lint.source.editing import EditError, apply_edits
+from tf_lint.source.errors import UnreadableError
+from tf_lint.source.file import load_source
+from tf_lint.source.noqa import Row, noqa_edits
+from tf_lint.source.parsing import check_syntax
+from tf_lint.source.stack import on_big_stack
+
+_MAX_ROUNDS = 20
+_CellEdits = list[tuple[int | None, Edit]]
+
+
+@dataclass
+class Change:
+    before: bytes
+    after: bytes
+    count: int = 0
+    """Of fixes, or of comments."""
+
+
+class Rewriter:
+    """Checks the targets and changes them: on disk if `write`, else only in `changes`."""
+
+    def __init__(self, linter: Linter, targets: Sequence[Target], write: bool) -> None:
+        self._linter = linter
+        self._targets = {target.path: target for target in targets}
+        self._write = write
+        self.reports = linter.check(targets)
+        self.changes: dict[Path, Change] = {}
+        self.failures: dict[Path, str] = {}
+        """Why a file was left as it was."""
+
+    def fix(self, unsafe: bool) -> list[Finding]:
+        """Returns the findings that remain. A fix that overlaps another waits for the next round."""
+        findings = self._linter.findings(self.reports)
+        for _ in range(_MAX_ROUNDS):
+            fixable = [finding for finding in findings if is_fixable(finding, unsafe)]
+            changed = {path for path, group in _by_file(fixable).items() if self._apply_fixes(path, group)}
+            if not changed:
+                break
+            self._check_again(changed)
+            findings = self._linter.findings(self.reports)
+        return findings
+
+    def add_noqa(self) -> list[Finding]:
+        """Returns the findings that remain, since no comment can suppress them."""
+        for _ in range(
+            _MAX_ROUNDS
+        ):  # a second call that leads to one helper shows once the first is silenced
+            findings = self._linter.findings(self.reports)
+            open_findings = [f for f in findings if f.code not in (UNREADABLE_FILE, UNUSED_NOQA)]
+            changed = {
+                path for path, group in _by_file(open_findings).items() if self._add_comments(path, group)
+            }
+            if not changed:
+                break
+            self._check_again(changed)
+        return findings
+
+    def _apply_fixes(self, path: Path, findings: Sequence[Finding]) -> bool:
+        edits, count = _compatible_edits(findings)
+        data = self._content(path)
+        return data is not None and self._rewrite(path, data, edits, count)
+
+    def _add_comments(self, path: Path, findings: Sequence[Finding]) -> bool:
+        wanted: dict[Row, set[str]] = defaultdict(set)
+        for finding in findings:
+            wanted[finding.cell, finding.location.row].add(finding.code)
+        data = self._content(path)
+        if data is None:
+            return False
+        edits = on_big_stack(lambda: noqa_edits(load_source(path, data), wanted))
+        return self._rewrite(path, data, edits, len(edits))
+
+    def _content(self, path: Path) -> bytes | None:
+        """The bytes that were checked, if they are still there."""
+        if path in self.failures:
+            return None
+        content = self._targets[path].content
+        try:
+            data = content if isinstance(content, bytes) else read_bytes(path)
+        except UnreadableError as error:
+            self.failures[path] = str(error)
+            return None
+        if digest(data) != self.reports[path].digest:
+            self.failures[path] = "it changed while it was being checked"
+            return None
+        return data
+
+    def _rewrite(self, path: Path, data: bytes, edits: _CellEdits, count: int) -> bool:
+        try:
+            edited = on_big_stack(lambda: _edited(path, data, edits))
+            if edited == data:
+                return False
+            if self._write:
+                if not os.access(path, os.W_OK):
+                    raise PermissionError(errno.EACCES, "the file is read-only")
+                write_atomically(path, edited)
+            else:
+                self._targets[path] = replace(self._targets[path], content=edited)
+        except (EditError, OSError) as error:
+            self.failures[path] = getattr(error, "strerror", None) or str(error)
+            return False
+        change = self.changes.setdefault(path, Change(data, edited))
+        change.after = edited
+        change.count += count
+        return True
+
+    def _check_again(self, changed: set[Path]) -> None:
+        self._linter.forget_files()
+        real = {os.path.realpath(path) for path in (changed if self._write else self.changes)}
+        dependencies = {path for report in self.reports.values() for path in report.dependencies}
+        altered = {path for path in dependencies if os.path.realpath(path) in real}
+        if self._write:
+            changed = changed | {
+                p for p, report in self.reports.items() if altered & set(report.dependencies)
+            }
+        self.reports |= self._linter.check([self._targets[path] for path in sorted(changed)])
+        if not self._write:  # imports are read from the disk, so what was seen in them is out of date
+            self.reports = {path: _without_helpers(report, altered) for path, report in self.reports.items()}
+
+
+def is_fixable(finding: Finding, unsafe: bool) -> bool:
+    return finding.fix is not None and (unsafe or finding.fix.applicability == "safe")
+
+
+def _by_file(findings: Iterable[Finding]) -> dict[Path, list[Finding]]:
+    groups = defaultdict(list)
+    for finding in findings:
+        groups[Path(finding.filename)].append(finding)
+    return groups
+
+
+def _compatible_edits(findings: Sequence[Finding]) -> tuple[_CellEdits, int]:
+    """The edits of the fixes that touch no earlier fix, and the number of those fixes."""
+    taken: dict[Row, list[Edit]] = defaultdict(list)
+    edits: _CellEdits = []
+    count = 0
+    for finding in findings:
+        new = [
+            (edit, [taken[finding.cell, row] for row in range(edit.location.row, edit.end_location.row + 1)])
+            for edit in (finding.fix.edits if finding.fix else ())
+            if edit not in taken[finding.cell, edit.location.row]  # two fixes may need the same import
+        ]
+        if not any(_touch(edit, other) for edit, rows in new for row in rows for other in row):
+            count += 1
+            for edit, rows in new:
+                edits.append((finding.cell, edit))
+                for row in rows:
+                    row.append(edit)
+    return edits, count
+
+
+def _touch(one: Edit, other: Edit) -> bool:
+    return one.location <= other.end_location and other.location <= one.end_location
+
+
+def _edited(path: Path, data: bytes, edits: _CellEdits) -> bytes:
+    """Raises `EditError` rather than return code that no longer parses."""
+    edited = apply_edits(path, data, edits)
+    try:
+        before, after = load_source(path, data), load_source(path, edited)
+        check_syntax(after.text)
+        if before.notebook and after.notebook:
+            broken_before = {error.cell for error in before.notebook.broken_cells}
+            for cell_error in after.notebook.broken_cells:
+                if cell_error.cell not in broken_before:
+                    raise cell_error
+    except UnreadableError as error:
+        raise EditError(f"the result would not parse, which is a fault in tf-lint ({error})") from error
+    return edited
+
+
+def _without_helpers(report: FileReport, helpers: set[str]) -> FileReport:
+    kept = tuple(each for each in report.detections if not (each.via and each.finding.filename in helpers))
+    return replace(report, detections=kept)

@@ -1,0 +1,94 @@
+"""Turning the reports of all files into one sorted list: placing, suppressing and de-duplicating findings."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from tf_lint.config.configuration import Configuration
+from tf_lint.config.selection import UNREADABLE_FILE
+from tf_lint.engine.records import FileReport
+from tf_lint.finding import Finding, Note, Position, Span
+from tf_lint.inspection import Detection, TracedFunction
+from tf_lint.source.noqa import Noqa
+
+
+def merge(
+    reports: Mapping[Path, FileReport], configuration: Configuration, honour_noqa: bool, at_helpers: bool
+) -> list[Finding]:
+    """Unless `at_helpers`, a finding in a file that was not checked moves to the call that leads there."""
+    checked = {os.path.realpath(path): path for path in reports}
+    findings: dict[object, Finding] = {}
+    # A file's own view of a finding comes first, so that its notes do not depend on what else was checked.
+    sightings = [(path, *sighting) for path in sorted(reports) for sighting in with_noqas(reports[path])]
+    for path, detection, noqas in sorted(sightings, key=lambda sighting: sighting[1].via is not None):
+        finding, via = detection.finding, detection.via
+        if noqas and honour_noqa:
+            continue
+        home = checked.get(os.path.realpath(finding.filename)) if via else path
+        settings = configuration.settings((home or path).parent)
+        if not settings.reports(finding.code, home or Path(finding.filename)):
+            continue
+        key = (finding.code, finding.cell, finding.location, finding.end_location, finding.subject)
+        if home or at_helpers:
+            filename = str(home or finding.filename)
+            findings.setdefault((filename, key), replace(finding, filename=filename))
+        elif via and settings.reports(finding.code, path):
+            findings.setdefault((finding.filename, key, path), _moved_to_call(finding, via))
+    return list(findings.values())
+
+
+def with_noqas(report: FileReport) -> Iterator[tuple[Detection, list[Noqa]]]:
+    """Each detection, with the comments that suppress it on its own line or on the call that leads there."""
+    by_row: dict[tuple[str, int | None], list[Noqa]] = defaultdict(list)
+    for noqa in report.noqas:
+        for row in [None] if noqa.whole_file else range(noqa.first_row, noqa.span.location.row + 1):
+            by_row[noqa.span.filename, row].append(noqa)
+    for detection in report.detections:
+        code = detection.finding.code
+        places = [] if code == UNREADABLE_FILE else [detection.finding, detection.via]
+        yield (
+            detection,
+            [
+                noqa
+                for place in places
+                if place
+                for noqa in by_row[place.filename, place.location.row] + by_row[place.filename, None]
+                if noqa.covers(code, place.cell, place.location.row)
+            ],
+        )
+
+
+def traced_functions(reports: Mapping[Path, FileReport]) -> list[TracedFunction]:
+    """Each once, in reading order, with the reason that its own file gives if there is one."""
+    seen = [
+        (function.span.filename != str(path), function)
+        for path in sorted(reports)
+        for function in reports[path].traced
+    ]
+    by_place: dict[tuple[Path, int, Position], TracedFunction] = {}
+    for _, function in sorted(seen, key=lambda each: each[0]):
+        span = function.span
+        by_place.setdefault((Path(span.filename), span.cell or 0, span.location), function)
+    return [by_place[place] for place in sorted(by_place)]
+
+
+def reading_order(finding: Finding) -> tuple[object, ...]:
+    return Path(finding.filename).parts, finding.cell or 0, finding.location, finding.code, finding.message
+
+
+def _moved_to_call(finding: Finding, call: Span) -> Finding:
+    origin = Note("it happens here", finding.filename, finding.location, finding.end_location, finding.cell)
+    return replace(
+        finding,
+        message=f"{finding.message} (in {os.path.basename(finding.filename)}:{finding.location.row})",
+        filename=call.filename,
+        location=call.location,
+        end_location=call.end_location,
+        cell=call.cell,
+        fix=None,
+        notes=(*finding.notes, origin),
+    )

@@ -1,0 +1,72 @@
+"""What goes into the check of one file, and what comes out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tf_lint.analysis.options import AnalysisOptions
+from tf_lint.config.selection import UNREADABLE_FILE
+from tf_lint.finding import Finding, Fix, Position, Span
+from tf_lint.inspection import Detection, TracedFunction
+from tf_lint.rules import all_rules
+from tf_lint.source.errors import UnreadableError
+from tf_lint.source.noqa import Noqa
+
+
+@dataclass(frozen=True)
+class Target:
+    path: Path
+    options: AnalysisOptions
+    content: bytes | str | None = None
+    """Checked in place of what the disk holds."""
+    list_traced: bool = False
+
+
+@dataclass(frozen=True)
+class FileReport:
+    """All that was seen from one file, before selection and suppression."""
+
+    detections: tuple[Detection, ...] = ()
+    noqas: tuple[Noqa, ...] = ()
+    """The file's own, and those of each helper's file that has a detection."""
+    traced: tuple[TracedFunction, ...] = ()
+    dependencies: tuple[str, ...] = ()
+    digest: str = ""
+    """Of the bytes that were checked. Empty if the report must not be reused."""
+
+    @property
+    def is_complete(self) -> bool:
+        return all(detection.finding.code != UNREADABLE_FILE for detection in self.detections)
+
+
+def engine_finding(code: str, message: str, span: Span, help: str | None, fix: Fix | None = None) -> Finding:
+    """A finding of one of the two rules that the engine raises itself."""
+    rule = all_rules()[code]
+    return Finding(
+        code,
+        rule.name,
+        message,
+        rule.severity,
+        span.filename,
+        span.location,
+        span.end_location,
+        span.cell,
+        fix,
+        help,
+    )
+
+
+def unreadable(path: Path, error: UnreadableError, help: str | None = None) -> Detection:
+    start = error.position
+    span = Span(str(path), start, Position(start.row, start.column + 1), error.cell)
+    subject = "file" if error.cell is None else "cell"
+    return Detection(engine_finding(UNREADABLE_FILE, f"{subject} not checked: {error}", span, help), None)
+
+
+def failed(path: Path, cause: str) -> FileReport:
+    """The report of a file on which tf-lint itself failed."""
+    help = (
+        "this is a fault in tf-lint: please report it with the file, and exclude the file until it is mended"
+    )
+    return FileReport((unreadable(path, UnreadableError(cause), help),))

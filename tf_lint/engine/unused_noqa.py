@@ -1,0 +1,72 @@
+"""TF002: the `noqa` comments that suppress nothing."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
+
+from tf_lint.config.selection import UNUSED_NOQA, suggest_rule
+from tf_lint.engine.merging import with_noqas
+from tf_lint.engine.records import FileReport, engine_finding
+from tf_lint.finding import Finding, Fix, Position
+from tf_lint.rules import all_rules
+from tf_lint.source.disk import read_bytes
+from tf_lint.source.errors import UnreadableError
+from tf_lint.source.noqa import Noqa
+
+_OUR_CODE = re.compile(r"TF\d+")
+_Use = tuple[str, int | None, Position, str]
+
+
+def unused_noqas(judged: Mapping[Path, FileReport], witnesses: Iterable[FileReport]) -> list[Finding]:
+    """A comment in a judged file is used if it suppresses a detection of any witness, selected or not."""
+    used = {
+        _use(noqa, detection.finding.code)
+        for report in witnesses
+        for detection, noqas in with_noqas(report)
+        for noqa in noqas
+    }
+    findings = []
+    for path, report in judged.items():
+        for noqa in report.noqas if report.is_complete else ():
+            if noqa.span.filename != str(path) or noqa.whole_file or UNUSED_NOQA in noqa.codes:
+                continue
+            ours = filter(_OUR_CODE.fullmatch, dict.fromkeys(noqa.codes))
+            if unused := [code for code in ours if _use(noqa, code) not in used]:
+                findings.append(_finding(noqa, unused))
+    return findings
+
+
+def possible_importers(modules: Collection[Path], files: Iterable[Path]) -> Iterator[Path]:
+    """The files that name one of the modules, or name a file that does, and so on."""
+    contents = {}
+    for path in files:
+        with contextlib.suppress(UnreadableError):
+            contents[path] = read_bytes(path)
+    pending = list(modules)
+    while pending:
+        module = pending.pop()
+        name = os.fsencode(module.parent.name if module.stem == "__init__" else module.stem)
+        mention = re.compile(rb"\b" + re.escape(name) + rb"\b")
+        for path in [path for path, data in contents.items() if name in data and mention.search(data)]:
+            del contents[path]
+            pending.append(path)
+            yield path
+
+
+def _use(noqa: Noqa, code: str) -> _Use:
+    return os.path.realpath(noqa.span.filename), noqa.span.cell, noqa.span.location, code
+
+
+def _finding(noqa: Noqa, unused: list[str]) -> Finding:
+    kept = [code for code in noqa.codes if code not in unused]
+    remedy = f"remove {', '.join(unused)} from the comment" if kept else "remove the comment"
+    unknown = [code for code in unused if code not in all_rules()]
+    help = f"there is no rule {unknown[0]}{suggest_rule(unknown[0])}" if unknown else remedy
+    fix = Fix(remedy, "safe", (noqa.listing(kept),))
+    return engine_finding(
+        UNUSED_NOQA, f"`noqa: {', '.join(unused)}` suppresses nothing", noqa.span, help, fix
+    )

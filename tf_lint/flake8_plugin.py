@@ -1,0 +1,97 @@
+"""The flake8 plugin. Choosing rules is left to flake8."""
+
+from __future__ import annotations
+
+import argparse
+import ast
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import tf_lint
+
+if TYPE_CHECKING:
+    from tf_lint.engine.linter import Linter
+
+
+class Plugin:
+    name = "tf-lint"
+    version = tf_lint.__version__
+    _options: ClassVar[argparse.Namespace]
+
+    def __init__(self, tree: ast.AST, lines: Sequence[str], filename: str) -> None:
+        """flake8 passes arguments by name, and calls a plugin once a file only if it asks for `tree`."""
+        self._text = "".join(lines)
+        self._filename = filename
+
+    @staticmethod
+    def add_options(parser: Any) -> None:
+        parser.extend_default_ignore(["TF002"])
+        parser.add_option(
+            "--tf-lint-graph-decorators",
+            comma_separated_list=True,
+            parse_from_config=True,
+            metavar="NAMES",
+            help="dotted names of wrappers that act as tf.function (default: as in [tool.tf-lint])",
+        )
+        parser.add_option(
+            "--tf-lint-keras-version",
+            parse_from_config=True,
+            metavar="{2,3}",
+            help="what `keras` and `tf.keras` mean (default: as in [tool.tf-lint], or the project's pins)",
+        )
+
+    @classmethod
+    def parse_options(cls, options: argparse.Namespace) -> None:
+        from tf_lint.config.errors import ConfigError
+
+        cls._options = options
+        cls._linter.cache_clear()
+        try:
+            cls._linter().target("-")
+        except ConfigError as error:
+            from flake8.exceptions import ExecutionError
+
+            raise ExecutionError(f"tf-lint: {error}") from error
+
+    def run(self) -> Iterator[tuple[int, int, str, type[Plugin]]]:
+        from tf_lint.config.errors import ConfigError
+        from tf_lint.report.escaping import printable
+
+        linter = self._linter()
+        try:
+            target = linter.target(self._filename, self._text)
+            findings = linter.findings(linter.check([target]))
+        except ConfigError as error:  # an exception would end flake8's whole run with a traceback
+            yield 1, 0, printable(f"TF001 file not checked: {error}"), type(self)
+            return
+        for finding in findings:
+            text = printable(f"{finding.code} {finding.message}")
+            yield finding.location.row, finding.location.column - 1, text, type(self)
+
+    @classmethod
+    @functools.cache
+    def _linter(cls) -> Linter:
+        """One for each process, so that a module that many files import is parsed once."""
+        from flake8.style_guide import Decision, DecisionEngine
+
+        from tf_lint.config.configuration import Configuration
+        from tf_lint.config.options import Options
+        from tf_lint.config.values import CHECKS
+        from tf_lint.engine.linter import Linter
+
+        options = cls._options
+        # Judging a comment can mean checking its module's callers, which is wasted if flake8 drops TF002.
+        judges_noqa = DecisionEngine(options).decision_for("TF002") is Decision.Selected
+        flags = Options(
+            Path.cwd(), select=("TF",), ignore=() if judges_noqa else ("TF002",), per_file_ignores=()
+        )
+        if options.tf_lint_graph_decorators:
+            flags = replace(
+                flags, graph_decorators=CHECKS["graph-decorators"](options.tf_lint_graph_decorators)
+            )
+        if options.tf_lint_keras_version:
+            flags = replace(flags, keras_version=CHECKS["keras-version"](options.tf_lint_keras_version))
+        return Linter(Configuration(flags), honour_noqa=not options.disable_noqa)

@@ -1,0 +1,41 @@
+"""The `json` and `json-lines` formats, with ruff's keys."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from tf_lint.finding import Finding
+
+_KEYS = (
+    "code",
+    "name",
+    "message",
+    "severity",
+    "filename",
+    "location",
+    "end_location",
+    "cell",
+    "fix",
+    "help",
+    "notes",
+)
+
+
+def finding_to_json(finding: Finding) -> dict[str, Any]:
+    fields = asdict(finding)
+    return {key: fields[key] for key in _KEYS}
+
+
+def dump(document: object) -> str:
+    return json.dumps(document, indent=2) + "\n"
+
+
+def render_json(findings: Sequence[Finding]) -> str:
+    return dump([finding_to_json(finding) for finding in findings])
+
+
+def render_json_lines(findings: Sequence[Finding]) -> str:
+    return "".join(json.dumps(finding_to_json(finding)) + "\n" for finding in findings)

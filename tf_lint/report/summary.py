@@ -1,0 +1,78 @@
+"""Reports about a run as a whole: the closing lines, `--statistics` and `--show-traced`."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from click import style
+
+from tf_lint.finding import Finding
+from tf_lint.report.escaping import printable
+from tf_lint.report.json_formats import dump
+from tf_lint.report.places import point_of
+
+if TYPE_CHECKING:
+    from tf_lint.inspection import TracedFunction
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" + ("" if number == 1 else "es" if noun.endswith("x") else "s")
+
+
+def render_summary(findings: Sequence[Finding], files: int, fixed: int, unsafe_fixes: bool) -> str:
+    lines = [f"Fixed {counted(fixed, 'finding')}."] if fixed else []
+    if not findings:
+        lines.append(style(f"No findings{' left' if fixed else ''} in {counted(files, 'file')}.", fg="green"))
+    else:
+        severities = Counter(finding.severity for finding in findings)
+        kinds = " and ".join(counted(severities[kind], kind) for kind in sorted(severities))
+        affected = len({finding.filename for finding in findings})
+        where = counted(files, "file") if affected == files else f"{affected} of {files} files"
+        lines.append(style(f"Found {kinds} in {where}.", bold=True))
+        lines += _fix_offer(findings, unsafe_fixes)
+        lines.append(f"`tf-lint rule {findings[0].code}` explains a rule.")
+    return "".join(line + "\n" for line in lines)
+
+
+def _fix_offer(findings: Sequence[Finding], unsafe_fixes: bool) -> list[str]:
+    grades = Counter(finding.fix.applicability for finding in findings if finding.fix)
+    ready, hidden = (grades.total(), 0) if unsafe_fixes else (grades["safe"], grades["unsafe"])
+    offers = [f"{ready} can be fixed with `--fix{' --unsafe-fixes' * bool(unsafe_fixes)}`."] if ready else []
+    if hidden:
+        more = " more" if ready else ""
+        offers.append(f"{hidden}{more} can be fixed with `--fix --unsafe-fixes`, which changes behaviour.")
+    return offers
+
+
+def render_statistics(findings: Sequence[Finding], output_format: str) -> str:
+    counts = Counter((finding.code, finding.name) for finding in findings)
+    fixable = Counter(finding.code for finding in findings if finding.fix)
+    rows = sorted(counts.items(), key=lambda row: (-row[1], row[0]))
+    if output_format.startswith("json"):
+        items = [{"code": c, "name": name, "count": n, "fixable_count": fixable[c]} for (c, name), n in rows]
+        return _as_json(items, output_format)
+    width = len(str(len(findings)))
+    lines = []
+    for (code, name), count in rows:
+        remark = f" ({fixable[code]} fixable)" if fixable[code] else ""
+        lines.append(f"{count:>{width}}  {style(code, bold=True)}  {name}{remark}\n")
+    return "".join(lines)
+
+
+def render_traced(functions: Sequence[TracedFunction], output_format: str) -> str:
+    if output_format.startswith("json"):
+        return _as_json(
+            [{"name": f.name, "reason": f.reason, **asdict(f.span)} for f in functions], output_format
+        )
+    return "".join(
+        f"{style(point_of(f.span), bold=True)}: `{printable(f.name)}`: {printable(f.reason)}\n"
+        for f in functions
+    )
+
+
+def _as_json(items: list[dict[str, Any]], output_format: str) -> str:
+    return dump(items) if output_format == "json" else "".join(json.dumps(item) + "\n" for item in items)

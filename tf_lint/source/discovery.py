@@ -1,0 +1,40 @@
+"""Finding the Python files and notebooks in a folder."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from tf_lint.source.gitignore import GitIgnore
+
+_SUFFIXES = (".py", ".pyw", ".ipynb")
+_ENVIRONMENT_MARKERS = frozenset(["pyvenv.cfg", "conda-meta"])
+_LITTER = (".#", "._")  # Emacs's locks and macOS's resource forks
+
+
+def find_files(start: Path, is_excluded: Callable[[Path], bool], respect_gitignore: bool) -> Iterator[Path]:
+    """Links to folders are not followed. A folder that cannot be listed is yielded, to be reported."""
+    pending = [(start, GitIgnore.above(start) if respect_gitignore else GitIgnore())]
+    while pending:
+        folder, git = pending.pop()
+        try:
+            with os.scandir(folder) as listing:
+                entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
+        except OSError:
+            yield folder
+            continue
+        if folder != start and not _ENVIRONMENT_MARKERS.isdisjoint(entries):
+            continue
+        if respect_gitignore and ".gitignore" in entries:
+            git = git.entering(folder)
+        for name, is_folder in entries.items():
+            if not is_folder and (not name.lower().endswith(_SUFFIXES) or name.startswith(_LITTER)):
+                continue
+            path = folder / name
+            if is_excluded(path) or git.ignores(path, is_folder):
+                continue
+            if is_folder:
+                pending.append((path, git))
+            else:
+                yield path

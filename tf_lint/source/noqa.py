@@ -1,0 +1,103 @@
+"""Reading `noqa` comments, and the edits that add and remove them. The grammar is ruff's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+from tf_lint.finding import Edit, Position, Span
+from tf_lint.source.file import SourceFile
+from tf_lint.source.lexing import COMMENT, STRING
+
+_CODE = r"[A-Z]+[0-9]+\b"
+_DIRECTIVE = re.compile(
+    rf"#[ \t]*(?P<file>flake8[ \t]*:[ \t]*)?(?i:noqa)"
+    rf"(?:[ \t]*:[ \t]*(?P<codes>{_CODE}(?:[, \t]+{_CODE})*)|(?![ \t]*:|[\w-]))"
+)
+_PIECE = re.compile(rf"{STRING}|(?P<comment>{COMMENT})|\\\n|(?P<end>\n|\Z)")
+
+Row = tuple[int | None, int]
+"""A cell and a row in it."""
+
+
+@dataclass(frozen=True)
+class Noqa:
+    span: Span
+    first_row: int
+    """A string or a backslash can join lines; a comment on the last of them covers all."""
+    codes: tuple[str, ...]
+    """Empty for a bare directive, which covers every code."""
+    whole_file: bool
+    removal: Edit
+
+    def covers(self, code: str, cell: int | None, row: int) -> bool:
+        on_line = cell == self.span.cell and self.first_row <= row <= self.span.location.row
+        return (on_line or self.whole_file) and (not self.codes or code in self.codes)
+
+    def listing(self, codes: Collection[str]) -> Edit:
+        """The edit after which the comment lists these codes, or is gone if there are none."""
+        if not codes:
+            return self.removal
+        return Edit(_comment(codes), self.span.location, self.span.end_location)
+
+
+def find_noqas(source: SourceFile) -> tuple[Noqa, ...]:
+    if "noqa" not in source.text.lower():
+        return ()
+    return tuple(noqa for line in _joined_lines(source.text) for noqa in _noqas_on(source, *line))
+
+
+def noqa_edits(source: SourceFile, wanted: Mapping[Row, Collection[str]]) -> list[tuple[int | None, Edit]]:
+    """The edits, each with its cell, that suppress the wanted codes on each row."""
+    edits = []
+    for start, comment, end in _joined_lines(source.text):
+        line = source.span_between(start, end)
+        rows = range(line.location.row, line.end_location.row + 1)
+        codes = sorted({code for row in rows for code in wanted.get((line.cell, row), ())})
+        if not codes:
+            continue
+        listed = [n for n in _noqas_on(source, start, comment, end) if n.codes and not n.whole_file]
+        if listed:
+            edit = listed[0].listing(dict.fromkeys([*listed[0].codes, *codes]))
+        else:
+            written = source.written_lines(line.cell)[line.end_location.row - 1]
+            code_end = Position(line.end_location.row, len(written.rstrip(" \t")) + 1)
+            edit = Edit("  " + _comment(codes), code_end, Position(code_end.row, len(written) + 1))
+        edits.append((line.cell, edit))
+    return edits
+
+
+def _comment(codes: Collection[str]) -> str:
+    return "# noqa: " + ", ".join(codes)
+
+
+def _joined_lines(text: str) -> Iterator[tuple[int, int | None, int]]:
+    """Offsets of the start, the comment and the end of each run of lines that can hold only one comment."""
+    start, comment = 0, None
+    for piece in _PIECE.finditer(text):
+        if piece.lastgroup == "comment":
+            comment = piece.start()
+        elif piece.lastgroup == "end":
+            yield start, comment, piece.start()
+            start, comment = piece.end(), None
+
+
+def _noqas_on(source: SourceFile, start: int, comment: int | None, end: int) -> Iterator[Noqa]:
+    if comment is None:
+        return
+    for directive in _DIRECTIVE.finditer(source.text, comment, end):
+        before = source.text[start : directive.start()]
+        if directive["file"] and before.strip():
+            continue
+        # What follows the directive, such as a reason, stays a comment.
+        rest = source.text[directive.end() : end].lstrip(" \t,")
+        cut_from = directive.start() if rest else start + len(before.rstrip(" \t"))
+        cut = source.span_between(cut_from, end - len(rest))
+        yield Noqa(
+            span=source.span_between(*directive.span()),
+            first_row=source.span_between(start, start).location.row,
+            codes=tuple(re.findall(_CODE, directive["codes"] or "")),
+            whole_file=bool(directive["file"]),
+            removal=Edit("# " if rest and rest[0] != "#" else "", cut.location, cut.end_location),
+        )

@@ -1,0 +1,107 @@
+"""Reading a Jupyter notebook as one Python module, in cell order."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tf_lint.finding import Position
+from tf_lint.source.decoding import with_line_feeds
+from tf_lint.source.errors import UnreadableError
+from tf_lint.source.magics import is_python_cell, without_magics
+from tf_lint.source.parsing import check_syntax, refuse_merge_conflict
+
+_FIRST_INDENT = re.compile(r"^[ \t]*(?=[^\s#])", re.MULTILINE)
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Origin(NamedTuple):
+    """Where a line of the Python text stands in the notebook. Cells count from 1, Markdown included."""
+
+    cell: int
+    row: int
+    removed_indent: int = 0
+
+
+@dataclass(frozen=True)
+class Notebook:
+    text: str
+    """The Python cells, one after the other."""
+    origins: tuple[Origin, ...]
+    """One for each line of `text`."""
+    cells: dict[int, str]
+    """The source of each Python cell, as the user wrote it."""
+    broken_cells: tuple[UnreadableError, ...]
+    """These cells are left out of `text`."""
+
+
+def parse_notebook(document: str) -> Notebook:
+    """Raises `UnreadableError` if the document is not a notebook."""
+    cells = python_cells(document)
+    lines: list[str] = []
+    origins: list[Origin] = []
+    broken = []
+    for number, source in cells.items():
+        written = _LONE_SURROGATE.sub("\ufffd", with_line_feeds(source)).split("\n")
+        flush = _without_first_indent(written)
+        python = without_magics("\n".join(flush))
+        try:
+            check_syntax(python + "\n")
+        except UnreadableError as error:
+            row = min(error.position.row, len(written))
+            broken.append(UnreadableError(str(error), Position(row, error.position.column), number))
+            continue
+        lines += python.split("\n")
+        origins += [Origin(number, i + 1, len(old) - len(flush[i])) for i, old in enumerate(written)]
+    return Notebook("".join(line + "\n" for line in lines), tuple(origins), cells, tuple(broken))
+
+
+def python_cells(document: str) -> dict[int, str]:
+    notebook = _load(document)
+    language = _lookup(notebook, "metadata", "language_info", "name")
+    if not _is_python(_lookup(notebook, "metadata", "kernelspec", "language") or language):
+        return {}
+    cells = {}
+    for number, cell in enumerate(notebook["cells"], 1):
+        if not isinstance(cell, dict):
+            raise UnreadableError(f"not a notebook: cell {number} is not a JSON object")
+        if cell.get("cell_type") == "code" and _is_python(_lookup(cell, "metadata", "vscode", "languageId")):
+            source = cell.get("source") or ""
+            if not isinstance(source, str | list) or not all(isinstance(line, str) for line in source):
+                raise UnreadableError(f"not a notebook: the source of cell {number} is not text")
+            if is_python_cell(with_line_feeds("".join(source))):
+                cells[number] = "".join(source)
+    return cells
+
+
+def _load(document: str) -> dict[str, Any]:
+    if not document.strip():  # VS Code makes an empty file for a new notebook
+        return {"cells": []}
+    try:
+        notebook = json.loads(document)
+    except (ValueError, RecursionError) as error:
+        refuse_merge_conflict(document)
+        raise UnreadableError(f"not a notebook: the JSON is invalid ({error})") from error
+    if _lookup(notebook, "worksheets") is not None:
+        raise UnreadableError("the notebook is in format 3; open and save it in Jupyter to get format 4")
+    if not isinstance(notebook, dict) or not isinstance(notebook.get("cells"), list):
+        raise UnreadableError("not a notebook: it has no list of `cells`")
+    return notebook
+
+
+def _lookup(value: object, *keys: str) -> object:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _is_python(language: object) -> bool:
+    return not language or "python" in str(language).lower()
+
+
+def _without_first_indent(lines: list[str]) -> list[str]:
+    """IPython runs a cell that is indented as a whole."""
+    indent = _FIRST_INDENT.search("\n".join(lines))
+    return [line.removeprefix(indent[0]) for line in lines] if indent else lines

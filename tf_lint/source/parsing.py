@@ -1,0 +1,80 @@
+"""Parsing, and naming the cause when text is not Python."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from typing import TYPE_CHECKING
+
+from tf_lint.finding import Position
+from tf_lint.source.errors import UnreadableError
+from tf_lint.source.limits import check_limits
+
+if TYPE_CHECKING:
+    import libcst as cst
+
+_CONFLICT_MARKER = re.compile(r"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
+_PYTHON_2_LINE = re.compile(
+    r"""(^|:)\s*(print|exec)\s+[\w"']|^\s*raise\s+[\w.]+\s*,|\bur["']|\b0\d+\b|\b\d+L\b|<>|=\s*`.+`"""
+)
+# What an older Python says of newer syntax.
+_VAGUE_MESSAGE = re.compile(r"invalid syntax$|expected '[(:]'|f-string|multiple exception types")
+
+
+def parse(text: str) -> cst.Module:
+    """Raises `UnreadableError`. LibCST knows syntax that is newer than the running Python."""
+    check_limits(text)
+    import libcst as cst
+
+    from tf_lint.source.shared_nodes import parse_module
+
+    try:
+        return parse_module(text)
+    except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, UnicodeError) as error:
+        raise _explain(text, getattr(error, "raw_line", 1)) from error
+
+
+def check_syntax(text: str) -> None:
+    """Raises `UnreadableError`. Loads LibCST only for text that the running Python refuses."""
+    check_limits(text)
+    if python_error(text):
+        parse(text)
+
+
+def python_error(text: str) -> SyntaxError | None:
+    """What the running Python's parser has against the text."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            ast.parse(text)
+    except SyntaxError as error:
+        return error
+    except (ValueError, RecursionError, MemoryError) as error:
+        return SyntaxError(str(error) or "too deeply nested")
+    return None
+
+
+def refuse_merge_conflict(text: str) -> None:
+    if marker := _CONFLICT_MARKER.search(text):
+        row = text.count("\n", 0, marker.start()) + 1
+        raise UnreadableError("the file holds merge-conflict markers", Position(row, 1))
+
+
+def _explain(text: str, libcst_row: int) -> UnreadableError:
+    """Python's own wording and position are better than LibCST's, so they are preferred."""
+    refuse_merge_conflict(text)
+    lines = text.split("\n")
+    libcst_row = min(max(libcst_row, 1), len(lines))
+    error = python_error(text)
+    if error is None:
+        message = "this is valid Python, but LibCST, the parser that tf-lint uses, cannot read it"
+        return UnreadableError(message, Position(libcst_row, 1))
+    row = min(error.lineno or 1, len(lines))
+    passed_by_libcst = [line for line in lines[row : libcst_row - 1] if line.strip()[:1] not in ("", "#")]
+    if passed_by_libcst and _VAGUE_MESSAGE.match(error.msg):
+        return UnreadableError("syntax error on this line or the one before", Position(libcst_row, 1))
+    position = Position(row, min(max(error.offset or 1, 1), len(lines[row - 1]) + 1))
+    if _PYTHON_2_LINE.search(lines[row - 1]):
+        return UnreadableError(f"syntax error: this looks like Python 2 ({error.msg})", position)
+    return UnreadableError(f"syntax error: {error.msg}", position)

@@ -1,0 +1,42 @@
+"""Parsing with one node for each distinct piece of white space or punctuation.
+
+Over half of a tree's nodes are of these kinds, and building nodes is most of the parser's work. The
+parser looks each class up in the `libcst` module, so for the length of one parse a memoised constructor
+stands in for it. Nodes are immutable, so the only loss is that these kinds have no position.
+"""
+
+from __future__ import annotations
+
+import functools
+import threading
+
+import libcst as cst
+
+_SHARED_CLASSES = {
+    shared.__name__: shared
+    for shared in (
+        *(
+            cst.SimpleWhitespace,
+            cst.ParenthesizedWhitespace,
+            cst.TrailingWhitespace,
+            cst.EmptyLine,
+            cst.Newline,
+        ),
+        *(cst.Comma, cst.Dot, cst.AssignEqual),
+        *(cst.LeftParen, cst.RightParen, cst.LeftSquareBracket, cst.RightSquareBracket),
+    )
+}
+_one_at_a_time = threading.Lock()
+
+
+def parse_module(text: str) -> cst.Module:
+    with _one_at_a_time:
+        vars(cst).update({name: functools.cache(shared) for name, shared in _SHARED_CLASSES.items()})
+        try:
+            return cst.parse_module(text)
+        finally:
+            vars(cst).update(_SHARED_CLASSES)
+
+
+def is_shared(node: cst.CSTNode) -> bool:
+    return type(node).__name__ in _SHARED_CLASSES

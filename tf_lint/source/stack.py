@@ -1,0 +1,45 @@
+"""Room to parse and walk deep trees."""
+
+from __future__ import annotations
+
+import gc
+import sys
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+_STACK_BYTES = 255 * 2**20  # the most that Windows allows; only the pages in use take memory
+_RECURSION_LIMIT = 50_000
+_Result = TypeVar("_Result")
+_one_at_a_time = threading.Lock()  # the settings below belong to the whole interpreter
+
+
+def on_big_stack(work: Callable[[], _Result]) -> _Result:
+    """Runs `work` with a deep stack, and with the garbage collector paused, which halves the parsing time."""
+    results: list[_Result] = []
+    errors: list[BaseException] = []
+
+    def run() -> None:
+        with _one_at_a_time:
+            recursion_limit, was_collecting = sys.getrecursionlimit(), gc.isenabled()
+            sys.setrecursionlimit(max(recursion_limit, _RECURSION_LIMIT))
+            gc.disable()
+            try:
+                results.append(work())
+            except BaseException as error:
+                errors.append(error)
+            finally:
+                sys.setrecursionlimit(recursion_limit)
+                if was_collecting:
+                    gc.enable()
+
+    thread = threading.Thread(target=run, daemon=True)
+    usual_size = threading.stack_size(_STACK_BYTES)
+    try:
+        thread.start()
+    finally:
+        threading.stack_size(usual_size)
+    thread.join()
+    if errors:
+        raise errors.pop()
+    return results.pop()
