@@ -7,10 +7,15 @@ class ConfigError(ValueError):
     """A flag or a configuration file is wrong. The message says where, and what would be right."""
 
 
-def did_you_mean(word: str, candidates: Iterable[str]) -> str:
-    """The end of a message that offers the nearest spelling, or nothing if none is near."""
+def nearest(word: str, candidates: Iterable[str]) -> str | None:
     import difflib
 
     by_lowercase = {candidate.lower(): candidate for candidate in candidates}
-    nearest = difflib.get_close_matches(word.lower(), by_lowercase, n=1)
-    return f"; did you mean `{by_lowercase[nearest[0]]}`?" if nearest else ""
+    matches = difflib.get_close_matches(word.lower(), by_lowercase, n=1)
+    return by_lowercase[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, candidates: Iterable[str]) -> str:
+    """The end of a message that offers the nearest spelling, or nothing if none is near."""
+    spelling = nearest(word, candidates)
+    return f"; did you mean `{spelling}`?" if spelling else ""

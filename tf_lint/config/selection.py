@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from tf_lint.config.errors import ConfigError, did_you_mean
+from tf_lint.config.errors import ConfigError, did_you_mean, nearest
 from tf_lint.config.options import Options
 from tf_lint.rules import all_rules
 
@@ -38,16 +38,13 @@ def check_selector(selector: str) -> str:
 
 def suggest_rule(word: str) -> str:
     """The end of a message about a code that does not exist."""
-    names = {rule.name: code for code, rule in all_rules().items()}
-    digits = re.sub(r"\D", "", word.upper().replace("O", "0"))
-    if word in names or (digits and codes_of(f"TF{digits}")):
-        return f"; did you mean `{names.get(word, f'TF{digits}')}`?"
-    spelled_out = [f"{code} ({name})" for name, code in names.items()]
-    return (
-        did_you_mean(word, [*all_rules(), "ALL", "TF"])
-        or did_you_mean(word, spelled_out)
-        or "; `tf-lint rule` lists the codes"
-    )
+    codes = {rule.name: code for code, rule in all_rules().items()}
+    number = re.fullmatch(r"(?:T?F|FT)?[-_ ]?(\d+)", word.upper().replace("O", "0"))
+    if number and codes_of(f"TF{number[1]}"):
+        return f"; did you mean `TF{number[1]}`?"
+    if name := nearest(word, codes):
+        return f"; did you mean `{codes[name]}`?"
+    return did_you_mean(word, [*all_rules(), "ALL", "TF"]) or "; `tf-lint rule` lists the codes"
 
 
 def _prefix(selector: str) -> str:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tf_lint.finding import Finding
+from tf_lint.report.escaping import printable
 from tf_lint.report.places import explanation, repository_path
 
 _DATA_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
-_PROPERTY_ESCAPES = _DATA_ESCAPES | str.maketrans({":": "%3A", ",": "%2C", "\x1b": "\\x1b"})
+_PROPERTY_ESCAPES = _DATA_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def render_github(findings: Sequence[Finding]) -> str:
@@ -29,4 +30,4 @@ def _annotation(finding: Finding) -> str:
             properties |= {"col": start.column, "endColumn": end.column}
     listed = ",".join(f"{key}={str(value).translate(_PROPERTY_ESCAPES)}" for key, value in properties.items())
     # A step shows only ten annotations, so the text repeats the place for the log.
-    return f"::{finding.severity} {listed}::{explanation(finding).translate(_DATA_ESCAPES)}\n"
+    return f"::{finding.severity} {printable(listed)}::{explanation(finding).translate(_DATA_ESCAPES)}\n"

@@ -26,6 +26,9 @@ _KEYS = (
 
 def finding_to_json(finding: Finding) -> dict[str, Any]:
     fields = asdict(finding)
+    for place in (fields, *fields["notes"]):  # in an ASCII locale, a UTF-8 name arrives as raw bytes
+        name = place["filename"].encode("utf-8", "surrogateescape")
+        place["filename"] = name.decode("utf-8", "surrogateescape")
     return {key: fields[key] for key in _KEYS}
 
 

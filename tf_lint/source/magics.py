@@ -11,7 +11,7 @@ _PYTHON_CELL_MAGICS = frozenset(["time", "timeit", "capture", "prun", "debug", "
 # Colab lets comments, such as its form titles, stand above a cell magic.
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w*)")
 _REST = r"(?:\\\n|.)*"
-_TARGETS = r"[\w.,*\[\]()'\" \t]+=[ \t]*"
+_TARGETS = r"[\w(*](?:[\w.,*() \t]|\[[^\]=\n]*\])*=[ \t]*"
 _TIMED = re.compile(rf"([ \t]*)({_TARGETS})?(%time(?:it)?(?:[ \t]+-(?:[nrp][ \t]*\d+|[oqct]))*[ \t]+)(?=\S)")
 _CAPTURED = re.compile(rf"([ \t]*{_TARGETS})(?:!|%(?=[A-Za-z])){_REST}")
 _ESCAPED = re.compile(rf"([ \t]*)(?:[%!?]{_REST}|[\w.*]+\?\??[ \t]*$)", re.MULTILINE)

@@ -1,0 +1,106 @@
+"""Runs the tests on the oldest and the newest that tf-lint supports. Too slow for every commit.
+
+    python scripts/compatibility.py [--python PATH]... [SETUP]... [-- PYTEST_ARGUMENT...]
+
+Each setup gets a throw-away environment. Its Python is one of those given with --python,
+or else `python3.X` on the PATH.
+"""
+
+from __future__ import annotations
+
+import argparse
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+TEST_TOOLS = ("pytest", "pytest-xdist", "hypothesis", "pre-commit", "coverage")
+LINTER_TESTS = (
+    "tests/source",
+    "tests/config",
+    "tests/engine",
+    "tests/frontends",
+    "tests/analysis",
+    "tests/rules",
+)
+
+
+@dataclass(frozen=True)
+class Setup:
+    python: str
+    requirements: Sequence[str]
+    tests: Sequence[str]
+
+
+def lowest_dependencies() -> list[str]:
+    """The floors of `dependencies` and of the flake8 extra, as exact pins."""
+    pyproject = (REPOSITORY / "pyproject.toml").read_text(encoding="utf-8")
+    lists = re.findall(r"^(?:dependencies|flake8) = \[(.*?)\]$", pyproject, re.MULTILINE | re.DOTALL)
+    return [floor.replace(">=", "==") for floor in re.findall(r'"(.+?)"', "".join(lists))]
+
+
+SETUPS = {
+    "python-3.10": Setup("3.10", ["flake8"], LINTER_TESTS),
+    "python-3.13": Setup("3.13", ["flake8"], LINTER_TESTS),
+    "lowest-dependencies": Setup("3.10", lowest_dependencies(), LINTER_TESTS),
+    "tensorflow-2.15": Setup("3.10", ["tensorflow-cpu==2.15.*"], ["tests/runtime"]),
+}
+
+
+def find_python(version: str, given: Sequence[str]) -> str | None:
+    for python in filter(None, map(shutil.which, [*given, f"python{version}"])):
+        answer = subprocess.run([python, "--version"], capture_output=True, text=True, check=False)
+        if answer.stdout.startswith(f"Python {version}."):
+            return python
+    return None
+
+
+def passes(setup: Setup, python: str, pytest_arguments: Sequence[str]) -> bool:
+    with tempfile.TemporaryDirectory() as scratch:
+        inside = str(Path(scratch, "bin", "python"))
+        steps = [
+            [python, "-m", "venv", scratch],
+            [inside, "-m", "pip", "install", "--quiet", "--editable", ".", *TEST_TOOLS, *setup.requirements],
+            [
+                inside,
+                "-m",
+                "pytest",
+                "-q",
+                "-n",
+                "auto",
+                "-p",
+                "no:cacheprovider",
+                *setup.tests,
+                *pytest_arguments,
+            ],
+        ]
+        return all(subprocess.run(step, cwd=REPOSITORY, check=False).returncode == 0 for step in steps)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("setups", nargs="*", metavar="SETUP", help=f"{', '.join(SETUPS)} (default: all)")
+    parser.add_argument("--python", action="append", default=[], metavar="PATH", help="an interpreter to use")
+    split = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
+    arguments = parser.parse_args(sys.argv[1:split])
+    pythons = {}
+    for name in arguments.setups or SETUPS:
+        if name not in SETUPS:
+            parser.error(f"there is no setup {name}; choose from {', '.join(SETUPS)}")
+        python = find_python(SETUPS[name].python, arguments.python)
+        if python is None:
+            parser.error(f"{name} needs Python {SETUPS[name].python}; name one with --python")
+        pythons[name] = python
+    results = {name: passes(SETUPS[name], python, sys.argv[split + 1 :]) for name, python in pythons.items()}
+    for name, passed in results.items():
+        print(f"{name}: {'passed' if passed else 'FAILED'}")
+    return 0 if all(results.values()) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
