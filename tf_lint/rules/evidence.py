@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-Where = Literal["here", "block", "use", "origin", "function", "later"]
+Where = Literal["here", "through", "block", "use", "origin", "function", "later"]
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,11 @@ class Raises(Evidence):
 
     A group named `subject` in `message` must capture the finding's subject. `where` ties it to the finding:
 
-    - `here`: it passed through the finding's statement.
-    - `block`: it came from the statement, or from the header of a branch or loop around it.
+    - `here`: the finding's statement is the last line of the user's before it.
+    - `through`: it came from the statement or from something that the statement calls.
+    - `block`: likewise, or from the header of a branch or loop around the statement.
     - `use`: it came from the statement, or from one that uses the statement's result.
-    - `origin`: it blames an op or tensor made by the statement, by its block, or for it.
+    - `origin`: it blames an op that the statement made, or a tensor that the statement read.
     - `function`: it came from tracing or calling the function that the finding lies in.
     - `later`: anywhere after the statement ran. Only for messages that nothing else causes.
     """
@@ -39,7 +40,12 @@ class RaisesWhileTracing(Evidence):
 
 @dataclass(frozen=True)
 class RunsOnce(Evidence):
-    """The statement ran while tracing, and the graph then repeated without it."""
+    """The statement ran while tracing, and the graph then repeated without it.
+
+    With `in_control_flow`, only a graph loop or branch around the statement counts, not further calls.
+    """
+
+    in_control_flow: bool = False
 
 
 @dataclass(frozen=True)

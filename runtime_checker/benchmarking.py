@@ -1,0 +1,44 @@
+"""`tf-lint bench`: runs a program whose probe times its functions, and checks that it found some."""
+
+from __future__ import annotations
+
+from runtime_checker.probe.events import Benchmarked, ProbeFailed
+from runtime_checker.probe.plan import Plan
+from runtime_checker.running.program import CannotRunError, Program
+from runtime_checker.running.session import Run, Session
+
+
+def run_benchmarks(program: Program, plan: Plan, timeout: float | None, keep_stdout: bool) -> Run:
+    with Session(program, plan.device) as session:
+        run = session.run(plan, timeout, keep_stdout)
+    if not benchmarks(run) and not run.ending.failed:
+        raise CannotRunError(f"there is nothing to benchmark: {_why_nothing(run)}")
+    return run
+
+
+def benchmarks(run: Run) -> list[Benchmarked]:
+    """One for each function: where several processes timed it, the first."""
+    first: dict[str, Benchmarked] = {}
+    for benchmark in run.record.all(Benchmarked):
+        if benchmark.function in run.record.definitions:
+            first.setdefault(benchmark.function, benchmark)
+    return list(first.values())
+
+
+def missing_functions(run: Run) -> list[str]:
+    names = {run.record.definitions[each.function].name for each in benchmarks(run)}
+    names |= {name.rpartition(".")[2] for name in names}
+    return [name for name in run.plan.bench_functions if name not in names]
+
+
+def _why_nothing(run: Run) -> str:
+    for fault in run.record.all(ProbeFailed):
+        return f"measuring failed ({fault.message})"
+    if run.ending.stopped in ("timeout", "interrupt"):
+        return "the program was stopped first"
+    known = [each for each in run.record.definitions.values() if each.kind == "keras" or not each.library]
+    names = ", ".join(sorted({f"`{each.name}`" for each in known if each.kind != "tf.data"}))
+    wanted = " or ".join(f"`{name}`" for name in run.plan.bench_functions) or "any tf.function"
+    defined = f" It defines {names}." if names else ""
+    remedy = "Give a call, as in --call 'step(tf.ones([8, 4]))'"
+    return f"the program did not call {wanted} on real tensors.{defined} {remedy}"

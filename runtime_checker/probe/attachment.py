@@ -1,0 +1,79 @@
+"""Sets up the listeners that a plan needs, once TensorFlow is imported."""
+
+from __future__ import annotations
+
+import atexit
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from runtime_checker.probe import devices, hooks, internals
+from runtime_checker.probe.bench.capture import Bench
+from runtime_checker.probe.captures import Captures
+from runtime_checker.probe.errors import ErrorLog
+from runtime_checker.probe.events import Exited, Hooked
+from runtime_checker.probe.insides import Insides
+from runtime_checker.probe.journal import Journal
+from runtime_checker.probe.observer import Observer, Reporter
+from runtime_checker.probe.plan import Plan
+from runtime_checker.probe.statements import StatementWatcher, debug_modes
+from runtime_checker.probe.stopping import CallLimit
+from runtime_checker.probe.symptoms import Symptoms
+from runtime_checker.probe.unused import trace_unused
+
+
+def attach(plan: Plan, journal: Journal, give_up: Callable[[str], None]) -> None:
+    _prepare_devices(plan, give_up)
+    observer = Observer(journal)
+    errors = ErrorLog(observer)
+    errors.watch_uncaught()
+    bench = Bench(observer, plan) if plan.bench else None
+    # Order matters: the limit stops a call before it is counted, and the watcher asks the observer which
+    # trace is ending.
+    listeners: list[hooks.Listener] = []
+    if plan.stop_after is not None:
+        listeners.append(CallLimit(observer, plan.stop_after, bench.measure if bench else lambda: None))
+    if plan.watches:
+        captures = Captures(observer)
+        listeners += [StatementWatcher(plan.watches, observer, errors, captures), Symptoms(observer)]
+        listeners += [captures] if any(watch.tracked for watch in plan.watches) else []
+    if plan.check_numerics:
+        listeners.append(_NumericChecks(journal))
+    for listener in (*listeners, observer, errors, Insides(observer, plan.show)):
+        hooks.add(listener)
+    if bench:
+        hooks.add(bench)
+        atexit.register(bench.measure)
+    else:
+        atexit.register(_at_exit, observer, plan)
+    journal.emit(Hooked(tf.__version__))
+
+
+def _prepare_devices(plan: Plan, give_up: Callable[[str], None]) -> None:
+    def configure() -> None:
+        try:
+            devices.configure(plan.device, plan.memory_limit)
+        except devices.DeviceError as error:
+            give_up(str(error))
+
+    if plan.device == "gpu":
+        devices.require_gpu()
+    devices.before_runtime_starts(configure)
+
+
+class _NumericChecks(Reporter):
+    def __init__(self, journal: Journal) -> None:
+        super().__init__(journal)
+        tf.debugging.enable_check_numerics()
+
+    def on_call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        if not internals.checks_numerics():  # The switch belongs to a thread.
+            tf.debugging.enable_check_numerics()
+
+
+def _at_exit(observer: Observer, plan: Plan) -> None:
+    observer.journal.emit(Exited(tuple(sorted(debug_modes()))))
+    if not hasattr(sys, "last_value"):  # Python sets it when a program ends in an exception.
+        trace_unused(observer, plan.suspects)

@@ -1,0 +1,1 @@
+"""Times functions eagerly, as a graph and under XLA, in the process that built their state."""

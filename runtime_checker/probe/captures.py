@@ -1,0 +1,166 @@
+"""Notices when a graph runs on although a Python value that it was traced with has changed."""
+
+from __future__ import annotations
+
+import ast
+import gc
+import weakref
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import FrameType, FunctionType
+from typing import Any
+
+from runtime_checker.probe import internals, values
+from runtime_checker.probe.events import Fact
+from runtime_checker.probe.observer import Observer, Reporter, Trace
+from runtime_checker.probe.signatures import brief
+from runtime_checker.probe.values import UNKNOWN
+
+_PLAIN = (bool, int, float, complex, str, bytes, type(None))
+_ITEMS_COMPARED = 256
+
+
+@dataclass(frozen=True)
+class _Read:
+    watch: int
+    path: str
+    current: Callable[[], Any]
+    fingerprint: object
+    text: str
+
+
+@dataclass(frozen=True)
+class _Write:
+    """A change to something that owns variables. It concerns the graphs that already used one of them."""
+
+    watch: int
+    path: str
+    detail: str
+    traces: frozenset[Trace]
+
+
+class Captures(Reporter):
+    def __init__(self, observer: Observer) -> None:
+        super().__init__(observer.journal)
+        self._observer = observer
+        self._reads: weakref.WeakKeyDictionary[Trace, list[_Read]] = weakref.WeakKeyDictionary()
+        self._writes: list[_Write] = []
+        self._proven: set[int] = set()
+
+    def note_read(self, watch: int, path: str, frame: FrameType, trace: Trace) -> None:
+        node = values.parse(path)
+        names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+        getters = {name: _getter(frame, name) for name in names}
+
+        def current() -> Any:
+            return values.resolve(node, lambda name: getters[name]())
+
+        value = current()
+        if value is not UNKNOWN and values.kind_of(value) != "symbolic tensor":
+            self._reads.setdefault(trace, []).append(
+                _Read(watch, path, current, _fingerprint(value), _text(value))
+            )
+
+    def note_write(self, watch: int, path: str, frame: FrameType, before: Any) -> None:
+        node = values.parse(path)
+        after = values.value_in(frame, node)
+        if before is UNKNOWN or after is UNKNOWN or _fingerprint(before) == _fingerprint(after):
+            return
+        switches_training = isinstance(node, ast.Attribute) and node.attr == "trainable"
+        owner = (
+            values.value_in(frame, node.value)
+            if isinstance(node, ast.Attribute) and switches_training
+            else before
+        )
+        handles = {id(handle) for handle in _handles(owner)}
+        traces = frozenset(
+            trace
+            for concrete, trace in list(self._observer.traces.items())
+            if not handles.isdisjoint(map(id, concrete.captured_inputs))
+        )
+        if traces:
+            self._writes.append(_Write(watch, path, _change(_text(before), _text(after)), traces))
+
+    def on_run(self, concrete: Any, result: Any) -> None:
+        trace = self._observer.traces.get(concrete)
+        if trace is None:
+            return
+        if outer := self._observer.current_trace():
+            self._reads.setdefault(outer, []).extend(self._reads.get(trace, ()))
+            return
+        for read in self._reads.get(trace, ()):
+            value = UNKNOWN if read.watch in self._proven else read.current()
+            if value is not UNKNOWN and _fingerprint(value) != read.fingerprint:
+                self._prove(read.watch, trace, read.path, _change(read.text, _text(value)))
+        for write in self._writes:
+            if trace in write.traces and write.watch not in self._proven:
+                self._prove(write.watch, trace, write.path, write.detail)
+
+    def _prove(self, watch: int, trace: Trace, path: str, detail: str) -> None:
+        self._proven.add(watch)
+        self.journal.emit(Fact(watch, "stale", trace.id, path, detail))
+
+
+def _getter(frame: FrameType, name: str) -> Callable[[], Any]:
+    """Reads a name as the frame's function would on a later call."""
+    code = frame.f_code
+    if name not in frame.f_locals:
+        namespace = frame.f_globals
+        return lambda: namespace.get(name, UNKNOWN)
+    value = frame.f_locals[name]
+    if name in code.co_freevars:
+        # A frame does not give out its cells, but the function that it runs does.
+        index = code.co_freevars.index(name)
+        functions = (each for each in gc.get_referrers(code) if isinstance(each, FunctionType))
+        cells = {
+            id(each.__closure__[index]): each.__closure__[index] for each in functions if each.__closure__
+        }
+        holding = [cell for cell in cells.values() if _contents(cell) is value]
+        if len(holding) == 1:
+            return lambda: _contents(holding[0])
+    try:
+        reference = weakref.ref(value)
+    except TypeError:
+        return lambda: value
+    return lambda: UNKNOWN if reference() is None else reference()
+
+
+def _contents(cell: Any) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return UNKNOWN
+
+
+def _fingerprint(value: Any, depth: int = 0) -> object:
+    """Equal for two values unless they surely differ. Of a long value, it looks at a sample."""
+    if isinstance(value, _PLAIN):
+        return repr(value)
+    if isinstance(value, (list, tuple, dict)) and depth < 3:
+        items = list(value.values() if isinstance(value, dict) else value)[:_ITEMS_COMPARED]
+        return len(value), tuple(_fingerprint(item, depth + 1) for item in items)
+    if internals.is_eager_tensor(value) and value.dtype.is_numpy_compatible:
+        value = value.numpy()
+    if type(value).__module__ == "numpy" and hasattr(value, "flat"):
+        sample = value.flat[:: max(1, value.size // _ITEMS_COMPARED)]
+        return value.shape, zlib.crc32(repr(sample.tolist()).encode())
+    return id(value)
+
+
+def _text(value: Any) -> str:
+    return brief(value) if isinstance(value, (*_PLAIN, list, tuple, dict)) else ""
+
+
+def _change(before: str, after: str) -> str:
+    return f"changed from {before} to {after}" if before and after and before != after else "changed"
+
+
+def _handles(owner: Any) -> list[Any]:
+    """What a graph captures in order to use this tensor or variable, or the weights of this layer."""
+    if internals.is_eager_tensor(owner):
+        return [owner]
+    if values.kind_of(owner) == "variable":
+        return [owner.handle]
+    is_layer = any(each.__name__ == "Layer" for each in type(owner).__mro__)
+    return [each.handle for each in owner.weights] if is_layer else []

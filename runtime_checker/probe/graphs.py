@@ -1,0 +1,81 @@
+"""Questions about the ops of a traced graph."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from runtime_checker.probe import internals
+from runtime_checker.probe.events import FactKind
+
+_ASSERTIONS = {"Assert", "CheckNumerics", "CheckNumericsV2"}
+_COLLECTION = re.compile(r"Dataset(V\d)?$|^TensorList(SetItem|FromTensor|Scatter)")
+_RANDOM = re.compile("Random|TruncatedNormal|Multinomial|^Rng|CandidateSampler|SampleDistorted")
+
+
+def with_nested(ops: Iterable[Any]) -> Iterator[Any]:
+    """These ops, and those of the branches, loops and functions that they run."""
+    waiting, seen = list(ops), set()
+    while waiting:
+        op = waiting.pop()
+        yield op
+        for graph in internals.called_graphs(op):
+            if graph not in seen:
+                seen.add(graph)
+                waiting += graph.get_operations()
+
+
+def ancestors(ops: Iterable[Any]) -> set[Any]:
+    """These ops and all that they depend on."""
+    found, waiting = set(), list(ops)
+    while waiting:
+        op = waiting.pop()
+        if op not in found:
+            found.add(op)
+            waiting += [*(tensor.op for tensor in op.inputs), *op.control_inputs]
+    return found
+
+
+def varies(op: Any) -> bool:
+    """Whether the op can give another result for the same inputs."""
+    return op.type == "Placeholder" or internals.is_stateful(op)
+
+
+def is_random(op: Any) -> bool:
+    return bool(_RANDOM.search(op.type))
+
+
+def facts_about(ops: Sequence[Any], graph: Any) -> Iterator[tuple[FactKind, str]]:
+    """What these ops, made by one statement in `graph`, show."""
+    yield "makes-ops", str(len(ops))
+    for op in with_nested(ops):
+        if op.type in _ASSERTIONS:
+            yield "makes-assertion", op.type
+        if _COLLECTION.search(op.type):
+            yield "makes-collection", "Dataset" if "Dataset" in op.type else "TensorArray"
+        if seeds := _seeds(op):
+            yield "makes-seeded", op.type
+            if op.graph is graph and any(
+                each is not op and _seeds(each) == seeds for each in graph.get_operations()
+            ):
+                yield "shares-seed", op.type
+        if _has_constant_seed(op):
+            yield "constant-seed", ""
+    if any(output.dtype.is_bool for op in ops for output in op.outputs):
+        yield "makes-boolean", ""
+
+
+def _seeds(op: Any) -> tuple[int, int] | None:
+    if not is_random(op) or "seed2" not in op.node_def.attr:
+        return None
+    seeds = (op.get_attr("seed"), op.get_attr("seed2"))
+    return seeds if any(seeds) else None
+
+
+def _has_constant_seed(op: Any) -> bool:
+    if not (op.type.startswith("Stateless") and is_random(op)):
+        return False
+    names = [argument.name for argument in op.op_def.input_arg]
+    seeds = [op.inputs[names.index(name)].op for name in ("seed", "key", "counter") if name in names]
+    return bool(seeds) and not any(map(varies, ancestors(seeds)))

@@ -1,0 +1,240 @@
+"""Patches TensorFlow in place, and tells listeners what it does. Their faults never reach the program."""
+
+from __future__ import annotations
+
+import functools
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from runtime_checker.probe import frames, internals
+
+Original = Callable[..., Any]
+
+
+@dataclass(frozen=True, eq=False)
+class TraceRequest:
+    function: Any
+    function_type: Any
+    graph: Any
+    options: Any
+
+
+class Listener:
+    def on_function(self, function: Any) -> None:
+        """A `tf.function` was made."""
+
+    def on_call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        """A `tf.function` is about to be called."""
+
+    def on_call_end(self) -> None:
+        """That call has returned or raised."""
+
+    def on_concrete_call(self, concrete: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        """A concrete function is about to be called directly."""
+
+    def on_run(self, concrete: Any, result: Any) -> None:
+        """A graph has run, or has been put into the graph that is being traced."""
+
+    def on_trace(self, request: TraceRequest) -> None:
+        """Tracing is about to start."""
+
+    def on_trace_end(self, request: TraceRequest, concrete: Any) -> None:
+        """Tracing is over. `concrete` is None if it failed."""
+
+    def on_error(self, error: Exception, function: Any) -> None:
+        """A trace or a call has raised."""
+
+    def on_conversion(self, converted: Any) -> None:
+        """AutoGraph has converted a function."""
+
+    def on_gradient(self, gradients: Any) -> None:
+        """A tape has returned gradients."""
+
+    def on_iteration(self, dataset: Any) -> None:
+        """A pass over a Dataset is starting."""
+
+    def on_deprecation(self, arguments: tuple[Any, ...]) -> None:
+        """TensorFlow is logging a deprecation, with these arguments to its message."""
+
+    def on_fault(self, error: Exception) -> None:
+        """One of this listener's other methods has raised."""
+
+
+_TOPICS = [name for name in vars(Listener) if name.startswith("on_")]
+_listeners: list[Listener] = []
+_handlers: dict[str, tuple[Any, ...]] = dict.fromkeys(_TOPICS, ())
+_patched: dict[internals.Target, tuple[Original, Original]] = {}
+_lock = threading.Lock()
+
+
+def add(listener: Listener) -> None:
+    with _lock:
+        _listeners.append(listener)
+        _update()
+
+
+def remove(listener: Listener) -> None:
+    with _lock:
+        _listeners.remove(listener)
+        _update()
+
+
+def remove_all() -> None:
+    with _lock:
+        _listeners.clear()
+        _update()
+
+
+def _update() -> None:
+    """Only what some listener overrides is patched and dispatched."""
+    for topic in _TOPICS:
+        interested = (
+            each for each in _listeners if getattr(type(each), topic) is not getattr(Listener, topic)
+        )
+        _handlers[topic] = tuple(getattr(each, topic) for each in interested)
+    internals.hide_from_messages(frames.OWN_FOLDER)
+    for target, make_hook, needed_for in _HOOKS:
+        current = getattr(target.owner, target.name)
+        wanted = bool(_handlers[needed_for] if needed_for else _listeners)
+        if wanted and target not in _patched:
+            hook = functools.wraps(current)(make_hook(current))
+            _patched[target] = (current, hook)
+            setattr(target.owner, target.name, hook)
+        # If somebody has patched on top of ours, ours must stay.
+        elif not wanted and target in _patched and current is _patched[target][1]:
+            setattr(target.owner, target.name, _patched.pop(target)[0])
+
+
+def _notify(topic: str, *arguments: Any) -> None:
+    for handler in _handlers[topic]:
+        try:
+            handler(*arguments)
+        except RecursionError:
+            pass  # The program's own recursion, which it will meet in a moment.
+        except Exception as error:
+            handler.__self__.on_fault(error)
+
+
+def _failed(error: BaseException, function: Any) -> None:
+    frames.hide_own_frames(error)
+    if isinstance(error, Exception):
+        _notify("on_error", error, function)
+
+
+def _make_function(original: Original) -> Original:
+    def hook(function: Any, /, *args: Any, **kwargs: Any) -> None:
+        try:
+            original(function, *args, **kwargs)
+        except BaseException as error:
+            _failed(error, None)
+            raise
+        _notify("on_function", function)
+
+    return hook
+
+
+def _call_function(original: Original) -> Original:
+    def hook(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            _notify("on_call", function, args, kwargs)
+            return original(function, *args, **kwargs)
+        except BaseException as error:
+            _failed(error, function)
+            raise
+        finally:
+            _notify("on_call_end")
+
+    return hook
+
+
+def _call_concrete(original: Original) -> Original:
+    def hook(concrete: Any, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            _notify("on_concrete_call", concrete, args, kwargs)
+            return original(concrete, *args, **kwargs)
+        except BaseException as error:
+            _failed(error, None)
+            raise
+
+    return hook
+
+
+def _run_graph(original: Original) -> Original:
+    def hook(concrete: Any, /, *args: Any, **kwargs: Any) -> Any:
+        result = original(concrete, *args, **kwargs)
+        _notify("on_run", concrete, result)
+        return result
+
+    return hook
+
+
+def _trace(original: Original) -> Original:
+    def hook(function_type: Any, type_context: Any, graph: Any, options: Any, /, *rest: Any) -> Any:
+        request = TraceRequest(internals.function_being_traced(options), function_type, graph, options)
+        concrete = None
+        _notify("on_trace", request)
+        try:
+            concrete = original(function_type, type_context, graph, options, *rest)
+        except BaseException as error:
+            _failed(error, request.function)
+            raise
+        finally:
+            _notify("on_trace_end", request, concrete)
+        return concrete
+
+    return hook
+
+
+def _convert(original: Original) -> Original:
+    def hook(entity: Any, /, *args: Any, **kwargs: Any) -> Any:
+        # `tf.function(partial(another_tf_function))` asks AutoGraph to convert the call hook itself.
+        if getattr(entity, "__globals__", None) is globals():
+            return internals.as_converted(entity)
+        converted = original(entity, *args, **kwargs)
+        if frames.source_map(converted.__code__.co_filename) is None:
+            frames.add_source_map(converted.__code__.co_filename, internals.source_map_of(converted))
+        _notify("on_conversion", converted)
+        return converted
+
+    return hook
+
+
+def _gradient(original: Original) -> Original:
+    def hook(*args: Any, **kwargs: Any) -> Any:
+        gradients = original(*args, **kwargs)
+        _notify("on_gradient", gradients)
+        return gradients
+
+    return hook
+
+
+def _iterate(original: Original) -> Original:
+    def hook(iterator: Any, dataset: Any) -> Any:
+        _notify("on_iteration", dataset)
+        return original(iterator, dataset)
+
+    return hook
+
+
+def _deprecate(original: Original) -> Original:
+    def hook(message: str, *args: Any, **kwargs: Any) -> Any:
+        _notify("on_deprecation", args)
+        return original(message, *args, **kwargs)
+
+    return hook
+
+
+# With no topic, a hook is in place whenever anyone listens.
+_HOOKS: tuple[tuple[internals.Target, Callable[[Original], Original], str | None], ...] = (
+    (internals.MAKE_FUNCTION, _make_function, "on_function"),
+    (internals.CALL_FUNCTION, _call_function, "on_call"),
+    (internals.CALL_CONCRETE, _call_concrete, "on_concrete_call"),
+    (internals.RUN_GRAPH, _run_graph, "on_run"),
+    (internals.TRACE, _trace, "on_trace"),
+    (internals.CONVERT, _convert, None),
+    (internals.GRADIENT, _gradient, "on_gradient"),
+    (internals.ITERATE, _iterate, "on_iteration"),
+    (internals.DEPRECATE, _deprecate, "on_deprecation"),
+)

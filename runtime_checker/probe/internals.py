@@ -1,0 +1,333 @@
+"""Every private name of TensorFlow and Keras that the probe relies on. No other module may use one."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import re
+import sys
+import types
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import tensorflow as tf
+
+from runtime_checker.probe import frames
+from runtime_checker.probe.events import Place
+
+_VERSION = getattr(tf, "__version__", "")
+_OLDEST_VERSION = (2, 15)
+
+
+class UnsupportedTensorFlowError(RuntimeError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"the runtime checker's hooks do not fit TensorFlow {_VERSION or 'of unknown version'}: "
+            f"{cause}. Use TensorFlow 2.15 or newer; if this one is, upgrade tf-lint"
+        )
+
+
+def _private(path: str) -> Any:
+    module, _, names = f"tensorflow.{path}".partition(":")
+    try:
+        return functools.reduce(getattr, filter(None, names.split(".")), import_module(module))
+    except (ImportError, AttributeError):
+        raise UnsupportedTensorFlowError(f"it has no `{module}.{names}`".replace(".`", "`")) from None
+
+
+@dataclass(frozen=True)
+class Target:
+    """An attribute to patch."""
+
+    owner: Any
+    name: str
+
+
+def _target(path: str, *parameters: str) -> Target:
+    owner, _, name = path.rpartition("/")
+    found = _private(f"{owner}.{name}" if ":" in owner else f"{owner}:{name}")
+    if list(inspect.signature(found).parameters)[: len(parameters)] != list(parameters):
+        raise UnsupportedTensorFlowError(f"`{name}` does not take ({', '.join(parameters)})")
+    return Target(_private(owner), name)
+
+
+if tuple(map(int, re.findall(r"\d+", _VERSION)[:2])) < _OLDEST_VERSION:
+    raise UnsupportedTensorFlowError("it is too old")
+
+_POLYMORPHIC = "python.eager.polymorphic_function"
+_FUNCTION = f"{_POLYMORPHIC}.polymorphic_function:Function"
+_CONCRETE = f"{_POLYMORPHIC}.concrete_function:ConcreteFunction"
+
+MAKE_FUNCTION = _target(f"{_FUNCTION}/__init__")
+CALL_FUNCTION = _target(f"{_FUNCTION}/__call__")
+CALL_CONCRETE = _target(f"{_CONCRETE}/__call__")
+RUN_GRAPH = _target(f"{_CONCRETE}/_call_flat", "self", "tensor_inputs", "captured_inputs")
+TRACE = _target(
+    f"{_POLYMORPHIC}.tracing_compilation/_create_concrete_function",
+    *("function_type", "type_context", "func_graph", "tracing_options"),
+)
+CONVERT = _target("python.autograph.impl.api/_convert_actual", "entity")
+GRADIENT = Target(tf.GradientTape, "gradient")
+ITERATE = _target("python.data.ops.iterator_ops:OwnedIterator/_create_iterator", "self", "dataset")
+DEPRECATE = _target("python.util.deprecation/_log_deprecation")
+START_RUNTIME = _target("python.eager.context:Context/ensure_initialized")
+
+_Function = _private(_FUNCTION)
+_MethodTarget = _private(f"{_POLYMORPHIC}.tf_method_target:TfMethodTarget")
+_make_context = _private(f"{_POLYMORPHIC}.function_context:make_function_context")
+_types = _private("core.function.trace_type.default_types")
+_eager_context = _private("python.eager.context")
+_traceback_utils = _private("python.util.traceback_utils")
+_EagerTensor = _private("python.framework.ops:EagerTensor")
+
+
+# Functions.
+
+
+def _cell(function: Any, name: str) -> Any:
+    code = getattr(function, "__code__", None)
+    if code is None or name not in code.co_freevars:
+        return None
+    return function.__closure__[code.co_freevars.index(name)].cell_contents
+
+
+def layers_of(target: Any) -> Iterator[Any]:
+    """A callable, then what it wraps, through decorators, methods and partials."""
+    for _ in range(64):
+        yield target
+        if isinstance(target, types.MethodType):
+            target = target.__func__
+        elif isinstance(target, functools.partial):
+            target = target.func
+        elif isinstance(target, _Function):
+            target = target.python_function
+        elif "__wrapped__" in getattr(target, "__dict__", ()):
+            target = target.__wrapped__
+        else:
+            return
+
+
+def is_tf_function(value: object) -> bool:
+    return isinstance(value, _Function)
+
+
+def is_decorated_method(layer: object) -> bool:
+    return isinstance(layer, types.MethodType) and isinstance(layer.__self__, _MethodTarget)
+
+
+def plain_callable(function: Any) -> Callable[..., Any]:
+    """The Python behind a `tf.function`, free of AutoGraph and holding its instance strongly."""
+    for layer in layers_of(function.python_function):
+        if is_decorated_method(layer) and layer.__self__.target is not None:
+            return types.MethodType(layer.__func__, layer.__self__.target)
+    plain: Callable[..., Any] = function.python_function
+    return plain
+
+
+def data_callback(body: Any) -> Any:
+    """The user's callback, if `body` is the function that `tf.data` traces on its behalf."""
+    if getattr(body, "__qualname__", "").endswith("trace_tf_function.<locals>.wrapped_fn"):
+        return getattr(_cell(_cell(body, "wrapper_helper"), "self"), "_func", None)
+    return None
+
+
+_KERAS_STEP = re.compile(
+    r"make_(train|test)_function\.<locals>\.(?:\w+_function|one_step_on_data)$"
+    r"|make_(predict)_function\.<locals>\.(?:predict_function|one_step_on_data_distributed|multi_step_on_data)$"
+)
+
+
+def keras_step(body: Any) -> Any:
+    """The model's bound `train_step`, `test_step` or `predict_step`, if Keras made `body` to run it."""
+    name = getattr(body, "__qualname__", "")
+    if name.endswith("._make_function.<locals>.one_step_on_data"):
+        return _cell(body, "step_function")
+    if match := _KERAS_STEP.search(name):
+        return getattr(_cell(body, "self"), f"{match[1] or match[2]}_step", None)
+    return None
+
+
+def maker_frame() -> types.FrameType | None:
+    """Inside `Function.__init__`, the frame that asked for the `tf.function`."""
+    machinery = ("polymorphic_function.py", "deprecation.py")
+    for frame in frames.outward(sys._getframe()):
+        filename = frame.f_code.co_filename
+        if not filename.startswith(frames.OWN_FOLDER) and not filename.endswith(machinery):
+            return frame
+    return None
+
+
+def function_being_traced(options: Any) -> Any:
+    """TensorFlow does not say whose trace it is, but the `tf.function` is a few frames up."""
+    for frame in frames.outward(sys._getframe()):
+        if frame.f_code.co_filename.endswith("polymorphic_function.py"):
+            function = frame.f_locals.get("self")
+            if isinstance(function, _Function):
+                return function if function._function_cache is options.function_cache else None
+    return None
+
+
+def cached_types(function: Any) -> list[Any]:
+    return [concrete.function_type for concrete in function._function_cache.values()]
+
+
+def options_of(function: Any) -> dict[str, Any]:
+    """The keywords that make `tf.function` trace as this one does."""
+    return {
+        "input_signature": function.input_signature,
+        "autograph": function._autograph,
+        "reduce_retracing": function._reduce_retracing,
+        "experimental_autograph_options": function._experimental_autograph_options,
+    }
+
+
+def asks_for_xla(function: Any) -> bool:
+    return bool(function._jit_compile)
+
+
+def has_run_before(function: Any) -> bool:
+    return function._created_variables is not None
+
+
+# Traces.
+
+
+@dataclass(frozen=True)
+class TraceContext:
+    """What TensorFlow keys a trace on besides its arguments. It holds none of TensorFlow's objects."""
+
+    may_create_variables: bool
+    replica: str
+    exporting: bool
+    other: str
+
+
+def trace_context(options: Any) -> TraceContext:
+    context = _make_context().context
+    return TraceContext(
+        options.scope_type.name != "NO_VARIABLE_CREATION",
+        repr(([hash(device) for device in context.device_functions], context.in_cross_replica_context)),
+        context.variable_policy is not None,
+        repr((id(context.parent_graph), [*map(id, context.colocation_stack)], context.xla_context_id)),
+    )
+
+
+def parameter_types(function_type: Any) -> dict[str, Any]:
+    return {name: parameter.type_constraint for name, parameter in function_type.parameters.items()}
+
+
+def members(trace_type: Any) -> tuple[str, dict[str, Any]] | None:
+    """A container's name, and its members by the text that selects them."""
+    if isinstance(trace_type, _types.Attrs):
+        trace_type = trace_type.named_attributes
+    if isinstance(trace_type, _types.NamedTuple):
+        names, parts = trace_type.attribute_names, trace_type.attributes.components
+        return trace_type.type_name, {f".{name}": parts[index] for index, name in enumerate(names)}
+    if isinstance(trace_type, _types.Dict):
+        return "dict", {f"[{key!r}]": part for key, part in trace_type.mapping.items()}
+    if isinstance(trace_type, (_types.List, _types.Tuple)):
+        is_list = isinstance(trace_type, _types.List)
+        parts = (trace_type.components_tuple if is_list else trace_type).components
+        return "list" if is_list else "tuple", {f"[{index}]": part for index, part in enumerate(parts)}
+    return None
+
+
+def is_literal(trace_type: Any) -> bool:
+    return isinstance(trace_type, _types.Literal)
+
+
+def weak_reference(trace_type: Any) -> Callable[[], object] | None:
+    return trace_type._ref if isinstance(trace_type, _types.Weakref) else None
+
+
+def source_map_of(converted: Any) -> dict[int, Place]:
+    return {
+        generated.lineno: Place(origin.loc.filename, origin.loc.lineno)
+        for generated, origin in converted.ag_source_map.items()
+    }
+
+
+def as_converted(function: Any) -> Any:
+    """Lets a function pass for AutoGraph's conversion of itself."""
+    function.ag_source_map = {}
+    return function
+
+
+# Graphs.
+
+
+def enclosing_graphs() -> Iterator[Any]:
+    graph = tf.compat.v1.get_default_graph()
+    while graph is not None and graph.building_function:
+        yield graph
+        graph = graph.outer_graph
+
+
+def subgraph_kind(graph: Any) -> str | None:
+    name = type(graph).__name__
+    return "loop" if name.startswith("While") else "branch" if name.startswith("CondBranch") else None
+
+
+def called_graphs(op: Any) -> list[Any]:
+    """The branches, loop body or function that an op runs."""
+    graphs = (getattr(op, name, None) for name in ("_true_graph", "_false_graph", "_body_graph"))
+    found = [graph for graph in graphs if graph is not None]
+    if op.type.endswith("PartitionedCall"):
+        called = op.graph._get_function(op.get_attr("f").name)
+        found += [called.graph] if getattr(called, "graph", None) else []
+    return found
+
+
+def compiles_with_xla(op: Any) -> bool:
+    attributes = op.node_def.attr
+    return "_XlaMustCompile" in attributes and bool(attributes["_XlaMustCompile"].b)
+
+
+def is_stateful(op: Any) -> bool:
+    return bool(op._is_stateful)
+
+
+def is_eager_tensor(value: object) -> bool:
+    return isinstance(value, _EagerTensor)
+
+
+def upstream_datasets(dataset: Any) -> list[Any]:
+    return list(dataset._inputs())
+
+
+def callbacks_of(dataset: Any) -> list[Any]:
+    return [wrapper.function for wrapper in dataset._functions()]
+
+
+def dataset_of(iterator: Any) -> Any:
+    return getattr(iterator, "_dataset", None)
+
+
+# Errors and process-wide state.
+
+
+def autograph_cause(error: BaseException) -> tuple[str, list[tuple[str, int]]] | None:
+    """The message and the stack, innermost first, of the error that AutoGraph has wrapped."""
+    metadata = getattr(error, "ag_error_metadata", None)
+    if metadata is None:
+        return None
+    return metadata.cause_message, [(frame.filename, frame.lineno) for frame in metadata.translated_stack]
+
+
+def hide_from_messages(folder: str) -> None:
+    """Keeps a folder's frames out of the stacks that TensorFlow quotes, as its own are."""
+    if folder not in _traceback_utils._EXCLUDED_PATHS:
+        _traceback_utils._EXCLUDED_PATHS += (folder,)
+
+
+def runtime_has_started() -> bool:
+    context = _eager_context.context_safe()
+    return context is not None and bool(context._initialized)
+
+
+def checks_numerics() -> bool:
+    context = _eager_context.context_safe()
+    callbacks = context.op_callbacks if context else ()
+    return any("CheckNumerics" in getattr(callback, "__qualname__", "") for callback in callbacks)

@@ -1,0 +1,194 @@
+"""Counts the calls, traces and graph runs of every `tf.function`."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+import time
+import traceback
+import weakref
+from collections import deque
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any
+
+import tensorflow as tf
+
+from runtime_checker.probe import events, frames, internals
+from runtime_checker.probe.causes import Explanation, TraceKey, explain
+from runtime_checker.probe.events import FunctionSeen, Place
+from runtime_checker.probe.hooks import Listener, TraceRequest
+from runtime_checker.probe.identity import identify
+from runtime_checker.probe.journal import Journal
+from runtime_checker.probe.signatures import signature_of
+
+# Comparing with every earlier trace would make a retracing program slower still.
+_TRACES_COMPARED = 16
+
+
+@dataclass(eq=False)
+class Wrapper:
+    """One `tf.function` object."""
+
+    definition: FunctionSeen
+    calls_key: str
+    made_at: tuple[Place, ...]
+    history: deque[TraceKey] = field(default_factory=lambda: deque(maxlen=_TRACES_COMPARED))
+
+
+@dataclass(eq=False)
+class Trace:
+    id: str
+    runs_key: str
+    wrapper: Wrapper
+    key: TraceKey
+    explanation: Explanation
+    outer: Trace | None
+    started: float
+    nested_seconds: float = 0.0
+    has_run: bool = False
+    inner: set[Trace] = field(default_factory=set)
+
+
+class Reporter(Listener):
+    """A listener that writes to a journal."""
+
+    def __init__(self, journal: Journal) -> None:
+        self.journal = journal
+        self._has_failed = False
+
+    def on_fault(self, error: Exception) -> None:
+        if not self._has_failed:
+            self._has_failed = True
+            where = traceback.extract_tb(error.__traceback__)[-1]
+            self.journal.emit(events.ProbeFailed(f"{type(error).__name__} in {where.name}: {error}"))
+
+
+class Observer(Reporter):
+    def __init__(self, journal: Journal) -> None:
+        super().__init__(journal)
+        self.wrappers: weakref.WeakKeyDictionary[Any, Wrapper] = weakref.WeakKeyDictionary()
+        self.traces: weakref.WeakKeyDictionary[Any, Trace] = weakref.WeakKeyDictionary()
+        self._announced: set[str] = set()
+        self._last_traced: dict[object, tuple[weakref.ref[Any], TraceKey]] = {}
+        self._in_progress: dict[Any, Trace] = {}
+        self._by_thread: dict[int, list[Trace]] = {}
+        self._numbers = itertools.count()
+
+    def wrapper_of(self, function: Any, maker: FrameType | None = None) -> Wrapper:
+        wrapper = self.wrappers.get(function)
+        if wrapper is None:
+            definition = identify(function, maker)
+            wrapper = Wrapper(
+                definition, events.calls_key(definition.id), frames.user_stack() if maker else ()
+            )
+            earlier = internals.cached_types(function)[-_TRACES_COMPARED:]
+            wrapper.history.extend(TraceKey(signature_of(each), None, ()) for each in earlier)
+            wrapper = self.wrappers.setdefault(function, wrapper)
+            if definition.id not in self._announced:
+                self._announced.add(definition.id)
+                self.journal.emit(definition)
+        return wrapper
+
+    def current_trace(self) -> Trace | None:
+        """The trace that the running code belongs to, also on a replica's thread or under `init_scope`."""
+        if not self._in_progress:
+            return None
+        if on_this_thread := self._by_thread.get(threading.get_ident()):
+            return on_this_thread[-1]
+        return next(filter(None, map(self._in_progress.get, internals.enclosing_graphs())), None)
+
+    def on_function(self, function: Any) -> None:
+        self.wrapper_of(function, internals.maker_frame())
+
+    def on_call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self.journal.count(self.wrapper_of(function).calls_key)
+
+    def on_concrete_call(self, concrete: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        trace = self.traces.get(concrete)
+        if trace and not self.current_trace():
+            self.journal.count(trace.wrapper.calls_key)
+
+    def on_run(self, concrete: Any, result: Any) -> None:
+        trace = self.traces.get(concrete)
+        if trace is None:
+            return
+        outer = self.current_trace()
+        if outer and not tf.executing_eagerly():
+            if trace not in outer.inner:
+                outer.inner.add(trace)
+                self.journal.emit(events.Embedded(outer.id, trace.id))
+            return
+        self.journal.count(trace.runs_key)
+        if not trace.has_run:
+            trace.has_run = True
+            self.journal.emit(events.Placed(trace.wrapper.definition.id, devices_of(result, concrete)))
+
+    def on_trace(self, request: TraceRequest) -> None:
+        if request.function is None:
+            return
+        wrapper = self.wrapper_of(request.function)
+        context = internals.trace_context(request.options)
+        key = TraceKey(signature_of(request.function_type), context, frames.user_stack())
+        if wrapper.history:
+            explanation = explain(key, wrapper.history)
+        else:
+            explanation = self._explain_first(request.function, wrapper.definition, key)
+        name = f"{self.journal.name}/{next(self._numbers)}"
+        outer = self.current_trace()
+        trace = Trace(name, events.runs_key(name), wrapper, key, explanation, outer, time.perf_counter())
+        self._in_progress[request.graph] = trace
+        self._by_thread.setdefault(threading.get_ident(), []).append(trace)
+
+    def _explain_first(self, function: Any, definition: FunctionSeen, key: TraceKey) -> Explanation:
+        """The first trace of this object may still repeat that of an earlier one."""
+        # A library's function serves many purposes: only the same line of the user's repeats one.
+        purpose = (definition.id, key.callers[:1] if definition.library else None)
+        earlier = self._last_traced.get(purpose)
+        self._last_traced[purpose] = (weakref.ref(function), key)
+        if earlier is None or earlier[0]() is function or definition.kind == "tf.data":
+            return Explanation("first")
+        if key.context and key.context.exporting:
+            return Explanation("export")
+        was_dropped = earlier[0]() is None and definition.kind != "keras"
+        return Explanation("recreated" if was_dropped else "sibling", (), earlier[1].callers)
+
+    def on_trace_end(self, request: TraceRequest, concrete: Any) -> None:
+        trace = self._in_progress.pop(request.graph, None)
+        if trace is None:
+            return
+        seconds = time.perf_counter() - trace.started
+        outer, trace.outer = trace.outer, None
+        if outer:
+            outer.nested_seconds += seconds
+        thread = threading.get_ident()
+        self._by_thread[thread] = [each for each in self._by_thread[thread] if each.started < trace.started]
+        if not self._by_thread[thread]:
+            del self._by_thread[thread]
+        if concrete is not None:
+            self.traces[concrete] = trace
+            trace.wrapper.history.append(trace.key)
+        self.journal.emit(
+            events.Traced(
+                id=trace.id,
+                function=trace.wrapper.definition.id,
+                seconds=max(0.0, seconds - trace.nested_seconds),
+                failed=concrete is None,
+                nested=outer is not None,
+                xla=internals.asks_for_xla(request.function),
+                cause=trace.explanation.cause,
+                changes=trace.explanation.changes,
+                callers=trace.key.callers,
+                earlier_callers=trace.explanation.earlier_callers,
+                made_at=trace.wrapper.made_at,
+            )
+        )
+
+
+def devices_of(result: Any, concrete: Any = None) -> tuple[str, ...]:
+    """Where a call's results are, or else the variables that it updates, as in `CPU:0`."""
+    flat = tf.nest.flatten(result, expand_composites=True)
+    holders = [each for each in flat if internals.is_eager_tensor(each)]
+    if not holders and concrete is not None:
+        holders = concrete.captured_inputs
+    return tuple(sorted({each.device.rpartition("device:")[2] for each in holders} - {""}))

@@ -1,0 +1,51 @@
+"""What tf-lint asks of the probe. It is written before the program starts."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+
+FOLDER_VARIABLE = "TF_LINT_RUN"
+_FILENAME = "plan.json"
+
+
+@dataclass(frozen=True)
+class Watch:
+    """A statement to look at when it runs. `reads` and `targets` are paths such as `self.layers[0].rate`."""
+
+    filename: str
+    first: int
+    last: int
+    reads: Sequence[str] = ()
+    targets: Sequence[str] = ()
+    # Paths to compare on every later run of the graph, to see whether it holds a stale value.
+    tracked: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    watches: Sequence[Watch] = ()
+    # The first lines, by file, of the traced functions that findings concern.
+    suspects: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    show: Sequence[str] = ()
+    notebook: bool = False
+    check_numerics: bool = False
+    stop_after: int | None = None
+    device: str = "auto"
+    memory_limit: int | None = None
+    bench: bool = False
+    bench_functions: Sequence[str] = ()
+    bench_seconds: float = 3.0
+    profile: str | None = None
+
+    def write(self, folder: str) -> None:
+        with open(os.path.join(folder, _FILENAME), "w", encoding="ascii") as file:
+            json.dump(asdict(self), file)
+
+    @classmethod
+    def read(cls, folder: str) -> Plan:
+        with open(os.path.join(folder, _FILENAME), encoding="ascii") as file:
+            fields = json.load(file)
+        return cls(**{**fields, "watches": [Watch(**watch) for watch in fields["watches"]]})

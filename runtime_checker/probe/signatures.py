@@ -1,0 +1,112 @@
+"""Describes the arguments that a trace was made for, and what differs between two traces."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import tensorflow as tf
+
+from runtime_checker.probe import internals
+from runtime_checker.probe.events import Change, ChangeKind
+
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxother = 48
+
+
+@dataclass(frozen=True, eq=False)
+class Argument:
+    """It keeps none of the program's objects alive. Only `key` is compared; `text` is for people."""
+
+    kind: Literal["value", "tensor", "object", "container", "other"]
+    text: str
+    key: object = None
+    dtype: str = ""
+    members: Mapping[str, Argument] = field(default_factory=dict)
+    referent: Callable[[], object] = lambda: None
+
+
+Signature = Mapping[str, Argument]
+_ABSENT = Argument("other", "nothing")
+
+
+def signature_of(function_type: Any) -> Signature:
+    return {name: _describe(part) for name, part in internals.parameter_types(function_type).items()}
+
+
+def describe_tensor(tensor: Any) -> str:
+    shape = "(unknown rank)" if tensor.shape.rank is None else str(tuple(tensor.shape.as_list()))
+    return f"{tensor.dtype.name}{shape}"
+
+
+def brief(value: object) -> str:
+    return _brief.repr(value)
+
+
+def _describe(trace_type: Any) -> Argument:
+    if container := internals.members(trace_type):
+        name, parts = container
+        members = {selector: _describe(part) for selector, part in parts.items()}
+        return Argument("container", f"{name}[{len(members)}]", (name, frozenset(members)), members=members)
+    if internals.is_literal(trace_type):
+        return Argument("value", brief(trace_type.value), trace_type.value)
+    if reference := internals.weak_reference(trace_type):
+        return Argument("object", _name_of(reference()), referent=reference)
+    name = type(trace_type).__name__.removesuffix("Spec")
+    if isinstance(getattr(trace_type, "shape", None), tf.TensorShape) and hasattr(trace_type, "dtype"):
+        text = describe_tensor(trace_type)
+        text = text if name in ("Tensor", "BoundedTensor") else f"{name} {text}"
+        return Argument("tensor", text, (text, getattr(trace_type, "alias_id", None)), trace_type.dtype.name)
+    if specs := tf.nest.flatten(getattr(trace_type, "element_spec", [])):
+        text = f"{name} of {', '.join(_describe(spec).text for spec in specs)}"
+        return Argument("tensor", text, text)
+    return Argument("other", name, hash(trace_type))
+
+
+def _name_of(value: object) -> str:
+    kind = type(value).__name__
+    name = getattr(value, "__name__", None) if callable(value) else None
+    if isinstance(name, str):
+        return "lambda" if name == "<lambda>" else f"{kind} {name}"
+    # An enum member or the like says more about itself than its type does.
+    return brief(value) if hasattr(type(value), "__members__") else f"{kind} object"
+
+
+def changes(before: Signature, after: Signature) -> tuple[Change, ...]:
+    return tuple(
+        change
+        for name in {**before, **after}
+        for change in _compare(name, name, before.get(name, _ABSENT), after.get(name, _ABSENT))
+    )
+
+
+def _compare(parameter: str, path: str, before: Argument, after: Argument) -> Iterator[Change]:
+    if not _same(before, after):
+        after_text = f"another {after.text}" if before.text == after.text else after.text
+        yield Change(parameter, path, _kind_of_change(before, after), before.text, after_text)
+    else:
+        for selector, member in after.members.items():
+            yield from _compare(parameter, path + selector, before.members[selector], member)
+
+
+def _same(before: Argument, after: Argument) -> bool:
+    if before.kind != after.kind:
+        return False
+    # A dead object matches nothing, not even an equal one at the same address.
+    old, new = (before.referent(), after.referent()) if before.kind == "object" else (before.key, after.key)
+    if old is None and before.kind == "object":
+        return False
+    return old is new or (old == new) is True or (before.text == after.text == "nan")
+
+
+def _kind_of_change(before: Argument, after: Argument) -> ChangeKind:
+    if before.kind != after.kind:
+        return "structure"
+    if before.kind == "tensor":
+        return "dtype" if before.dtype != after.dtype else "object" if before.text == after.text else "shape"
+    if before.kind == "container":
+        same_type = before.text.partition("[")[0] == after.text.partition("[")[0]
+        return "shape" if same_type and len(before.members) != len(after.members) else "structure"
+    return "value" if before.kind == "value" else "object"

@@ -1,0 +1,242 @@
+"""Watches the statements that findings point at: how often each runs, in which trace, and what it does."""
+
+from __future__ import annotations
+
+import dis
+import threading
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from types import CodeType, FrameType
+from typing import Any
+
+import tensorflow as tf
+
+from runtime_checker.probe import frames, graphs, internals, line_events, values
+from runtime_checker.probe.captures import Captures
+from runtime_checker.probe.errors import ErrorLog
+from runtime_checker.probe.events import EAGER_CALLS_KEY, Fact, FactKind, hits_key
+from runtime_checker.probe.hooks import TraceRequest
+from runtime_checker.probe.observer import Observer, Reporter, Trace
+from runtime_checker.probe.plan import Watch
+
+# Later runs of a statement are only counted, so that a hot loop stays fast.
+_RUNS_INSPECTED = 16
+_NOTHING: frozenset[int] = frozenset()
+
+
+@dataclass
+class _Tally:
+    """One statement in one trace. AutoGraph spreads it over many lines: only the first counts as a run."""
+
+    key: str
+    point: tuple[CodeType, int]
+    runs: int = 0
+    facts: set[Fact] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class _Inspection:
+    """What was there before a statement ran, to compare once it has."""
+
+    trace: Trace | None
+    tally: _Tally
+    targets: dict[str, Any]
+    debug_modes: set[str]
+    graph: Any
+    first_op: int
+
+
+def debug_modes() -> set[str]:
+    modes = {
+        "run_functions_eagerly": tf.config.functions_run_eagerly(),
+        "check_numerics": internals.checks_numerics(),
+    }
+    return {mode for mode, is_on in modes.items() if is_on}
+
+
+class StatementWatcher(Reporter):
+    def __init__(
+        self, watches: Sequence[Watch], observer: Observer, errors: ErrorLog, captures: Captures
+    ) -> None:
+        super().__init__(observer.journal)
+        self._watches = watches
+        self._observer = observer
+        self._errors = errors
+        self._captures = captures
+        self._lines: dict[str, dict[int, frozenset[int]]] = {}
+        self._wanted: dict[tuple[str, CodeType], bool] = {}
+        self._running: dict[int, dict[int, _Inspection | None]] = {}
+        self._eager_tallies: dict[int, _Tally] = {}
+        self._tallies: weakref.WeakKeyDictionary[Trace, dict[int, _Tally]] = weakref.WeakKeyDictionary()
+        self._op_ranges: dict[Trace, list[tuple[int, _Inspection, int]]] = {}
+        self._thread = threading.local()
+        self._tracing = line_events.start(self)
+
+    # Which lines matter.
+
+    def _lines_of(self, filename: str) -> dict[int, frozenset[int]]:
+        """The watches that each line of a file belongs to. A generated line with no original is absent."""
+        if filename not in self._lines:
+            origins = frames.source_map(filename)
+            if origins is None and frames.GENERATED_PREFIX in filename:
+                return {}  # AutoGraph is still loading it.
+            if origins is None:
+                path = frames.real_path(filename)
+                ranges = [range(each.first, each.last + 1) for each in self._watches if each.filename == path]
+                lines = {line: self._watches_at(path, line) for each in ranges for line in each}
+            else:
+                lines = {
+                    line: self._watches_at(origin.filename, origin.line) for line, origin in origins.items()
+                }
+            self._lines[filename] = lines if any(lines.values()) else {}
+        return self._lines[filename]
+
+    def _watches_at(self, filename: str, line: int) -> frozenset[int]:
+        numbered = enumerate(self._watches)
+        return frozenset(
+            n for n, each in numbered if each.filename == filename and each.first <= line <= each.last
+        )
+
+    def wants(self, code: CodeType) -> bool:
+        lines = self._lines.get(code.co_filename)
+        if lines is None:
+            lines = self._lines_of(code.co_filename)
+        if not lines:
+            return False
+        key = (code.co_filename, code)
+        if key not in self._wanted:
+            self._wanted[key] = any(lines.get(line) for _, line in dis.findlinestarts(code))
+        return self._wanted[key]
+
+    # Line events.
+
+    def line(self, frame: FrameType) -> None:
+        try:
+            filename = frame.f_code.co_filename
+            here = self._lines[filename].get(frame.f_lineno)
+            if here is None and frames.source_map(filename):
+                return
+            if here or id(frame) in self._running:
+                self._move(frame, here or _NOTHING)
+        except RecursionError:
+            pass
+        except Exception as error:
+            self.on_fault(error)
+
+    def leave(self, frame: FrameType) -> None:
+        try:
+            if id(frame) in self._running:
+                self._move(frame, _NOTHING)
+        except RecursionError:
+            self._running.pop(id(frame), None)
+        except Exception as error:
+            self.on_fault(error)
+
+    def error(self, frame: FrameType, error: BaseException) -> None:
+        try:
+            if isinstance(error, Exception) and not isinstance(error, (StopIteration, StopAsyncIteration)):
+                self._errors.record(error, (frame.f_code, frame.f_lineno))
+        except RecursionError:
+            pass
+        except Exception as fault:
+            self.on_fault(fault)
+
+    def _move(self, frame: FrameType, here: frozenset[int]) -> None:
+        running = self._running.pop(id(frame), {})
+        for number in running.keys() - here:
+            if inspection := running.pop(number):
+                self._finish(number, inspection, frame)
+        for number in here.difference(running):
+            running[number] = self._begin(number, frame)
+        if running:
+            self._running[id(frame)] = running
+
+    def _begin(self, number: int, frame: FrameType) -> _Inspection | None:
+        trace = self._observer.current_trace()
+        tallies = self._tallies.setdefault(trace, {}) if trace else self._eager_tallies
+        point = (frame.f_code, frame.f_lasti)
+        if number not in tallies:
+            tallies[number] = _Tally(hits_key(number, trace.id if trace else None), point)
+        tally = tallies[number]
+        if trace is None or point == tally.point:
+            self.journal.count(tally.key)
+            tally.runs += 1
+        if tally.runs > _RUNS_INSPECTED:
+            return None
+        watch = self._watches[number]
+        graph = next(internals.enclosing_graphs(), None) if trace and not tf.executing_eagerly() else None
+        targets = {path: values.value_in(frame, values.parse(path)) for path in watch.targets}
+        inspection = _Inspection(trace, tally, targets, debug_modes(), graph, graph.version if graph else 0)
+        for path in (*watch.reads, *watch.targets):
+            value = values.value_in(frame, values.parse(path))
+            if kind := values.kind_of(value):
+                self._report(number, inspection, "holds", path, kind)
+            for name in values.symbolic_names(value) if path in watch.reads else ():
+                self._report(number, inspection, "reads-tensor", path, name)
+        if point == tally.point:
+            self._note_surroundings(number, inspection)
+        if trace and tally.runs == 1:
+            for path in watch.tracked:
+                self._captures.note_read(number, path, frame, trace)
+        return inspection
+
+    def _note_surroundings(self, number: int, inspection: _Inspection) -> None:
+        if tf.distribute.has_strategy():
+            self._report(number, inspection, "in-strategy")
+        for graph in internals.enclosing_graphs() if inspection.graph else ():
+            if kind := internals.subgraph_kind(graph):
+                self._report(number, inspection, "in-subgraph", detail=kind)
+
+    def _finish(self, number: int, inspection: _Inspection, frame: FrameType) -> None:
+        for path, before in inspection.targets.items():
+            after = values.value_in(frame, values.parse(path))
+            if after is not before and after is not values.UNKNOWN:
+                self._report(number, inspection, "holds-after", path, values.kind_of(after) or "Python value")
+            if inspection.trace is None and path in self._watches[number].tracked:
+                self._captures.note_write(number, path, frame, before)
+        for mode in debug_modes() - inspection.debug_modes:
+            self._report(number, inspection, "switches-on", detail=mode)
+        if inspection.trace and inspection.graph and inspection.graph.version > inspection.first_op:
+            self._op_ranges.setdefault(inspection.trace, []).append(
+                (number, inspection, inspection.graph.version)
+            )
+
+    def _report(
+        self, number: int, inspection: _Inspection, kind: FactKind, subject: str = "", detail: str = ""
+    ) -> None:
+        fact = Fact(number, kind, inspection.trace.id if inspection.trace else None, subject, detail)
+        if fact not in inspection.tally.facts:
+            inspection.tally.facts.add(fact)
+            self.journal.emit(fact)
+
+    # TensorFlow's events.
+
+    def on_call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        runs_eagerly = tf.config.functions_run_eagerly()
+        if runs_eagerly:
+            self.journal.count(EAGER_CALLS_KEY)
+        self._switch(on=runs_eagerly)
+
+    def on_call_end(self) -> None:
+        self._switch_back()
+
+    def on_trace(self, request: TraceRequest) -> None:
+        self._switch(on=True)
+
+    def on_trace_end(self, request: TraceRequest, concrete: Any) -> None:
+        self._switch_back()
+        trace = self._observer.current_trace()
+        # Ops are looked at last, since a statement's op may share its seed with a later one.
+        for number, inspection, end in self._op_ranges.pop(trace, ()) if trace and request.function else ():
+            ops = inspection.graph.get_operations()[inspection.first_op : end]
+            for kind, detail in graphs.facts_about(ops, inspection.graph):
+                self._report(number, inspection, kind, detail=detail)
+
+    def _switch(self, on: bool) -> None:
+        if self._tracing:
+            self._thread.__dict__.setdefault("states", []).append(self._tracing.switch(on))
+
+    def _switch_back(self) -> None:
+        if self._tracing and (states := getattr(self._thread, "states", None)):
+            self._tracing.switch(states.pop())

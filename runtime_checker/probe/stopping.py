@@ -1,0 +1,53 @@
+"""Ends the program early, in a way that lets it clean up."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from runtime_checker.probe.events import Stopped
+from runtime_checker.probe.journal import Journal
+from runtime_checker.probe.observer import Observer, Reporter
+
+
+class _Stop(SystemExit):
+    """Not a KeyboardInterrupt, which many training scripts answer by overwriting a checkpoint."""
+
+
+def stop(journal: Journal) -> NoReturn:
+    journal.emit(Stopped())
+    if "PYTEST_CURRENT_TEST" in os.environ and "pytest" in sys.modules:
+        raise _PytestStop  # To pytest, SystemExit is one failed test.
+    raise _Stop
+
+
+class _PytestStop(KeyboardInterrupt):
+    def __str__(self) -> str:
+        return "stopped by tf-lint"
+
+
+class CallLimit(Reporter):
+    """Counts the calls that the program makes itself, and the steps that Keras runs for it."""
+
+    def __init__(self, observer: Observer, limit: int, last_words: Callable[[], None]) -> None:
+        super().__init__(observer.journal)
+        self._observer = observer
+        self._left = limit
+        self._last_words = last_words
+
+    def on_call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        definition = self._observer.wrapper_of(function).definition
+        if (definition.kind == "keras" or not definition.library) and not self._observer.current_trace():
+            self._spend()
+
+    def on_concrete_call(self, concrete: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        if concrete in self._observer.traces and not self._observer.current_trace():
+            self._spend()
+
+    def _spend(self) -> None:
+        if self._left == 0:
+            self._last_words()
+            stop(self.journal)
+        self._left -= 1

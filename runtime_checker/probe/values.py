@@ -1,0 +1,88 @@
+"""Looks at the program's values from outside, without running any of its code."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import inspect
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+import tensorflow as tf
+
+from runtime_checker.probe import frames, internals
+
+UNKNOWN = object()
+
+
+@functools.cache
+def parse(path: str) -> ast.expr:
+    return ast.parse(path, mode="eval").body
+
+
+def value_in(frame: FrameType, node: ast.expr) -> Any:
+    return resolve(node, lambda name: frame.f_locals.get(name, frame.f_globals.get(name, UNKNOWN)))
+
+
+def resolve(node: ast.expr, look_up: Callable[[str], Any]) -> Any:
+    """The value of a path such as `self.layers[0].rate`, or UNKNOWN."""
+    if isinstance(node, ast.Name):
+        return look_up(node.id)
+    if isinstance(node, ast.Attribute):
+        return _attribute(resolve(node.value, look_up), node.attr)
+    if isinstance(node, ast.Subscript):
+        return _item(resolve(node.value, look_up), resolve(node.slice, look_up))
+    try:
+        return ast.literal_eval(node)
+    except ValueError:
+        return UNKNOWN
+
+
+def _attribute(owner: Any, name: str) -> Any:
+    if owner is UNKNOWN:
+        return UNKNOWN
+    found = inspect.getattr_static(owner, name, UNKNOWN)
+    is_library_property = isinstance(found, property) and frames.is_library(
+        getattr(getattr(found.fget, "__code__", None), "co_filename", "")
+    )
+    if is_library_property or inspect.ismemberdescriptor(found):
+        try:
+            return getattr(owner, name)
+        except Exception:
+            return UNKNOWN
+    return UNKNOWN if hasattr(type(found), "__get__") else found
+
+
+def _item(container: Any, key: Any) -> Any:
+    if isinstance(container, (list, tuple)) and isinstance(key, int):
+        return container[key] if -len(container) <= key < len(container) else UNKNOWN
+    if isinstance(container, dict) and isinstance(key, (str, int)):
+        return container.get(key, UNKNOWN)
+    return UNKNOWN
+
+
+def is_keras_variable(value: object) -> bool:
+    return any(
+        each.__module__.startswith("keras.") and "Variable" in each.__name__ for each in type(value).__mro__
+    )
+
+
+def kind_of(value: Any) -> str:
+    """What matters about a value as evidence. Empty for anything that is not TensorFlow's."""
+    if isinstance(value, tf.Variable) or is_keras_variable(value):
+        return "variable"
+    if isinstance(value, tf.Tensor):
+        return "tensor" if internals.is_eager_tensor(value) else "symbolic tensor"
+    if isinstance(value, tf.data.Dataset) or value is tf.data.Dataset:
+        return "Dataset"
+    if isinstance(value, tf.TensorArray):
+        return "growing TensorArray" if value.dynamic_size else "TensorArray"
+    return ""
+
+
+def symbolic_names(value: Any) -> list[str]:
+    """The names of the symbolic tensors in a value, or directly inside it."""
+    parts = list(value.values()) if type(value) is dict else value
+    parts = parts[:32] if type(parts) in (list, tuple) else [value]
+    return [part.name for part in parts if kind_of(part) == "symbolic tensor"]

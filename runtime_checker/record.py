@@ -1,0 +1,119 @@
+"""What a run showed, put together from the probe's events and counts."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from runtime_checker.probe import events
+from runtime_checker.probe.events import Embedded, Event, Fact, FactKind, FunctionSeen, Place, Placed, Traced
+
+AnyEvent = TypeVar("AnyEvent", bound=Event)
+
+# Below this, one `tf.function` for each of a few models is a design, not a mistake.
+_MANY_SIBLINGS = 3
+
+
+@dataclass(frozen=True)
+class FunctionRecord:
+    """`traces` is every run of the body by TensorFlow; `retraces` are those that the user could avoid."""
+
+    definition: FunctionSeen
+    calls: int
+    traces: tuple[Traced, ...]
+    retraces: tuple[Traced, ...]
+    devices: tuple[str, ...]
+
+    @property
+    def tracing_seconds(self) -> float:
+        return sum(trace.seconds for trace in self.traces)
+
+    @property
+    def budget_used(self) -> int:
+        """The first trace and each retrace, in the process that made the most."""
+        by_process = Counter(trace.id.partition("/")[0] for trace in self.retraces)
+        has_first = len(self.traces) > len(self.retraces)
+        return max(by_process.values(), default=0) + has_first
+
+
+class Record:
+    def __init__(self, log: Iterable[Event], counts: Mapping[str, int]) -> None:
+        self._by_type: dict[type[Event], list[Event]] = defaultdict(list)
+        for event in log:
+            self._by_type[type(event)].append(event)
+        self._counts = Counter(counts)
+        self.definitions = {each.id: each for each in self.all(FunctionSeen)}
+        self.traces = {each.id: each for each in self.all(Traced) if each.function in self.definitions}
+
+    def all(self, kind: type[AnyEvent]) -> Sequence[AnyEvent]:
+        return [event for event in self._by_type.get(kind, ()) if isinstance(event, kind)]
+
+    def count(self, key: str) -> int:
+        return self._counts[key]
+
+    def facts(self, watch: int, kind: FactKind) -> list[Fact]:
+        return self._facts.get((watch, kind), [])
+
+    @cached_property
+    def _facts(self) -> dict[tuple[int, FactKind], list[Fact]]:
+        grouped = defaultdict(list)
+        for fact in self.all(Fact):
+            grouped[fact.watch, fact.kind].append(fact)
+        return grouped
+
+    def hits(self, watch: int) -> dict[str | None, int]:
+        """How often a watched statement ran, by trace. None stands for eager code."""
+        counted = ((trace, self.count(events.hits_key(watch, trace))) for trace in (None, *self.traces))
+        return {trace: count for trace, count in counted if count}
+
+    @cached_property
+    def _outer(self) -> dict[str, set[str]]:
+        outer = defaultdict(set)
+        for edge in self.all(Embedded):
+            outer[edge.inner].add(edge.outer)
+        return outer
+
+    def holders(self, trace: str) -> list[Traced]:
+        """The trace, and every trace whose graph calls its graph."""
+        found, waiting = set(), [trace]
+        while waiting:
+            if (each := waiting.pop()) not in found:
+                found.add(each)
+                waiting += self._outer.get(each, ())
+        return [self.traces[each] for each in sorted(found) if each in self.traces]
+
+    def runs(self, traces: Iterable[str]) -> int:
+        """How often a graph ran that is, or holds, one of these."""
+        holders = {holder.id for trace in traces for holder in self.holders(trace)}
+        return sum(self.count(events.runs_key(holder)) for holder in holders)
+
+    @cached_property
+    def functions(self) -> list[FunctionRecord]:
+        """In order of definition, libraries' last."""
+        traces = defaultdict(list)
+        for trace in self.traces.values():
+            traces[trace.function].append(trace)
+        devices: dict[str, set[str]] = defaultdict(set)
+        for placed in self.all(Placed):
+            devices[placed.function].update(placed.devices)
+        ordered = sorted(self.definitions.values(), key=lambda each: (each.library, *_position(each.place)))
+        return [self._function(each, traces[each.id], devices[each.id]) for each in ordered]
+
+    def _function(self, definition: FunctionSeen, traces: list[Traced], devices: set[str]) -> FunctionRecord:
+        calls = self.count(events.calls_key(definition.id))
+        if definition.kind == "keras":  # Keras may call its step from inside another graph.
+            calls = self.runs(trace.id for trace in traces) or calls
+        siblings = [trace for trace in traces if trace.cause == "sibling" and not trace.nested]
+        used_once = definition.kind != "keras" and len(siblings) + 1 >= max(_MANY_SIBLINGS, calls)
+        wasted = {trace.id for trace in siblings} if used_once else set()
+        retraces = [
+            trace for trace in traces if trace.cause in ("arguments", "recreated") or trace.id in wasted
+        ]
+        return FunctionRecord(definition, calls, tuple(traces), tuple(retraces), tuple(sorted(devices)))
+
+
+def _position(place: Place) -> tuple[str, int]:
+    return place.filename, place.line

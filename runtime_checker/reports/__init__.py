@@ -1,0 +1,1 @@
+"""What `verify` and `bench` print."""

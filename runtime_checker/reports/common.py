@@ -1,0 +1,111 @@
+"""What the reports of `verify` and `bench` share."""
+
+from __future__ import annotations
+
+import io
+import signal
+from collections.abc import Iterator
+from typing import Any
+
+from click import style
+from rich.console import Console
+from rich.table import Table
+
+from runtime_checker.probe import events
+from runtime_checker.probe.events import Place
+from runtime_checker.probe.messages import gist
+from runtime_checker.running.session import Run
+from tf_lint.report.escaping import printable
+from tf_lint.report.summary import counted
+
+
+def labelled(label: str, text: str, colour: str | None = None) -> str:
+    return f"{style(label + ':', fg=colour, bold=True)} {printable(text)}"
+
+
+def new_table(*headings: str) -> Table:
+    """A heading that starts with `>` is for numbers."""
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for heading in headings:
+        table.add_column(
+            heading.lstrip(">"), justify="right" if heading.startswith(">") else "left", no_wrap=True
+        )
+    return table
+
+
+def table_lines(table: Table) -> list[str]:
+    """Styled, and as wide as it needs: a cut name or number is worse than a wrapped line."""
+    text = io.StringIO()
+    options: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False, "legacy_windows": False}
+    Console(file=text, width=10_000, force_terminal=True, color_system="standard", **options).print(table)
+    return [line.rstrip() for line in text.getvalue().splitlines()]
+
+
+def duration(milliseconds: float) -> str:
+    if milliseconds >= 1000:
+        return f"{milliseconds / 1000:.2f} s"
+    return f"{milliseconds:.0f} ms" if milliseconds >= 100 else f"{milliseconds:.3g} ms"
+
+
+def place_json(run: Run, place: Place) -> dict[str, Any]:
+    span = run.sources.span(place)
+    return {"filename": span.filename, "line": span.location.row, "cell": span.cell}
+
+
+def place_text(run: Run, place: Place | None) -> str | None:
+    """For JSON: an absolute path, as in `/project/train.py:12`."""
+    if place is None:
+        return None
+    span = run.sources.span(place)
+    return f"{span.filename}:{'' if span.cell is None else f'cell {span.cell}:'}{span.location.row}"
+
+
+def failure(run: Run) -> str | None:
+    if not run.ending.failed:
+        return None
+    status = run.ending.status
+    how = (
+        f"exited with status {status}"
+        if status > 0
+        else f"was killed by a signal: {signal.strsignal(-status)}"
+    )
+    for error in [each for each in run.record.all(events.Raised) if each.uncaught and each.types][-1:]:
+        at = "".join(f" at {run.sources.label(place)}" for place in error.stack[:1])
+        how = f"raised {error.types[0]}{at}: {gist(error.message)}".removesuffix(": ")
+    return f"the program {how}"
+
+
+def program_json(run: Run) -> dict[str, Any]:
+    ending = run.ending
+    return {
+        "exit_code": None if ending.stopped else ending.status,
+        "stopped": ending.stopped,
+        "error": failure(run),
+    }
+
+
+def tensorflow_version(run: Run) -> str | None:
+    return next((event.tensorflow for event in run.record.all(events.Hooked)), None)
+
+
+def closing_lines(run: Run, devices: list[str]) -> Iterator[str]:
+    """How the program ended, and anything that puts the run in doubt."""
+    for fault in dict.fromkeys(run.record.all(events.ProbeFailed)):
+        yield labelled(
+            "warning", f"the observer failed, so this report may be incomplete: {fault.message}", "yellow"
+        )
+    if tensorflow_version(run) is None:
+        yield labelled("warning", "the program did not get as far as importing TensorFlow", "yellow")
+    if run.plan.device == "gpu" and devices and not any(device.startswith("GPU") for device in devices):
+        yield labelled("warning", "--device gpu was given, but every result was on the CPU", "yellow")
+    if run.plan.memory_limit is not None and not any(device.startswith("GPU") for device in devices):
+        yield labelled("note", "--memory-limit caps a GPU's memory, and nothing ran on one")
+    if stopped := run.ending.stopped:
+        limit = run.plan.stop_after
+        after_calls = (
+            "once its functions had been seen" if limit is None else f"after {counted(limit, 'call')}"
+        )
+        how = {"calls": after_calls, "timeout": "at the timeout", "interrupt": "by an interrupt"}[stopped]
+        yield labelled("note", f"the program was stopped {how}")
+    if failed := failure(run):
+        yield labelled("error", failed, "red")

@@ -1,0 +1,130 @@
+"""A finding, restated as statements to watch; and that claim together with the run that tests it."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from runtime_checker.probe.events import Fact, FactKind, FunctionSeen, Place
+from runtime_checker.probe.plan import Watch
+from runtime_checker.record import Record
+from runtime_checker.sources import Sources
+from runtime_checker.verdicts.flow import users_of
+from runtime_checker.verdicts.syntax import Statement, header_lines
+from tf_lint.finding import Finding
+from tf_lint.rules.evidence import Evidence, StaleCapture
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`watches` starts with the finding's own statement. It is empty for a file linted after the run."""
+
+    finding: Finding
+    evidence: Sequence[Evidence]
+    statement: Statement
+    traced: Statement | None
+    watches: tuple[int, ...]
+
+
+class Claims:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self.claims: list[Claim] = []
+        self.watches: list[Watch] = []
+
+    def add(self, finding: Finding, evidence: Sequence[Evidence], watched: bool = True) -> None:
+        statement = self._statement(self._sources.place(finding))
+        traced = self._statement(self._sources.place(finding.traced)) if finding.traced else None
+        watches = (
+            list(self._watches(finding, statement, traced, StaleCapture() in evidence)) if watched else []
+        )
+        numbers = tuple(range(len(self.watches), len(self.watches) + len(watches)))
+        self.watches += watches
+        self.claims.append(Claim(finding, evidence, statement, traced, numbers))
+
+    @property
+    def suspects(self) -> dict[str, list[int]]:
+        lines: dict[str, list[int]] = {}
+        for traced in filter(None, (claim.traced for claim in self.claims)):
+            lines.setdefault(traced.filename, []).extend(header_lines(traced.node))
+        return lines
+
+    def _statement(self, place: Place) -> Statement:
+        return Statement.at(place, self._sources.tree(place.filename))
+
+    def _watches(
+        self, finding: Finding, own: Statement, traced: Statement | None, tracks: bool
+    ) -> Iterator[Watch]:
+        paths = (*own.values_used, *own.targets) if tracks else ()
+        yield _watch(own, _about(finding.subject, paths) or paths)
+        if not (tracks and finding.subject):
+            return
+        # The finding may stand where the value is changed. Then the graph reads it somewhere else.
+        places = [self._sources.place(note) for note in finding.notes]
+        if traced:
+            inner = (node for node in ast.walk(traced.node) if isinstance(node, ast.stmt))
+            places += [Place(traced.filename, node.lineno) for node in inner]
+        for other in dict.fromkeys(map(self._statement, places)):
+            if other != own and (tracked := _about(finding.subject, other.values_used)):
+                yield _watch(other, tracked)
+
+
+def last_name(path: str) -> str:
+    """`rate`, of `self.config.rate` or `rate[0]`."""
+    return path.rpartition(".")[2].partition("[")[0]
+
+
+def _about(subject: str, paths: Iterable[str]) -> tuple[str, ...]:
+    return tuple(path for path in paths if last_name(subject) in re.findall(r"\w+", path))
+
+
+def _watch(statement: Statement, tracked: Sequence[str]) -> Watch:
+    lines = statement.lines
+    return Watch(statement.filename, lines[0], lines[-1], statement.reads, statement.targets, tracked)
+
+
+class Trial:
+    def __init__(self, claim: Claim, record: Record, sources: Sources) -> None:
+        self.claim = claim
+        self.statement = claim.statement
+        self.record = record
+        self.sources = sources
+        self.hits = record.hits(claim.watches[0]) if claim.watches else {}
+        self.traces = [record.traces[trace] for trace in self.hits if trace is not None]
+
+    def facts(self, kind: FactKind) -> list[Fact]:
+        return self.record.facts(self.claim.watches[0], kind) if self.claim.watches else []
+
+    def kinds_held(self, path: str) -> list[Fact]:
+        return [fact for fact in self.facts("holds") if fact.subject == path]
+
+    def has_run(self, trace: str | None) -> bool:
+        """Whether the trace's graph ran. That of a `tf.data` callback runs out of our sight."""
+        return trace is not None and (self.record.runs([trace]) > 0 or self.data_callback(trace) is not None)
+
+    def data_callback(self, trace: str) -> FunctionSeen | None:
+        holders = (
+            self.record.definitions[each.function] for each in self.record.holders(trace) if not each.failed
+        )
+        return next((each for each in holders if each.kind == "tf.data"), None)
+
+    def is_traced_function(self, function: FunctionSeen) -> bool:
+        traced = self.claim.traced
+        return traced is not None and traced.holds(function.place, header_lines(traced.node))
+
+    @cached_property
+    def users(self) -> list[Statement]:
+        return users_of(self.statement, self.sources.tree(self.statement.filename))
+
+    def where(self, places: Sequence[Place]) -> str:
+        """Words for the innermost of these."""
+        if not places:
+            return "in library code"
+        return "here" if self.statement.holds(places[0]) else f"at {self.sources.label(places[0])}"
+
+
+def times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count} times")

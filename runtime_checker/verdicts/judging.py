@@ -1,0 +1,125 @@
+"""Gives each claim its verdict."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from runtime_checker.probe.events import Raised
+from runtime_checker.record import Record
+from runtime_checker.sources import Sources
+from runtime_checker.verdicts import effects, errors, repetition
+from runtime_checker.verdicts.claims import Claim, Trial, times
+from runtime_checker.verdicts.syntax import Statement
+from tf_lint.finding import Finding
+from tf_lint.rules import evidence
+
+Outcome = Literal["confirmed", "not-reproduced", "not-reached"]
+
+JUDGES: Mapping[type[evidence.Evidence], Callable[[Any, Trial], str | None]] = {
+    evidence.Raises: errors.raises,
+    evidence.RaisesWhileTracing: errors.raises_while_tracing,
+    evidence.OutsideStrategy: errors.outside_strategy,
+    evidence.RunsOnce: repetition.runs_once,
+    evidence.RepeatsEachPass: repetition.repeats_each_pass,
+    evidence.Retraced: repetition.retraced,
+    evidence.Recreated: repetition.retraced,
+    evidence.StaleCapture: effects.stale_capture,
+    evidence.VariableRebound: effects.variable_rebound,
+    evidence.DroppedResult: effects.dropped_result,
+    evidence.TensorIdentity: effects.tensor_identity,
+    evidence.FormatsTensor: effects.formats_tensor,
+    evidence.Unrolled: effects.unrolled,
+    evidence.ConstantSeed: effects.constant_seed,
+    evidence.SharedSeed: effects.shared_seed,
+    evidence.IgnoredByXla: effects.ignored_by_xla,
+    evidence.LostGradient: effects.lost_gradient,
+    evidence.WrongShapeAccepted: effects.wrong_shape_accepted,
+    evidence.Deprecated: effects.deprecated,
+    evidence.DebugModeLeftOn: effects.debug_mode_left_on,
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`advice` says how a run could settle an open finding. `retraces` are those that it predicted."""
+
+    finding: Finding
+    outcome: Outcome
+    evidence: str
+    advice: str | None = None
+    retraces: frozenset[str] = frozenset()
+
+
+def judge(claim: Claim, record: Record, sources: Sources) -> Verdict:
+    trial = Trial(claim, record, sources)
+    for kind in claim.evidence:
+        if observed := JUDGES[type(kind)](kind, trial):
+            retraces = frozenset(trace.id for _, trace in repetition.explained_retraces(kind, trial))
+            return Verdict(claim.finding, "confirmed", observed, retraces=retraces)
+    return _unconfirmed(trial)
+
+
+def _unconfirmed(trial: Trial) -> Verdict:
+    claim, finding = trial.claim, trial.claim.finding
+    if not claim.evidence:
+        return Verdict(finding, "not-reached", "a run cannot show this finding")
+    if not claim.watches:
+        advice = "import the file from the program, or run it from its project's folder"
+        return Verdict(
+            finding, "not-reached", "this file turned up only during the run, so it was not watched", advice
+        )
+    if not trial.hits:
+        return Verdict(finding, "not-reached", "this line never ran", _how_to_reach(trial))
+    if not trial.traces and _needs_a_trace(trial):
+        return Verdict(finding, "not-reached", "this line ran, but was never traced", _how_to_reach(trial))
+    for error in trial.record.all(Raised):
+        if trial.statement.is_among(error.stack):
+            return Verdict(
+                finding, "not-reproduced", f"something else failed: {errors.describe(error, trial)}"
+            )
+    ran = times(sum(trial.hits.values()))
+    runs = trial.record.runs(trace.id for trace in trial.traces)
+    if trial.traces and evidence.RunsOnce() in claim.evidence and runs <= len(trial.traces):
+        observed = f"this line ran {ran}, but no graph ran twice, so there was no call for it to miss"
+        return Verdict(
+            finding, "not-reproduced", observed, "call the function twice with arguments of one type"
+        )
+    return Verdict(finding, "not-reproduced", f"this line ran {ran}, and the mistake did not show")
+
+
+def _needs_a_trace(trial: Trial) -> bool:
+    traced, statement = trial.claim.traced, trial.statement
+    if traced and (traced.node is statement.node or traced.node in statement.around):
+        return not any(
+            each.traces for each in trial.record.functions if trial.is_traced_function(each.definition)
+        )
+    return evidence.RunsOnce() in trial.claim.evidence
+
+
+def _how_to_reach(trial: Trial) -> str:
+    traced = trial.claim.traced
+    is_graph_code = traced is not None and (traced.node in trial.statement.around or _needs_a_trace(trial))
+    entry = traced if traced and is_graph_code else trial.statement
+    if any(error.uncaught for error in trial.record.all(Raised)):
+        return "the program failed first: mend that, and run it again"
+    was_traced = any(
+        each.traces for each in trial.record.functions if trial.is_traced_function(each.definition)
+    )
+    if entry.function is None or (is_graph_code and was_traced):
+        return "run the program with input that takes this path"
+    return f"call it with real arguments: --call '{_example_call(entry)}'"
+
+
+def _example_call(entry: Statement) -> str:
+    scopes = [
+        each for each in (*entry.around, entry.node) if isinstance(each, ast.FunctionDef | ast.ClassDef)
+    ]
+    function = next((each for each in scopes if isinstance(each, ast.FunctionDef)), entry.function)
+    assert function is not None
+    owners = [f"{each.name}(...)." for each in scopes[: scopes.index(function)]] if function in scopes else []
+    names = [argument.arg for argument in (*function.args.posonlyargs, *function.args.args)]
+    required = names[bool(owners) : len(names) - len(function.args.defaults)]
+    return f"{''.join(owners)}{function.name}({', '.join(f'<{name}>' for name in required)})"

@@ -1,0 +1,90 @@
+"""Evidence from counts: a line that ran less often than its graph, or a function traced again and again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from runtime_checker import reasons
+from runtime_checker.probe.events import Traced, passes_key
+from runtime_checker.record import FunctionRecord
+from runtime_checker.verdicts.claims import Trial, times
+from runtime_checker.verdicts.syntax import header_lines
+from tf_lint.report.summary import counted
+from tf_lint.rules.evidence import Evidence, Recreated, RepeatsEachPass, Retraced, RunsOnce
+
+
+def runs_once(kind: RunsOnce, trial: Trial) -> str | None:
+    record = trial.record
+    ran = times(sum(trial.hits[trace.id] for trace in trial.traces))
+    if not kind.in_control_flow:
+        if any(record.runs([trace.id]) > 1 for trace in trial.traces):
+            calls = counted(record.runs(trace.id for trace in trial.traces), "call")
+            aside = (
+                f" of the graph, besides {counted(trial.hits[None], 'eager run')}"
+                if None in trial.hits
+                else ""
+            )
+            return f"this line ran {ran} in {calls}{aside}"
+        for callback in filter(None, (trial.data_callback(trace.id) for trace in trial.traces)):
+            return f"this line ran {ran}, while tf.data traced `{callback.name}`, and not for each element"
+    for fact in trial.facts("in-subgraph"):
+        if trial.has_run(fact.trace):
+            instead = "not on each pass" if fact.detail == "loop" else "whether or not the branch is taken"
+            return f"this line ran {ran}, while its {fact.detail} was traced, {instead}"
+    return None
+
+
+def repeats_each_pass(_: RepeatsEachPass, trial: Trial) -> str | None:
+    for fact in trial.facts("makes-seeded"):
+        holders = trial.record.holders(fact.trace or "")
+        if any(trial.record.count(passes_key(holder.id)) > 1 for holder in holders):
+            return f"its {fact.detail} op has fixed seeds, and the Dataset was read more than once"
+    return None
+
+
+def retraced(kind: Retraced | Recreated, trial: Trial) -> str | None:
+    for function, trace in explained_retraces(kind, trial):
+        counts = f"{counted(len(function.traces), 'trace')} in {counted(function.calls, 'call')}"
+        if trace.cause == "arguments":
+            return f"{counts} of `{function.definition.name}` ({reasons.reason(trace)})"
+        return f"{counts} of `{function.definition.name}`, which gets a new tf.function object each time"
+    return None
+
+
+def explained_retraces(kind: Evidence, trial: Trial) -> Iterator[tuple[FunctionRecord, Traced]]:
+    """The traces that the finding predicted."""
+    for function in trial.record.functions:
+        for trace in function.traces:
+            is_recreated = isinstance(kind, Recreated) and _is_recreated(function, trace, trial)
+            if is_recreated or (isinstance(kind, Retraced) and _has_changed(kind, function, trace, trial)):
+                yield function, trace
+
+
+def _has_changed(kind: Retraced, function: FunctionRecord, trace: Traced, trial: Trial) -> bool:
+    changed = {change.parameter for change in trace.changes if change.kind == kind.cause}
+    subject = trial.claim.finding.subject
+    # TensorFlow names the members of `*args` and `**kwargs` in its own way.
+    is_named = subject in _parameters(trial) and trial.is_traced_function(function.definition)
+    at_call = trial.statement.is_among((*trace.callers, *trace.earlier_callers))
+    is_callee = trial.claim.traced is None or trial.is_traced_function(function.definition)
+    directly = trial.statement.is_among((*trace.callers[:1], *trace.earlier_callers[:1]))
+    return (subject in changed if is_named else bool(changed)) and (directly or (at_call and is_callee))
+
+
+def _parameters(trial: Trial) -> list[str]:
+    function = trial.claim.traced and trial.claim.traced.function
+    arguments = (
+        [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs] if function else []
+    )
+    return [argument.arg for argument in arguments]
+
+
+def _is_recreated(function: FunctionRecord, trace: Traced, trial: Trial) -> bool:
+    if trace.cause not in ("recreated", "sibling") or trace.nested:
+        return False
+    if trial.statement.is_among(trace.made_at[:1]):
+        return True
+    # Otherwise the statement makes the owner, or leads to the call, and must itself have run again.
+    places = (*trace.made_at, *trace.callers)
+    is_related = any(user.holds(place, header_lines(user.node)) for user in trial.users for place in places)
+    return sum(trial.hits.values()) > 1 and (is_related or trial.is_traced_function(function.definition))

@@ -1,0 +1,127 @@
+"""The statement that a finding points at, and the paths such as `self.layers[0].rate` that it uses."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from runtime_checker.probe.events import Place
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_BLOCK_FIELDS = ("body", "orelse", "finalbody", "handlers", "cases")
+
+
+def first_line(node: ast.stmt) -> int:
+    return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+
+
+def all_lines(node: ast.stmt) -> range:
+    return range(first_line(node), (node.end_lineno or node.lineno) + 1)
+
+
+def header_lines(node: ast.stmt) -> range:
+    """All of a simple statement; of a compound one, what comes before its block."""
+    block = getattr(node, "body", None)
+    return range(first_line(node), max(node.lineno + 1, first_line(block[0]))) if block else all_lines(node)
+
+
+def header_nodes(node: ast.stmt) -> Iterator[ast.AST]:
+    """The nodes of a statement, without those of its blocks."""
+    for name, value in ast.iter_fields(node):
+        if name not in _BLOCK_FIELDS:
+            for child in value if isinstance(value, list) else [value]:
+                yield from ast.walk(child) if isinstance(child, ast.AST) else ()
+
+
+def inner_statements(node: ast.AST) -> Iterator[ast.stmt]:
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.stmt):
+            yield child
+        elif isinstance(child, ast.ExceptHandler | ast.match_case):
+            yield from inner_statements(child)
+
+
+def is_path(node: ast.AST) -> bool:
+    if isinstance(node, ast.Subscript):
+        index = node.slice.operand if isinstance(node.slice, ast.UnaryOp) else node.slice
+        return isinstance(index, ast.Constant | ast.Name) and is_path(node.value)
+    return is_path(node.value) if isinstance(node, ast.Attribute) else isinstance(node, ast.Name)
+
+
+def paths_among(nodes: Iterable[ast.AST], context: type[ast.expr_context] = ast.Load) -> tuple[str, ...]:
+    paths = (node for node in nodes if is_path(node) and isinstance(getattr(node, "ctx", None), context))
+    return tuple(dict.fromkeys(map(ast.unparse, paths)))
+
+
+@dataclass(frozen=True)
+class Statement:
+    """`around` holds the statements that enclose it, outermost first."""
+
+    filename: str
+    node: ast.stmt
+    around: tuple[ast.stmt, ...]
+
+    @classmethod
+    def at(cls, place: Place, tree: ast.Module) -> Statement:
+        """The innermost statement on a line. Where there is none, a stand-in for the line."""
+        chain: list[ast.stmt] = []
+        node: ast.AST | None = tree
+        while node := next(
+            (each for each in inner_statements(node or tree) if place.line in all_lines(each)), None
+        ):
+            assert isinstance(node, ast.stmt)
+            chain.append(node)
+        *around, innermost = chain or [ast.Pass(lineno=place.line, end_lineno=place.line, col_offset=0)]
+        return cls(place.filename, innermost, tuple(around))
+
+    @property
+    def lines(self) -> range:
+        """A block runs as part of its statement, but a function's body does not run with its `def`."""
+        return header_lines(self.node) if isinstance(self.node, _SCOPES) else all_lines(self.node)
+
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return list(header_nodes(self.node))
+
+    @property
+    def function(self) -> Definition | None:
+        """The function that it defines, or else the one that it lies in."""
+        return next(
+            (each for each in (self.node, *reversed(self.around)) if isinstance(each, Definition)), None
+        )
+
+    @property
+    def blocks(self) -> list[ast.stmt]:
+        """The branches and loops around it, within its function."""
+        scopes = [index for index, each in enumerate(self.around) if isinstance(each, _SCOPES)]
+        return list(self.around[scopes[-1] + 1 :] if scopes else self.around)
+
+    def holds(self, place: Place, lines: range | None = None) -> bool:
+        return place.filename == self.filename and place.line in (self.lines if lines is None else lines)
+
+    def is_among(self, places: Iterable[Place]) -> bool:
+        return any(map(self.holds, places))
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return paths_among(self.nodes)
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        is_assignment = isinstance(self.node, ast.Assign | ast.AugAssign | ast.AnnAssign)
+        return paths_among(self.nodes, ast.Store) if is_assignment else ()
+
+    @property
+    def values_used(self) -> tuple[str, ...]:
+        """The paths whose own value matters: `config.rate`, but not `config`."""
+        owners = {
+            node.value
+            for node in self.nodes
+            if is_path(node) and isinstance(node, ast.Attribute | ast.Subscript)
+        }
+        methods = (node.func for node in self.nodes if isinstance(node, ast.Call))
+        owners -= {method.value for method in methods if isinstance(method, ast.Attribute)}
+        return paths_among(node for node in self.nodes if node not in owners)

@@ -1,0 +1,74 @@
+"""`tf-lint bench`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tf_lint.cli.run_options import (
+    RUN_OPTIONS,
+    Destination,
+    RunCommand,
+    Seconds,
+    exiting_if_unrunnable,
+    take_program,
+)
+
+
+@click.command(cls=RunCommand, params=list(RUN_OPTIONS))
+@click.option(
+    "--function",
+    "functions",
+    metavar="NAME",
+    multiple=True,
+    help="Time this function. Repeatable. Default: each that the program calls, and the train step of `fit`.",
+)
+@click.option(
+    "--seconds",
+    metavar="SECONDS",
+    type=Seconds(),
+    default=3.0,
+    help="How long to time each function. Default: 3.",
+)
+@click.option(
+    "--profile",
+    metavar="DIR",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    help="Write a TensorBoard profile here.",
+)
+@click.pass_context
+def bench(ctx: click.Context, /, **arguments: Any) -> None:
+    """Time a program's functions eagerly, as a graph and under XLA.
+
+    \b
+    Examples:
+      tf-lint bench train.py
+      tf-lint bench --function train_step --profile logs train.py
+      tf-lint bench --call 'step(tf.ones([8, 4]))' model.py
+
+    \b
+    Exit codes: 0 measured, 1 the program failed or never called a named function,
+    2 tf-lint could not run it, or found nothing to time.
+    """
+    from runtime_checker.benchmarking import missing_functions, run_benchmarks
+    from runtime_checker.probe.plan import Plan
+    from runtime_checker.reports.bench import as_json, as_text
+
+    program, destination = take_program(ctx, arguments), Destination.take(arguments)
+    if profile := arguments["profile"]:
+        profile.mkdir(parents=True, exist_ok=True)
+    plan = Plan(
+        bench=True,
+        bench_functions=arguments["functions"],
+        bench_seconds=arguments["seconds"],
+        profile=profile and str(profile),
+        **{name: arguments[name] for name in ("stop_after", "device", "memory_limit")},
+    )
+    with exiting_if_unrunnable(ctx):
+        run = run_benchmarks(program, plan, arguments["timeout"], destination.needs_stdout)
+    has_blocks = destination.file or (sys.stdout.encoding or "").lower().startswith("utf")
+    destination.write(as_json(run) if destination.is_json else as_text(run, "█" if has_blocks else "#"))
+    ctx.exit(1 if run.ending.failed or missing_functions(run) else 0)

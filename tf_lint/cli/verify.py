@@ -1,0 +1,59 @@
+"""`tf-lint verify`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from tf_lint.cli.flags import SETTING_FLAGS, take_configuration
+from tf_lint.cli.run_options import RUN_OPTIONS, Destination, RunCommand, exiting_if_unrunnable, take_program
+
+_LINT_FLAGS = ("select", "extend_select", "ignore", "graph_decorators", "keras_version", "config", "isolated")
+
+
+@click.command(
+    cls=RunCommand, params=[*RUN_OPTIONS, *(flag for flag in SETTING_FLAGS if flag.name in _LINT_FLAGS)]
+)
+@click.option(
+    "--max-traces", metavar="N", type=click.IntRange(min=0), help="Fail if a function is traced more often."
+)
+@click.option(
+    "--show",
+    type=click.Choice(["signatures", "graph", "code"]),
+    multiple=True,
+    help="Print the concrete functions, the graph's ops or AutoGraph's code. Repeatable.",
+)
+@click.option("--check-numerics", is_flag=True, help="Name the first line that makes a NaN or an infinity.")
+@click.option("--show-libraries", is_flag=True, help="List the functions of Keras and other libraries too.")
+@click.pass_context
+def verify(ctx: click.Context, /, **arguments: Any) -> None:
+    """Run a program on TensorFlow, and confirm its findings and retraces.
+
+    \b
+    Examples:
+      tf-lint verify train.py --epochs 1
+      tf-lint verify --stop-after 200 -m package.train
+      tf-lint verify --max-traces 2 -- pytest tests
+      tf-lint verify --call 'step(tf.ones([8, 4]), 0.1)' model.py
+
+    \b
+    Exit codes: 0 nothing confirmed, 1 a confirmed finding, a broken budget or a failed program,
+    2 tf-lint could not run it.
+    """
+    from runtime_checker.probe.plan import Plan
+    from runtime_checker.reports.verify import as_json, as_text
+    from runtime_checker.verification import Verification, run_and_judge
+    from tf_lint.engine.linter import Linter
+
+    program, destination = take_program(ctx, arguments), Destination.take(arguments)
+    linter = Linter(take_configuration(arguments), jobs=None)
+    plan = Plan(
+        show=list(dict.fromkeys(arguments["show"])),
+        **{name: arguments[name] for name in ("check_numerics", "stop_after", "device", "memory_limit")},
+    )
+    with exiting_if_unrunnable(ctx):
+        run, verdicts = run_and_judge(program, linter, plan, arguments["timeout"], destination.needs_stdout)
+    verification = Verification(run, verdicts, arguments["max_traces"], arguments["show_libraries"])
+    destination.write(as_json(verification) if destination.is_json else as_text(verification))
+    ctx.exit(0 if verification.passed else 1)
