@@ -42,7 +42,7 @@ def describe(error: BaseException, callers: Iterable[tuple[str, int | None]] = (
         tuple(types),
         message,
         frames.user_places([*stack, *reversed(raised_at), *callers]),
-        frames.user_places((filename, int(line)) for filename, line in reversed(quoted)),
+        frames.user_places((frames.completed(filename), int(line)) for filename, line in reversed(quoted)),
     )
 
 

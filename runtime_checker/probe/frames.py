@@ -69,6 +69,18 @@ def user_places(lines: Iterable[tuple[str, int | None]]) -> tuple[Place, ...]:
     return tuple(places)
 
 
+def completed(quoted: str) -> str:
+    """XLA's messages cut the folders that their frames have in common from each filename."""
+    if os.path.isabs(quoted) or quoted.startswith("<"):
+        return quoted
+    modules = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+    converted = (origin.filename for origins in list(_source_maps.values()) for origin in origins.values())
+    known = (name for name in (*converted, *modules) if isinstance(name, str))
+    return min(
+        (name for name in known if name.endswith(os.sep + quoted)), key=is_library, default="<unknown>"
+    )
+
+
 def outward(frame: FrameType | None) -> Iterator[FrameType]:
     while frame is not None:
         yield frame

@@ -13,6 +13,8 @@ from runtime_checker.probe.events import FunctionKind, FunctionSeen, Place
 def identify(function: Any, maker: FrameType | None = None) -> FunctionSeen:
     """`maker` is the frame that made the `tf.function`, where that was seen."""
     layers = list(internals.layers_of(function.python_function))
+    if (original := internals.replicated_function(layers[-1])) is not None:
+        return identify(original)
     kind: FunctionKind = "tf.function"
     owner = ""
     if (callback := internals.data_callback(layers[-1])) is not None:
@@ -30,6 +32,13 @@ def identify(function: Any, maker: FrameType | None = None) -> FunctionSeen:
         place = next(iter(frames.user_places([(maker.f_code.co_filename, maker.f_lineno)])), place)
     identity = f"{place.filename}:{place.line}:{name}:{kind}:{_column(layers[-1])}"
     return FunctionSeen(identity, name, place, kind, frames.is_library(place.filename))
+
+
+def parameter_aliases(function: Any) -> dict[str, str]:
+    """A stand-in takes `*args`, which TensorFlow numbers. The user knows them by the original's names."""
+    original = internals.replicated_function(function.python_function)
+    names = [] if original is None else internals.parameter_names(original)
+    return {f"args_{index}": name for index, name in enumerate(names)}
 
 
 def _definition(body: Any) -> tuple[str, Place]:

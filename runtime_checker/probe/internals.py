@@ -133,6 +133,13 @@ def data_callback(body: Any) -> Any:
     return None
 
 
+def replicated_function(body: Any) -> Any:
+    """The user's `tf.function`, if `body` is what MirroredStrategy traces in its place."""
+    if getattr(body, "__qualname__", "") == "call_for_each_replica.<locals>.wrapped_fn":
+        return _cell(body, "fn")
+    return None
+
+
 _KERAS_STEP = re.compile(
     r"make_(train|test)_function\.<locals>\.(?:\w+_function|one_step_on_data)$"
     r"|make_(predict)_function\.<locals>\.(?:predict_function|one_step_on_data_distributed|multi_step_on_data)$"
@@ -173,6 +180,10 @@ def cached_types(function: Any) -> list[Any]:
     return [concrete.function_type for concrete in function._function_cache.values()]
 
 
+def parameter_names(function: Any) -> list[str]:
+    return list(function._function_type.parameters)
+
+
 def options_of(function: Any) -> dict[str, Any]:
     """The keywords that make `tf.function` trace as this one does."""
     return {
@@ -185,10 +196,6 @@ def options_of(function: Any) -> dict[str, Any]:
 
 def asks_for_xla(function: Any) -> bool:
     return bool(function._jit_compile)
-
-
-def has_run_before(function: Any) -> bool:
-    return function._created_variables is not None
 
 
 # Traces.

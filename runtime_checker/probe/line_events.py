@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import sys
 import threading
 from collections.abc import Callable
@@ -60,6 +61,7 @@ def _monitor(monitoring: Any, tool: int, handler: LineHandler) -> None:
     monitoring.set_events(tool, events.PY_START | events.RAISE | events.PY_UNWIND)
     for frame in frames.outward(sys._getframe()):
         on_start(frame.f_code, 0)
+    atexit.register(monitoring.set_events, tool, 0)
 
 
 class Tracing:
@@ -83,6 +85,7 @@ class Tracing:
             if handler.wants(frame.f_code):
                 frame.f_trace = self._local(frame.f_trace)
         self.switch(on=True)
+        atexit.register(self.switch, on=False)  # Python is about to empty the modules that we need.
 
     def switch(self, on: bool) -> bool:
         """For this thread. Returns whether it was on."""

@@ -18,7 +18,7 @@ from runtime_checker.probe import events, frames, internals
 from runtime_checker.probe.causes import Explanation, TraceKey, explain
 from runtime_checker.probe.events import FunctionSeen, Place
 from runtime_checker.probe.hooks import Listener, TraceRequest
-from runtime_checker.probe.identity import identify
+from runtime_checker.probe.identity import identify, parameter_aliases
 from runtime_checker.probe.journal import Journal
 from runtime_checker.probe.signatures import signature_of
 
@@ -69,6 +69,7 @@ class Observer(Reporter):
         super().__init__(journal)
         self.wrappers: weakref.WeakKeyDictionary[Any, Wrapper] = weakref.WeakKeyDictionary()
         self.traces: weakref.WeakKeyDictionary[Any, Trace] = weakref.WeakKeyDictionary()
+        self.traced: set[FunctionSeen] = set()
         self._announced: set[str] = set()
         self._last_traced: dict[object, tuple[weakref.ref[Any], TraceKey]] = {}
         self._in_progress: dict[Any, Trace] = {}
@@ -83,7 +84,9 @@ class Observer(Reporter):
                 definition, events.calls_key(definition.id), frames.user_stack() if maker else ()
             )
             earlier = internals.cached_types(function)[-_TRACES_COMPARED:]
-            wrapper.history.extend(TraceKey(signature_of(each), None, ()) for each in earlier)
+            wrapper.history.extend(
+                TraceKey(signature_of(each, parameter_aliases(function)), None, ()) for each in earlier
+            )
             wrapper = self.wrappers.setdefault(function, wrapper)
             if definition.id not in self._announced:
                 self._announced.add(definition.id)
@@ -128,8 +131,13 @@ class Observer(Reporter):
         if request.function is None:
             return
         wrapper = self.wrapper_of(request.function)
+        self.traced.add(wrapper.definition)
         context = internals.trace_context(request.options)
-        key = TraceKey(signature_of(request.function_type), context, frames.user_stack())
+        key = TraceKey(
+            signature_of(request.function_type, parameter_aliases(request.function)),
+            context,
+            frames.user_stack(),
+        )
         if wrapper.history:
             explanation = explain(key, wrapper.history)
         else:
@@ -186,9 +194,9 @@ class Observer(Reporter):
 
 
 def devices_of(result: Any, concrete: Any = None) -> tuple[str, ...]:
-    """Where a call's results are, or else the variables that it updates, as in `CPU:0`."""
-    flat = tf.nest.flatten(result, expand_composites=True)
-    holders = [each for each in flat if internals.is_eager_tensor(each)]
-    if not holders and concrete is not None:
-        holders = concrete.captured_inputs
-    return tuple(sorted({each.device.rpartition("device:")[2] for each in holders} - {""}))
+    """Where a call's results and its graph's variables are, as in `CPU:0`. What was asked for can differ."""
+    holders = tf.nest.flatten(result, expand_composites=True)
+    if concrete is not None:
+        holders += [each for each in concrete.graph.external_captures if each.dtype == tf.resource]
+    devices = {each.device.rpartition("device:")[2] for each in holders if internals.is_eager_tensor(each)}
+    return tuple(sorted(devices - {""}))

@@ -32,8 +32,9 @@ Signature = Mapping[str, Argument]
 _ABSENT = Argument("other", "nothing")
 
 
-def signature_of(function_type: Any) -> Signature:
-    return {name: _describe(part) for name, part in internals.parameter_types(function_type).items()}
+def signature_of(function_type: Any, aliases: Mapping[str, str]) -> Signature:
+    parameters = internals.parameter_types(function_type)
+    return {aliases.get(name, name): _describe(part) for name, part in parameters.items()}
 
 
 def describe_tensor(tensor: Any) -> str:

@@ -21,7 +21,7 @@ def trace_unused(observer: Observer, suspects: Mapping[str, Sequence[int]]) -> N
         for function, wrapper in list(observer.wrappers.items())
         if wrapper.definition.kind == "tf.function" and not wrapper.definition.library
     }
-    driven = {place for function, place in users.items() if internals.has_run_before(function)}
+    driven = {each.place for each in observer.traced if each.kind != "tf.data" and not each.library}
     for function, place in users.items():
         is_wanted = not driven or place.line in suspects.get(place.filename, ())
         if is_wanted and place not in driven and _can_be_traced(function):

@@ -35,7 +35,7 @@ def _function(run: Run, benchmark: Benchmarked, bar: str) -> Iterator[str]:
     ran = [timing for timing in benchmark.timings if timing.error is None]
     if ran:
         yield from (f"  {line}" for line in _table(benchmark, ran, bar))
-        yield f"  {counted(benchmark.rounds, 'round')}; noise {benchmark.noise:.0%}, measured on a control pair"
+        yield f"  {counted(benchmark.rounds, 'round')}; noise {benchmark.noise:.0%}, by a control pair"
     for timing in benchmark.timings:
         if problem := _error(run, timing) or timing.difference:
             yield f"  {labelled(_NAMES[timing.mode], problem, 'red')}"
@@ -97,6 +97,9 @@ def _advice(benchmark: Benchmarked) -> str | None:
     if "xla" not in timings or "graph" not in timings or timings["graph"].error:
         return None
     gain = speedup(benchmark, timings["xla"])
+    graphs = [timing.median_ms for timing in benchmark.timings[1:] if timing.error is None]
+    if 0 < benchmark.timings[0].median_ms * (1 + benchmark.noise) < min(graphs):
+        return "eager is fastest: this is too little work to pay for a tf.function call of its own"
     if gain is None:
         return "leave jit_compile off: XLA cannot run this function"
     if gain.outcome == "faster":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import signal
 from collections.abc import Iterator
 from typing import Any
@@ -17,6 +18,8 @@ from runtime_checker.probe.messages import gist
 from runtime_checker.running.session import Run
 from tf_lint.report.escaping import printable
 from tf_lint.report.summary import counted
+
+_TRAILING_SPACE = re.compile(r"(?:\x1b\[[\d;]*m| )+?(\x1b\[0m)$")
 
 
 def labelled(label: str, text: str, colour: str | None = None) -> str:
@@ -38,7 +41,7 @@ def table_lines(table: Table) -> list[str]:
     text = io.StringIO()
     options: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False, "legacy_windows": False}
     Console(file=text, width=10_000, force_terminal=True, color_system="standard", **options).print(table)
-    return [line.rstrip() for line in text.getvalue().splitlines()]
+    return [_TRAILING_SPACE.sub(r"\1", line).rstrip() for line in text.getvalue().splitlines()]
 
 
 def duration(milliseconds: float) -> str:

@@ -33,7 +33,6 @@ class Ending:
 
     status: int
     stopped: Stop | None
-    seconds: float
 
     @property
     def failed(self) -> bool:
@@ -68,7 +67,7 @@ def run(
     _remove_generated_files(record)
     _require_probe(record, stopped, process.returncode)
     stopped = "calls" if record.all(events.Stopped) else stopped
-    return record, Ending(process.returncode, stopped, time.monotonic() - started)
+    return record, Ending(process.returncode, stopped)
 
 
 def _start(launch: Launch, keep_stdout: bool) -> subprocess.Popen[bytes]:

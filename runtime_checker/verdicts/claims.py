@@ -36,8 +36,12 @@ class Claims:
         self.watches: list[Watch] = []
 
     def add(self, finding: Finding, evidence: Sequence[Evidence], watched: bool = True) -> None:
-        statement = self._statement(self._sources.place(finding))
-        traced = self._statement(self._sources.place(finding.traced)) if finding.traced else None
+        statement = self._statement(self._sources.place(finding), finding.location.column)
+        traced = (
+            self._statement(self._sources.place(finding.traced), finding.traced.location.column)
+            if finding.traced
+            else None
+        )
         watches = (
             list(self._watches(finding, statement, traced, StaleCapture() in evidence)) if watched else []
         )
@@ -52,8 +56,8 @@ class Claims:
             lines.setdefault(traced.filename, []).extend(header_lines(traced.node))
         return lines
 
-    def _statement(self, place: Place) -> Statement:
-        return Statement.at(place, self._sources.tree(place.filename))
+    def _statement(self, place: Place, column: int = 1) -> Statement:
+        return Statement.at(place, self._sources.tree(place.filename), column)
 
     def _watches(
         self, finding: Finding, own: Statement, traced: Statement | None, tracks: bool

@@ -84,7 +84,8 @@ def _is_at_use(error: Raised, trial: Trial) -> bool:
 
 def _has_origin(error: Raised, trial: Trial) -> bool:
     blamed = re.search(r"<tf\.Tensor '([^']+)'", error.message)
-    reads_it = blamed is not None and any(fact.detail == blamed[1] for fact in trial.facts("reads-tensor"))
+    stored = {fact.detail for fact in trial.facts("reads-tensor") if fact.subject in trial.statement.operands}
+    reads_it = blamed is not None and blamed[1] in stored
     return reads_it or trial.statement.is_among(error.origin)
 
 

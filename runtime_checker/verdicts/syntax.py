@@ -65,15 +65,17 @@ class Statement:
     around: tuple[ast.stmt, ...]
 
     @classmethod
-    def at(cls, place: Place, tree: ast.Module) -> Statement:
-        """The innermost statement on a line. Where there is none, a stand-in for the line."""
+    def at(cls, place: Place, tree: ast.Module, column: int = 1) -> Statement:
+        """The innermost statement at a point. Where there is none, a stand-in for the line."""
         chain: list[ast.stmt] = []
-        node: ast.AST | None = tree
-        while node := next(
-            (each for each in inner_statements(node or tree) if place.line in all_lines(each)), None
-        ):
-            assert isinstance(node, ast.stmt)
-            chain.append(node)
+        while on_line := [
+            each for each in inner_statements(chain[-1] if chain else tree) if place.line in all_lines(each)
+        ]:
+            # In `if a: b; c`, three statements share a line.
+            begun = [each for each in on_line if (each.lineno, each.col_offset) < (place.line, column)]
+            if not begun and chain and chain[-1].lineno == place.line:
+                break
+            chain.append(begun[-1] if begun else on_line[0])
         *around, innermost = chain or [ast.Pass(lineno=place.line, end_lineno=place.line, col_offset=0)]
         return cls(place.filename, innermost, tuple(around))
 
@@ -113,6 +115,12 @@ class Statement:
     def targets(self) -> tuple[str, ...]:
         is_assignment = isinstance(self.node, ast.Assign | ast.AugAssign | ast.AnnAssign)
         return paths_among(self.nodes, ast.Store) if is_assignment else ()
+
+    @property
+    def operands(self) -> tuple[str, ...]:
+        """The paths that it passes on whole: `loss`, but not `history`, in `history.append(loss)`."""
+        owners = {node.value for node in self.nodes if isinstance(node, ast.Attribute | ast.Subscript)}
+        return paths_among(node for node in self.nodes if node not in owners)
 
     @property
     def values_used(self) -> tuple[str, ...]:

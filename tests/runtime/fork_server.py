@@ -68,8 +68,8 @@ class ForkServer:
 
 @functools.cache
 def shared_server():
-    """The server of this test process, started on first use."""
-    server = ForkServer()
+    """The server of this test process, started on first use. TF_LINT_TEST_PYTHON picks another TensorFlow."""
+    server = ForkServer(os.environ.get("TF_LINT_TEST_PYTHON", sys.executable))
     atexit.register(server.close)
     return server
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import statistics
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -187,6 +188,7 @@ class _Comparison:
 
     def profile(self, folder: str) -> None:
         self._progress("profiling")
+        time.sleep(1)  # TensorFlow names a profile by the second, and would overwrite the last function's.
         with tf.profiler.experimental.Profile(folder):
             for mode, runner in list(self._runners.items()):
                 for step in range(_PROFILED_STEPS):

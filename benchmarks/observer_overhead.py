@@ -1,0 +1,126 @@
+"""What observing costs: time on a small train step, and memory over a million calls.
+
+Usage: python benchmarks/observer_overhead.py [--calls N]
+
+The probe is the one that `tf-lint verify` loads, with a watched line in the step and one in the loop.
+It is switched on and off in turns within one process, beside a control that is never switched on.
+From Python 3.12 the line events stay on throughout, so only the hooks are compared there.
+"""
+
+from __future__ import annotations
+
+import argparse
+import inspect
+import os
+import random
+import resource
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from runtime_checker.event_files import EventFiles
+from runtime_checker.probe import hooks
+from runtime_checker.probe.attachment import attach
+from runtime_checker.probe.journal import FileJournal
+from runtime_checker.probe.plan import Plan, Watch
+
+ROUNDS = 1500
+CALLS_A_ROUND = 10
+
+
+def make_step() -> Callable[[], Any]:
+    layers = [keras.Input([32]), keras.layers.Dense(64, "relu"), keras.layers.Dense(1)]
+    model, optimizer = keras.Sequential(layers), keras.optimizers.Adam()
+    x, y = tf.random.normal([64, 32]), tf.random.normal([64, 1])
+
+    def step(x: Any, y: Any) -> Any:
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_mean(tf.square(model(x) - y))  # watched
+        optimizer.apply(tape.gradient(loss, model.trainable_variables), model.trainable_variables)
+        return loss
+
+    traced = tf.function(step)
+    return lambda: traced(x, y)
+
+
+def seconds_for(call: Callable[[], Any], times: int) -> float:
+    started = time.perf_counter()
+    for _ in range(times):
+        call()  # watched
+    return time.perf_counter() - started
+
+
+def watches() -> list[Watch]:
+    lines = inspect.getsource(sys.modules[__name__]).split("\n")
+    rows = [row for row, line in enumerate(lines, start=1) if line.endswith("# watched")]
+    return [Watch(os.path.realpath(__file__), row, row) for row in rows]
+
+
+class Switch:
+    """Takes the hooks and the line events away, and puts them back."""
+
+    def __init__(self) -> None:
+        self._listeners = list(hooks._listeners)
+        self._tracer = sys.gettrace()
+
+    def set(self, on: bool) -> None:
+        hooks.remove_all()
+        for listener in self._listeners if on else ():
+            hooks.add(listener)
+        sys.settrace(self._tracer if on else None)
+
+
+def report_time(switch: Switch) -> None:
+    step = make_step()
+    step()
+    samples: dict[str, list[float]] = {"plain": [], "control": [], "observed": []}
+    for _ in range(ROUNDS):
+        for name in random.sample(list(samples), len(samples)):
+            switch.set(on=name == "observed")
+            step()  # Patching a class makes Python forget what it had cached about it.
+            samples[name].append(seconds_for(step, CALLS_A_ROUND) / CALLS_A_ROUND)
+    print(f"train step: {statistics.median(samples['plain']) * 1e6:.0f} µs a call unobserved")
+    for name in ("control", "observed"):
+        ratios = [sample / plain for sample, plain in zip(samples[name], samples["plain"], strict=True)]
+        print(f"  {name}: {statistics.median(ratios):.3f} times that")
+
+
+def report_memory(switch: Switch, folder: Path, calls: int) -> None:
+    switch.set(on=True)
+    trivial = tf.function(lambda: None)
+    for done in range(1, 11):
+        seconds_for(trivial, calls // 10)
+        if done in (1, 10):
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+                2**20 if sys.platform == "darwin" else 2**10
+            )
+            written = sum(path.stat().st_size for path in folder.iterdir())
+            print(f"{calls // 10 * done:>9,} calls: peak memory {peak:.1f} MB, event files {written:,} bytes")
+    counted = max(
+        function.calls
+        for function in EventFiles(folder).record().functions
+        if "lambda" in function.definition.name
+    )
+    print(f"  the observer counted {counted:,}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--calls", type=int, default=1_000_000)
+    calls = parser.parse_args().calls
+    with tempfile.TemporaryDirectory() as folder:
+        attach(Plan(watches=watches()), FileJournal(folder), sys.exit)
+        switch = Switch()
+        report_time(switch)
+        report_memory(switch, Path(folder), calls)
+
+
+if __name__ == "__main__":
+    main()

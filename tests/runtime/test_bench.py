@@ -1,0 +1,235 @@
+"""What `bench` measures and claims. Nothing here depends on how fast the machine is."""
+
+import json
+
+import click
+import pytest
+
+from runtime_checker.probe.bench import timing
+from runtime_checker.probe.events import Benchmarked, Timing
+from runtime_checker.reports.bench import as_json, as_text
+from runtime_checker.reports.common import tensorflow_version
+from runtime_checker.speedups import Speedup, speedup
+from tests.runtime.harness import TWO_CPUS
+
+
+@pytest.fixture
+def bench(observe):
+    def run(*parts, **plan):
+        seen = observe(*parts, bench=True, bench_seconds=0.05, **plan).succeeded()
+        report = json.loads(as_json(seen.run))
+        seen.text, seen.device = click.unstyle(as_text(seen.run)), report["device"]
+        seen.functions = {function["name"]: function for function in report["functions"]}
+        return seen
+
+    return run
+
+
+def agreement(function):
+    return [mode.get("agrees", "error") for mode in function["modes"].values()]
+
+
+def test_a_train_step_agrees_from_one_snapshot_and_is_left_as_it_was(bench):
+    seen = bench("""
+        import atexit
+        net = keras.Sequential([keras.Input([4]), keras.layers.Dense(8, "relu"), keras.layers.Dense(1)])
+        optimizer = keras.optimizers.Adam()
+
+        @tf.function
+        def step(x, y):
+            print("running")
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_mean((net(x) - y) ** 2)
+            optimizer.apply_gradients(zip(tape.gradient(loss, net.weights), net.weights))
+            return loss
+
+        try:
+            for _ in range(5):
+                step(np.ones((8, 4), "float32"), tf.ones([8, 1]))
+        finally:
+            print(int(optimizer.iterations))
+        """, stop_after=3)  # fmt: skip
+    assert agreement(seen.functions["step"]) == [True, True, True]
+    assert seen.result.stdout.split() == ["running", "running", "3"]
+    for mode in ("graph", "xla"):
+        timings = seen.functions["step"]["modes"][mode]
+        assert timings["first_call_ms"] > timings["tracing_ms"] > 0 and timings["median_ms"] > 0
+    assert "step(float32(8, 4), float32(8, 1))" in seen.text and "█" in seen.text
+
+
+@pytest.mark.parametrize("steps_per_execution", [1, 2])
+def test_fit_gives_its_train_step(bench, steps_per_execution):
+    seen = bench(f"""
+        net = keras.Sequential([keras.Input([2]), keras.layers.Dense(1)])
+        net.compile("sgd", "mse", steps_per_execution={steps_per_execution})
+        net.fit(np.ones((8, 2)), np.ones((8, 1)), batch_size=4, verbose=0)
+        net.predict(np.ones((8, 2)), verbose=0)
+    """)
+    assert list(seen.functions) == ["Sequential.train_step"]
+    assert agreement(seen.functions["Sequential.train_step"]) == [True, True, True]
+
+
+def test_a_refusal_names_the_op_and_the_line_and_spares_the_other_modes(bench):
+    seen = bench("""
+        @tf.function
+        def label(x):
+            doubled = x * 2
+            return tf.strings.as_string(doubled)
+
+        label(tf.constant([1, 2]))
+    """)
+    assert agreement(seen.functions["label"]) == [True, True, "error"]
+    error = seen.functions["label"]["modes"]["xla"]["error"]
+    assert error.startswith("cannot compile the AsString op at ") and error.endswith("program.py:5")
+
+
+def test_no_speed_up_is_shown_for_a_mode_that_disagrees(bench):
+    seen = bench("""
+        @tf.function
+        def empty_under_xla(values):
+            array = tf.TensorArray(tf.float32, 0, dynamic_size=True)
+            for index in tf.range(3):
+                array = array.write(index, values[index])
+            return array.stack()
+
+        @tf.function
+        def frozen(x):
+            return x + np.random.uniform(1, 1e6)
+
+        empty_under_xla(tf.ones([3])), frozen(tf.ones([]))
+    """)
+    assert agreement(seen.functions["frozen"]) == [True, False, False]
+    xla = seen.functions["empty_under_xla"]["modes"]["xla"]
+    if tensorflow_version(seen.run).startswith("2.15."):
+        pytest.skip("this TensorFlow refuses the array instead")
+    assert agreement(seen.functions["empty_under_xla"]) == [True, True, False]
+    assert (xla["speedup"], xla["difference"]) == (
+        None,
+        "against eager, result 1 is float32(0,), not float32(3,)",
+    )
+    assert "not shown: the results differ" in seen.text
+
+
+def test_random_ops_and_hidden_state_make_modes_incomparable(bench):
+    seen = bench("""
+        numbers = iter(tf.data.Dataset.counter())
+
+        @tf.function
+        def noisy(x):
+            return tf.cond(x > 0, lambda: tf.random.normal([]), lambda: x)
+
+        @tf.function
+        def advancing():
+            return next(numbers)
+
+        @tf.function
+        def consuming(iterator):
+            return next(iterator)
+
+        noisy(tf.ones([])), advancing(), consuming(numbers)
+    """)
+    assert agreement(seen.functions["noisy"]) == [None, None, None]
+    assert "random numbers (RandomStandardNormal)" in seen.functions["noisy"]["notes"][0]
+    assert agreement(seen.functions["advancing"]) == [None, None, "error"]
+    assert "cannot be rewound" in seen.functions["consuming"]["modes"]["graph"]["error"]
+
+
+def test_methods_signatures_and_variable_arguments_are_replayed_as_called(bench):
+    seen = bench("""
+        class Scaler(tf.Module):
+            @tf.function(input_signature=[tf.TensorSpec([None])])
+            def scale(self, x):
+                return {"scaled": x * tf.ones([]), "count": 3, "nan": x * float("nan")}
+
+        @tf.function
+        def bump(variable, by=1):
+            return variable.assign_add(by)
+
+        scaler = Scaler()
+        for size in (1, 2, 3):
+            scaler.scale([1] * size), scaler.scale(np.ones(size))
+        bump(tf.Variable(0), by=2)
+        del scaler
+    """)
+    assert agreement(seen.functions["Scaler.scale"]) == agreement(seen.functions["bump"]) == [True] * 3
+    (note,) = seen.functions["Scaler.scale"]["notes"]
+    assert "XLA recompiles for each new one, though the trace count does not show it" in note
+
+
+def test_work_that_the_graph_skips_is_reported(bench):
+    seen = bench("""
+        @tf.function
+        def pruned(x):
+            x @ x
+
+        @tf.function
+        def folded(x):
+            return tf.ones([96, 96]) @ tf.ones([96, 96])
+
+        @tf.function
+        def merged(x):
+            return [x @ x for _ in range(4)]
+
+        compiled = tf.function(lambda x: x @ x, jit_compile=True)
+
+        @tf.function
+        def honest(x):
+            return compiled(x @ x) @ x
+
+        for function in (pruned, folded, merged, honest):
+            function(tf.ones([96, 96]))
+    """)
+    notes = {name: " ".join(function["notes"]) for name, function in seen.functions.items()}
+    assert "prunes" in notes["pruned"] and "fold" in notes["folded"] and "does it once" in notes["merged"]
+    assert (
+        notes["honest"] == "it calls a function with jit_compile=True, which XLA compiles in graph mode too"
+    )
+
+
+def test_named_functions_a_profile_and_the_real_device(bench, tmp_path):
+    seen = bench(
+        TWO_CPUS,
+        """
+        @tf.function
+        def wanted(x):
+            with tf.device("CPU:1"):
+                return x + 1
+
+        @tf.function
+        def other(x):
+            return x
+
+        while True:
+            wanted(other(tf.ones([])))
+        """,
+        bench_functions=["wanted"],
+        profile=str(tmp_path / "profile"),
+    )
+    assert list(seen.functions) == ["wanted"]
+    assert "CPU:1" in seen.device
+    assert list((tmp_path / "profile").glob("plugins/profile/*/*.xplane.pb"))
+
+
+@pytest.mark.parametrize(
+    ("xla", "expected"),
+    [
+        (
+            Timing("xla", median_ms=1.0, first_call_ms=1010.0, agrees=True),
+            Speedup("graph", "faster", 2.0, 1001),
+        ),
+        (Timing("xla", median_ms=1.85, agrees=True), Speedup("graph", "within-noise")),
+        (Timing("xla", median_ms=2.15, agrees=None), Speedup("graph", "within-noise")),
+        (Timing("xla", median_ms=4.0, agrees=True), Speedup("graph", "slower", 0.5)),
+        (Timing("xla", median_ms=0.1, agrees=False), Speedup("graph", "disagrees")),
+        (Timing("xla", error="refused"), None),
+    ],
+)
+def test_claims_respect_noise_and_agreement(xla, expected):
+    timings = (Timing("eager", median_ms=20.0), Timing("graph", median_ms=2.0, first_call_ms=10.0), xla)
+    assert speedup(Benchmarked("f", "", 10, 0.1, timings, (), ()), xla) == expected
+
+
+def test_noise_is_the_larger_of_the_controls_difference_and_the_spread():
+    assert timing.noise([1.0] * 20, [1.0] * 20) == 0.03
+    assert timing.noise([1.0] * 900, [1.25] * 900) == 0.25
+    assert timing.noise([1.0, 2.0] * 5, [1.0, 2.0] * 5) > 0.5

@@ -1,0 +1,510 @@
+"""Each kind of evidence confirms its own mistake, and not a near miss.
+
+A program's lines carry claims, true or false: `# confirmed`, `# not-reproduced` or `# not-reached`.
+"""
+
+import re
+
+import pytest
+
+from runtime_checker.verdicts.judging import JUDGES
+from tests.runtime.harness import TWO_CPUS, observed, write_program
+from tf_lint.finding import Finding, Position, Span
+from tf_lint.rules import evidence as e
+
+MARK = re.compile(r"# (confirmed|not-reproduced|not-reached)(?: about (\S+))?(?:: (.*))?$")
+NUMPY = e.Raises("AttributeError", e.SYMBOLIC)
+
+CASES = {
+    "runs once": (
+        e.RunsOnce(),
+        """
+        @tf.function
+        def step(x, verbose=False):
+            print(  # confirmed: this line ran twice in 51 calls
+                x,
+            )
+            with open("log", "a") as log:  # confirmed: this line ran twice in 51 calls
+                log.write("step")
+            if verbose:
+                print("rare")  # not-reproduced: no graph ran twice
+            if verbose is None:
+                print("never")  # not-reached: never ran
+
+        @tf.function
+        def retraced(n):
+            print(n)  # not-reproduced
+
+        def eager():
+            print("eager")  # not-reached: never traced
+
+        for _ in range(50):
+            step(tf.constant(1))
+        step(tf.constant(1), True)
+        retraced(1), retraced(2), eager(), eager()
+        """,
+    ),
+    "runs once, behind a create-once guard or in a nested function": (
+        e.RunsOnce(),
+        """
+        state = []
+
+        @tf.function
+        def inner():
+            print("inner")  # confirmed: ran once in 3 calls
+
+        @tf.function
+        def outer():
+            if not state:
+                state.append(tf.Variable(1))  # not-reproduced
+            inner()
+
+        outer(), outer(), outer()
+        """,
+    ),
+    "runs once, on the threads of replicas": (
+        e.RunsOnce(),
+        TWO_CPUS
+        + """
+strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+
+def replica_step():
+    print("replica")  # confirmed: ran twice in 3 calls
+
+step = tf.function(lambda: strategy.run(replica_step))
+step(), step(), step()
+""",
+    ),
+    "runs once, in a graph loop": (
+        e.RunsOnce(in_control_flow=True),
+        """
+        @tf.function
+        def count():
+            items = []
+            for _ in tf.range(3):
+                items.append(1)  # confirmed: while its loop was traced
+            for _ in range(3):
+                items.append(1)  # not-reproduced
+
+        count(), count()
+        """,
+    ),
+    "an unrelated error": (
+        NUMPY,
+        """
+        @tf.function
+        def typo(x):
+            return x.shape.nope, x.numpy()  # not-reproduced: something else failed
+
+        def helper(x):
+            return x.numpy()  # confirmed: raised AttributeError here
+
+        @tf.function
+        def caller(x):
+            return helper(x)  # not-reproduced
+
+        @tf.function
+        def earlier(x):
+            if x.shape.rank == 0:  # not-reproduced
+                x.numpy()
+            return x.numpy()  # not-reached
+
+        for function in (typo, caller, earlier):
+            try:
+                function(tf.constant(1))
+            except AttributeError:
+                pass
+        """,
+    ),
+    "an error where the result is used": (
+        e.Raises("TypeError", "None", "use"),
+        """
+        def size_of(x):
+            return x.shape[0]  # confirmed
+
+        @tf.function(input_signature=[tf.TensorSpec([None, 2])])
+        def flatten(x):
+            width = x.shape[1]  # not-reproduced
+            rows = size_of(x)
+            shape = [rows, 2]
+            flat = tf.reshape(x, shape)
+            return flat, width
+
+        flatten(tf.ones([1, 2]))
+        """,
+    ),
+    "an error that blames a tensor": (
+        e.Raises("TypeError", e.OUT_OF_SCOPE, "origin"),
+        """
+        kept = {}
+
+        @tf.function
+        def step(x):
+            used, unused = x + 1, x * 2
+            kept["used"] = used  # confirmed: because of this line
+            kept["unused"] = unused  # not-reproduced
+
+        step(tf.constant(1))
+        kept["used"] + 1
+        """,
+    ),
+    "an error that names its subject": (
+        e.Raises("ValueError", "'(?P<subject>[^']+)' must also be initialized", "function"),
+        """
+        @tf.function
+        def step(x):
+            other = x
+            if x > 0:
+                scale = x  # confirmed about scale
+                other = x  # not-reproduced about other
+            return scale + other
+
+        step(tf.constant(1))
+        """,
+    ),
+    "a raise while tracing": (
+        e.RaisesWhileTracing(),
+        """
+        @tf.function
+        def check(x, strict):
+            if strict:
+                raise KeyError("meant")  # not-reproduced
+            if x < 0:
+                raise ValueError("negative")  # confirmed
+
+        for strict in (True, False):
+            try:
+                check(tf.constant(1), strict)
+            except (KeyError, ValueError):
+                pass
+        """,
+    ),
+    "stale captures": (
+        e.StaleCapture(),
+        """
+        rate, late, table, options = 1.0, 1.0, np.ones(3, "float32"), {"gain": 1.0, "other": 1.0}
+        variable = tf.Variable(1.0)
+
+        def make():
+            bias = 0.0
+
+            @tf.function
+            def step(x):
+                x = x * rate  # confirmed: `rate` changed from 1.0 to 2.0
+                x = x + bias  # confirmed: `bias` changed from 0.0 to 5.0
+                x = x * table  # confirmed
+                x = x * options["gain"]  # not-reproduced
+                x = x * variable  # not-reproduced
+                return x * late  # not-reproduced
+
+            step(tf.ones([]))
+            bias = 5.0
+            return step
+
+        step = make()
+        rate, table[0], options["other"] = 2.0, 7, 3.0
+        variable.assign(2.0)
+        step(tf.ones([]))
+        late = 2.0
+        """,
+    ),
+    "a changed value that a retrace picks up": (
+        e.StaleCapture(),
+        """
+        @tf.function
+        def step(n):
+            return tf.constant(rate)  # not-reproduced
+
+        for rate in (1.0, 2.0):
+            step(rate)
+        """,
+    ),
+    "retraces": (
+        e.Retraced("value"),
+        """
+        @tf.function
+        def step(x, rate):
+            return x
+
+        for n in (1, 2):
+            step(tf.ones([1]), n)  # confirmed: (rate: 1 -> 2)
+        for n in (2, 3):
+            step(tf.ones([n]), 2)  # not-reproduced
+        """,
+    ),
+    "re-created functions": (
+        e.Recreated(),
+        """
+        def body(x):
+            return x
+
+        once = tf.function(lambda x: x)  # not-reproduced
+        for _ in range(3):
+            tf.function(body)(1)  # confirmed: 3 traces in 3 calls
+            once(1)  # not-reproduced
+        """,
+    ),
+    "rebinding": (
+        e.VariableRebound(),
+        """
+        weight, kept, plain = tf.Variable(1.0), tf.Variable(1.0), tf.constant(1.0)
+        optimizer = keras.optimizers.SGD()
+        weight = weight + 1  # confirmed
+        kept = kept.assign_add(1.0)  # not-reproduced
+        plain = plain + 1  # not-reproduced
+        optimizer.learning_rate = 0.5  # not-reproduced
+        """,
+    ),
+    "dropped results": (
+        e.DroppedResult(),
+        """
+        import io
+        data, stream, array = tf.data.Dataset.range(3), io.StringIO(), tf.TensorArray(tf.int32, 1)
+        data.shuffle(3).batch(2)  # confirmed
+        data = data.batch(2)  # not-reproduced
+        stream.write("text")  # not-reproduced
+        array.write(0, 1)  # not-reproduced
+        """,
+    ),
+    "identity": (
+        e.TensorIdentity(),
+        """
+        @tf.function
+        def step(x, flag):
+            a = tf.reduce_any(x > 0) is True  # confirmed
+            b = flag is True  # not-reproduced
+
+        step(tf.ones([2]), True)
+        """,
+    ),
+    "formatting": (
+        e.FormatsTensor(),
+        """
+        @tf.function
+        def step(x, name):
+            a = f"{x}"  # confirmed
+            b = "%s" % (x,)  # confirmed
+            c = "{}".format(x)  # confirmed
+            d = str(name), x  # not-reproduced
+
+        step(tf.ones([2]), "name")
+        """,
+    ),
+    "unrolling": (
+        e.Unrolled(ops=256),
+        """
+        @tf.function
+        def step(x):
+            for _ in range(300):  # confirmed
+                x = tf.sin(x)
+            for _ in tf.range(300):  # not-reproduced
+                x = tf.sin(x)
+
+        step(tf.ones([]))
+        """,
+    ),
+    "shared seeds": (
+        e.SharedSeed(),
+        """
+        @tf.function
+        def draw():
+            a = tf.random.uniform([], seed=1)  # confirmed
+            b = tf.random.normal([], seed=1)  # confirmed
+            c = tf.random.uniform([], seed=2)  # not-reproduced
+            d = tf.random.uniform([]) + tf.random.uniform([])  # not-reproduced
+
+        draw()
+        """,
+    ),
+    "constant seeds": (
+        e.ConstantSeed(),
+        """
+        generator = tf.random.Generator.from_seed(1)
+
+        @tf.function
+        def draw(seed):
+            a = tf.random.stateless_normal([2], tf.constant([1, 2]) + 1)  # confirmed
+            b = generator.normal([2])  # not-reproduced
+            c = tf.random.stateless_normal([2], seed)  # not-reproduced
+
+        draw(tf.constant([1, 2]))
+        """,
+    ),
+    "passes": (
+        e.RepeatsEachPass(),
+        """
+        tf.random.set_seed(1)
+
+        def twice(x):
+            return tf.random.uniform([])  # confirmed
+
+        def once(x):
+            return tf.random.uniform([])  # not-reproduced
+
+        repeated = tf.data.Dataset.range(2).map(twice).batch(2)
+        assert list(next(iter(repeated))) == list(next(iter(repeated)))
+        list(tf.data.Dataset.range(2).repeat(2).map(once))
+        """,
+    ),
+    "what XLA ignores": (
+        e.IgnoredByXla(),
+        """
+        def helper(x):
+            tf.debugging.assert_positive(x)  # confirmed
+            return x + tf.random.uniform([])  # not-reproduced
+
+        @tf.function
+        def uncompiled(x):
+            tf.debugging.assert_positive(x)  # not-reproduced
+            return tf.function(tf.function(helper), jit_compile=True)(x)
+
+        uncompiled(tf.ones([]))
+        """,
+    ),
+    "gradients": (
+        e.LostGradient(),
+        """
+        weight = tf.Variable(1.0)
+
+        @tf.function
+        def slopes(data):
+            total = 0.0
+            with tf.GradientTape() as lost:
+                for x in data:  # confirmed
+                    total += weight * x
+            other = 0.0
+            with tf.GradientTape() as kept:
+                for x in tf.range(2.0):  # not-reproduced
+                    other += weight * x
+            slope = kept.gradient(other, weight)
+            return slope, lost.gradient(total, weight)
+
+        slopes(tf.data.Dataset.from_tensors(1.0))
+        """,
+    ),
+    "shapes of concrete functions": (
+        e.WrongShapeAccepted(),
+        """
+        concrete = tf.function(lambda x: x).get_concrete_function(tf.TensorSpec([2]))
+        concrete(tf.ones([2]))  # not-reproduced
+        concrete(x=tf.ones([3]))  # confirmed
+        """,
+    ),
+    "deprecation": (
+        e.Deprecated(),
+        """
+        tf.function(abs, jit_compile=True)  # not-reproduced
+        tf.function(abs, experimental_compile=True)  # confirmed
+        tf.function(max, experimental_compile=True)  # confirmed
+        """,
+    ),
+    "debugging modes": (
+        e.DebugModeLeftOn(),
+        """
+        tf.debugging.enable_check_numerics()  # not-reproduced
+        tf.debugging.disable_check_numerics()
+        tf.config.run_functions_eagerly(True)  # confirmed: 1 call ran without a graph
+        tf.function(lambda: 1)()
+        """,
+    ),
+    "strategies": (
+        e.OutsideStrategy(e.Raises("RuntimeError|ValueError", "[Ss]trategy", "later")),
+        TWO_CPUS
+        + """
+strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+net = keras.Sequential([keras.Input([2]), keras.layers.Dense(1)])  # confirmed
+with strategy.scope():
+    net.compile("adam", "mse")  # not-reproduced
+net.fit(np.ones((4, 2)), np.ones((4, 1)), verbose=0)
+""",
+    ),
+}
+
+
+def claim(path, row, subject="", traced=None):
+    start, end = Position(row, 1), Position(row, 2)
+    span = traced and Span(str(path), Position(traced, 1), Position(traced, 2))
+    return Finding("TF000", "claim", "a claim", "error", str(path), start, end, traced=span, subject=subject)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_verdicts(tmp_path, name):
+    kind, source = CASES[name]
+    path = write_program(tmp_path, source)
+    marks = {
+        row: mark for row, line in enumerate(path.read_text().split("\n"), 1) if (mark := MARK.search(line))
+    }
+    seen = observed(path, [(claim(path, row, mark[2] or ""), [kind]) for row, mark in marks.items()])
+    verdicts = dict(zip(marks, seen.verification.verdicts, strict=True))
+    assert {row: verdicts[row].outcome for row in marks} == {row: mark[1] for row, mark in marks.items()}, (
+        [verdict.evidence for verdict in verdicts.values()],
+        seen.result.stderr,
+    )
+    for row, mark in marks.items():
+        assert (mark[3] or "") in verdicts[row].evidence
+
+
+def test_every_kind_has_a_judge_and_a_case():
+    kinds = set(e.Evidence.__subclasses__())
+    assert kinds == set(JUDGES) == {type(kind) for kind, _ in CASES.values()}
+
+
+def test_a_finding_at_the_change_is_confirmed_where_the_graph_reads_the_value(tmp_path):
+    path = write_program(
+        tmp_path,
+        """
+        rate = 1.0
+        @tf.function
+        def step():
+            return tf.constant(rate)
+        step()
+        rate = 2.0
+        step()
+        """,
+    )
+    (verdict,) = observed(
+        path, [(claim(path, 7, "rate", traced=4), [e.StaleCapture()])]
+    ).verification.verdicts
+    assert verdict.evidence == "`rate` changed from 1.0 to 2.0, and a graph traced before that ran again"
+
+
+def test_a_retrace_for_another_parameter_confirms_nothing(tmp_path):
+    path = write_program(tmp_path, "@tf.function\ndef step(a, b): pass\nfor n in (1, 2):\n    step(0, n)\n")
+    claimed = [(claim(path, 5, name, traced=3), [e.Retraced("value")]) for name in "ab"]
+    assert [each.outcome for each in observed(path, claimed).verification.verdicts] == [
+        "not-reproduced",
+        "confirmed",
+    ]
+
+
+def test_advice_says_how_to_reach_a_function(tmp_path):
+    path = write_program(
+        tmp_path,
+        """
+        def helper(x):
+            print(x)
+        class Model:
+            @tf.function
+            def step(self, batch, rate, verbose=False):
+                helper(batch)
+        """,
+    )
+    (verdict,) = observed(path, [(claim(path, 3, traced=6), [e.RunsOnce()])]).verification.verdicts
+    assert verdict.advice == "call it with real arguments: --call 'Model(...).step(<batch>, <rate>)'"
+
+
+def test_watching_runs_none_of_the_programs_properties(tmp_path):
+    path = write_program(
+        tmp_path,
+        """
+        class Config:
+            @property
+            def rate(self):
+                print("read")
+                return 1.0
+        config = Config()
+        step = tf.function(lambda: tf.constant(config.rate))
+        step(), step()
+        """,
+    )
+    assert observed(path, [(claim(path, 8), [e.StaleCapture()])]).result.stdout == "read\n"

@@ -1,0 +1,151 @@
+"""The pytest and coverage.py plugins, under the real tools."""
+
+import json
+import os
+import re
+import sys
+
+MODEL = """\
+import tensorflow as tf
+
+
+def shift(x, up):
+    if up:
+        return x + 1
+    return x - 1  # missed
+
+
+@tf.function
+def count(x):
+    for i in tf.range(3):
+        if i > 1:
+            break
+        x = shift(x, True)
+    return x
+
+
+@tf.function
+def unused(x):
+    return x  # missed
+
+
+def double(x):
+    return x * 2
+
+
+count(tf.constant(1))
+list(tf.data.Dataset.range(2).map(double))
+"""
+
+
+def test_the_marker_and_the_fixture(project):
+    project.write(
+        "test_steps.py",
+        """
+        import pytest
+        import tensorflow as tf
+
+        def make():
+            return tf.function(lambda x, lr: x * lr)
+
+        @pytest.mark.max_traces(1)
+        def test_within_budget():
+            state = []
+
+            @tf.function
+            def lazy():
+                if not state:
+                    state.append(tf.Variable(1))
+
+            lazy(), lazy()
+
+        @pytest.mark.max_traces(n=2)
+        def test_over_budget():
+            step = make()
+            for lr in (0.1, 0.2, 0.3):
+                step(tf.ones([]), lr)
+
+        @pytest.mark.xfail(strict=True)
+        @pytest.mark.max_traces(0)
+        def test_expected_to_be_over():
+            make()(1, 1)
+
+        @pytest.mark.max_traces(0)
+        def test_its_own_failure_wins():
+            make()(1, 1)
+            raise KeyError("its own")
+
+        @pytest.mark.max_traces("one")
+        def test_misused():
+            pass
+
+        def test_unhooked_afterwards():
+            assert "runtime_checker" not in type(make()).__call__.__code__.co_filename
+
+        def test_modes(tf_mode):
+            class Model(tf.Module):
+                @tf.function(jit_compile=True)
+                def is_eager(self):
+                    return tf.executing_eagerly()
+
+            model = Model()
+            assert bool(tf_mode(model.is_eager)()) == (tf_mode.name == "eager")
+            assert not tf.config.functions_run_eagerly()
+            assert tf_mode(tf.strings.as_string)(tf.constant(1)) == "1"
+        """,
+    )
+    result = project.execute(sys.executable, "-m", "pytest", "-v", "--strict-markers", "-rN")
+    assert dict(re.findall(r"::test_(\S+) ([A-Z]+)", result.stdout)) == {
+        "within_budget": "PASSED",
+        "over_budget": "FAILED",
+        "expected_to_be_over": "XFAIL",
+        "its_own_failure_wins": "FAILED",
+        "misused": "ERROR",
+        "unhooked_afterwards": "PASSED",
+        "modes[eager]": "PASSED",
+        "modes[graph]": "PASSED",
+        "modes[xla]": "FAILED",
+    }
+    for expected in (
+        "`<lambda>` was traced 3 times, and max_traces is 2",
+        "test_steps.py:23: lr: 0.1 -> 0.2",
+        "help: pass `lr` as a tensor",
+        "KeyError: 'its own'",
+        "max_traces takes one whole number",
+        "XLA_CPU_JIT",
+    ):
+        assert expected in result.stdout
+
+
+def test_until_used_the_pytest_plugin_imports_nothing_heavy(project):
+    project.write(
+        "test_plain.py",
+        """
+        import sys
+
+        def test_plain():
+            assert "runtime_checker.pytest_plugin" in sys.modules
+            assert not {"tensorflow", "libcst", "tf_lint", "runtime_checker.probe"} & set(sys.modules)
+        """,
+    )
+    result = project.execute(sys.executable, "-m", "pytest")
+    assert result.returncode == 0, result.stdout
+
+
+def test_coverage_sees_inside_tf_function_and_combines_with_other_processes(project):
+    project.write("model.py", MODEL)
+    project.write("partial.py", "import sys\nsys.modules['tensorflow'] = None\nimport model")
+    project.write(
+        ".coveragerc", "[run]\nplugins = runtime_checker.coverage_plugin\nparallel = true\ncore = ctrace\n"
+    )
+
+    def coverage(*arguments):
+        # Out of reach of the coverage run that may be measuring this test.
+        unset = [word for name in os.environ if name.startswith("COVERAGE_") for word in ("-u", name)]
+        return project.execute("env", *unset, sys.executable, "-m", "coverage", *arguments)
+
+    coverage("run", "model.py")
+    coverage("run", "partial.py")
+    assert coverage("combine").returncode == 0
+    missing = json.loads(coverage("json", "-o", "-").stdout)["files"]["model.py"]["missing_lines"]
+    assert missing == [row for row, line in enumerate(MODEL.split("\n"), 1) if "# missed" in line]
