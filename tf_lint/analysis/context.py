@@ -1,0 +1,222 @@
+"""Where the walk is: the calls, traces, branches, loops and `with` blocks that enclose it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from tf_lint.analysis.values import UNKNOWN, Value, is_false
+
+if TYPE_CHECKING:
+    from tf_lint.analysis.objects import Function, GraphFunction, HeapObject, Scope
+    from tf_lint.analysis.site import Site
+
+SomeRegion = TypeVar("SomeRegion", bound="Region")
+
+_SET_UP_FLAG = re.compile(r"built|initiali[sz]ed|created|compiled")
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Region:
+    time: int
+    site: Site
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Invocation(Region):
+    """A running function. Its site is the call."""
+
+    function: Function
+    receiver: Value | None
+    scope: Scope
+    is_entry: bool = False
+    """Nobody in sight calls it."""
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Trace(Region):
+    """One tracing of a function. Its site is what makes TensorFlow trace it."""
+
+    kind: Literal["function", "dataset", "keras", "vectorized"]
+    reason: str
+    target: Value
+    origin: Context
+    """Where the walk was when the trace began."""
+    wrapper: GraphFunction | None = None
+    call_site: Site | None = None
+    """None when no caller is in sight."""
+    is_first: bool = True
+    is_keras2: bool = False
+    is_functional: bool = False
+    """Keras runs it on a `keras.Input`, only to learn the shapes."""
+    is_finished: bool = False
+    result: Value = UNKNOWN
+    parameters: dict[str, Value] = field(default_factory=dict)
+    unknown_argument: Value | None = None
+    """What stands for every parameter when no caller is in sight."""
+    written: dict[Hashable, tuple[Value, Site]] = field(default_factory=dict)
+    """The names and containers that were written to, for guards."""
+    overwritten: set[tuple[HeapObject, Hashable]] = field(default_factory=set)
+    """Slots that got a value of this trace's own, and so no longer carry state into it."""
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Guard:
+    """A test that may pass only once, because the trace goes on to change what it tests."""
+
+    tested: tuple[Hashable, ...]
+    trace: Trace
+    passes_when: Literal["set", "unset", "other"]
+    is_opaque: bool = False
+
+    @property
+    def switch(self) -> Site | None:
+        """The write that makes the test fail next time. It is known only once the trace has finished."""
+        for key in self.tested:
+            if written := self.trace.written.get(key):
+                value, site = written
+                if self.passes_when == "other" or is_false(value) == (self.passes_when == "set"):
+                    return site
+        return None
+
+    @property
+    def holds(self) -> bool:
+        is_set_by_library = self.passes_when == "unset" and any(
+            type(key) is str and _SET_UP_FLAG.search(key) for key in self.tested
+        )
+        return self.is_opaque or is_set_by_library or self.switch is not None
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Branch(Region):
+    """One arm of a choice. All the arms of one choice have the same time."""
+
+    arm: int
+    on_tensor: bool = False
+    is_decided: bool = False
+    guard: Guard | None = None
+    is_handler: bool = False
+    is_callback: bool = False
+    """Made by `tf.cond` or the like, not by AutoGraph."""
+
+
+LoopKind = Literal["python", "tensor", "dataset", "iterator", "callback"]
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Loop(Region):
+    kind: LoopKind = "python"
+    passes: int | None = None
+    over_parameter: str | None = None
+    """The parameter that it iterates, if only a caller could say whether that is a tensor."""
+    is_comprehension: bool = False
+    is_surely_python: bool = False
+    """A loop over something unknown is walked as a Python loop too, but may be a graph loop."""
+
+    @property
+    def in_graph(self) -> bool:
+        return self.kind != "python"
+
+
+BlockKind = Literal[
+    "init_scope", "once", "model", "tape", "strategy", "replica", "v1_graph", "catch", "expected_error"
+]
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Block(Region):
+    kind: BlockKind
+    owner: Value = UNKNOWN
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Context:
+    regions: tuple[Region, ...] = ()
+    trace: Trace | None = None
+    """The outermost trace: what is older than it outlives the graph's building."""
+    autograph: bool = False
+    xla: Site | None = None
+    """Where XLA was switched on."""
+    is_lifted: bool = False
+    """Under `tf.init_scope`: Python still runs only while tracing, but ops run eagerly."""
+    is_importing: bool = False
+
+    def inside(self, region: Region) -> Context:
+        regions = (*self.regions, region)
+        return Context(regions, self.trace, self.autograph, self.xla, self.is_lifted, self.is_importing)
+
+    @property
+    def graph(self) -> Trace | None:
+        """The trace that ops are added to."""
+        return None if self.is_lifted else self.trace
+
+    def all(self, kind: type[SomeRegion]) -> Iterator[SomeRegion]:
+        """The enclosing regions of a kind, innermost first."""
+        return (region for region in reversed(self.regions) if type(region) is kind)
+
+    def innermost(self, kind: type[SomeRegion]) -> SomeRegion | None:
+        return next(self.all(kind), None)
+
+    def since(self, time: int) -> list[Region]:
+        """The regions that were entered after a moment, outermost first."""
+        return [region for region in self.regions if region.time > time]
+
+    def block(self, kind: BlockKind) -> Block | None:
+        return next((block for block in self.all(Block) if block.kind == kind), None)
+
+    @property
+    def in_function(self) -> list[Region]:
+        """The regions inside the running function, outermost first."""
+        invocation = self.innermost(Invocation)
+        return self.since(invocation.time if invocation else -1)
+
+    @property
+    def is_speculative(self) -> bool:
+        """Whether this is in a function that nobody in sight calls, so that what ran before is unknown."""
+        return any(each.is_entry for each in self.all(Invocation))
+
+    def holds(self, thing: HeapObject) -> bool:
+        """Whether anything still refers to an object."""
+        scopes = (each.scope for each in self.all(Invocation))
+        return thing.is_kept or any(value is thing for scope in scopes for value in scope.slots.values())
+
+    def is_in(self, region: Region) -> bool:
+        return any(each is region for each in self.regions)
+
+    @property
+    def tensor_branch(self) -> Branch | None:
+        return next((branch for branch in self.all(Branch) if branch.on_tensor), None)
+
+    @property
+    def graph_loop(self) -> Loop | None:
+        return next((loop for loop in self.all(Loop) if loop.in_graph), None)
+
+    @property
+    def guards(self) -> list[Guard]:
+        return [branch.guard for branch in self.all(Branch) if branch.guard]
+
+    @property
+    def is_guarded(self) -> bool:
+        """Whether this code is meant to run once. Ask when the walk has ended: guards are settled late."""
+        return self.block("once") is not None or any(guard.holds for guard in self.guards)
+
+    @property
+    def is_set_up(self) -> bool:
+        """Whether a side effect here is meant to happen only while tracing. Ask when the walk has ended."""
+        return self.is_lifted or self.is_guarded
+
+    @property
+    def tolerates_errors(self) -> bool:
+        """Whether an exception here is expected by a test, or handled by the traced code itself."""
+        start = self.trace.time if self.trace else -1
+        return any(
+            block.kind == "expected_error" or (block.kind == "catch" and block.time > start)
+            for block in self.all(Block)
+        )
+
+    def excludes(self, other: Context) -> bool:
+        """Whether the two are in different arms of one choice, so that no run passes both."""
+        arms = {branch.time: branch.arm for branch in self.all(Branch)}
+        return any(arms.get(branch.time, branch.arm) != branch.arm for branch in other.all(Branch))

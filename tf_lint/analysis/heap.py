@@ -1,0 +1,67 @@
+"""Writes to objects, with an undo log, so that each arm of a branch starts from the same state."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from tf_lint.analysis.objects import HeapObject
+from tf_lint.analysis.values import Value
+
+Slot = tuple[HeapObject, Hashable]
+Changes = dict[Slot, Value | None]
+"""None stands for a slot that is not set."""
+
+
+@dataclass(slots=True)
+class Checkpoint:
+    position: int
+    outer_time: int
+
+
+class Heap:
+    def __init__(self) -> None:
+        self._log: list[tuple[HeapObject, Hashable, Value | None]] = []
+        self._watched_until = -1
+
+    def write(self, holder: HeapObject, key: Hashable, value: Value | None) -> None:
+        # An object made since the last checkpoint does not exist on the other paths.
+        if holder.birth.time <= self._watched_until:
+            self._log.append((holder, key, holder.slots.get(key)))
+        _put(holder, key, value)
+
+    def checkpoint(self, time: int) -> Checkpoint:
+        checkpoint = Checkpoint(len(self._log), self._watched_until)
+        self._watched_until = time
+        return checkpoint
+
+    def keep(self, checkpoint: Checkpoint) -> Changes:
+        """Leaves the writes since the checkpoint in place, and gives the values that they replaced."""
+        self._watched_until = checkpoint.outer_time
+        before: Changes = {}
+        for holder, key, old in self._log[checkpoint.position :]:
+            before.setdefault((holder, key), old)
+        # Only the first write to a slot matters to an outer checkpoint.
+        self._log[checkpoint.position :] = [
+            (holder, key, old)
+            for (holder, key), old in before.items()
+            if holder.birth.time <= self._watched_until
+        ]
+        return before
+
+    def undo(self, checkpoint: Checkpoint) -> Changes:
+        """Takes back the writes since the checkpoint, and gives the values that they had left."""
+        self._watched_until = checkpoint.outer_time
+        entries = self._log[checkpoint.position :]
+        del self._log[checkpoint.position :]
+        after: Changes = {(holder, key): holder.slots.get(key) for holder, key, _ in entries}
+        for holder, key, old in reversed(entries):
+            _put(holder, key, old)
+        return after
+
+
+def _put(holder: HeapObject, key: Hashable, value: Value | None) -> None:
+    if value is None:
+        holder.slots.pop(key, None)
+    else:
+        holder.slots[key] = value

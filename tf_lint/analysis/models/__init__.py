@@ -1,0 +1,140 @@
+"""What libraries do with the values and callbacks that they are given: a small function for each."""
+
+from __future__ import annotations
+
+from tf_lint.analysis import tables
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.events import LibraryAttribute, LibraryCall
+from tf_lint.analysis.marks import FOREIGN, SYMBOLIC, Resizes, Varies
+from tf_lint.analysis.models import (  # noqa: F401  Importing them fills the registry.
+    containers,
+    control_flow,
+    datasets,
+    graph_functions,
+    host,
+    keras_layers,
+    keras_objects,
+    keras_training,
+    numpy_arrays,
+    ops,
+    python_builtins,
+    standard_library,
+    tensorflow_objects,
+)
+from tf_lint.analysis.models.registry import ATTRIBUTE_MODELS, MODELS, Model, unmodelled
+from tf_lint.analysis.objects import (
+    Array,
+    ConcreteFunction,
+    Container,
+    Decorated,
+    GraphFunction,
+    Instance,
+    Variable,
+    leaves,
+)
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.values import (
+    Api,
+    Dataset,
+    DatasetIterator,
+    Member,
+    Shape,
+    Tensor,
+    TensorArray,
+    Value,
+    is_symbolic,
+    scalar_kind,
+)
+from tf_lint.analysis.walk.state import Walk
+
+_FAMILIES: dict[type, str] = {
+    Array: "ndarray",
+    ConcreteFunction: "ConcreteFunction",
+    Dataset: "Dataset",
+    DatasetIterator: "DatasetIterator",
+    Decorated: "Decorated",
+    GraphFunction: "GraphFunction",
+    Shape: "TensorShape",
+    Tensor: "Tensor",
+    TensorArray: "TensorArray",
+    Variable: "Variable",
+}
+_LIBRARIES_WITH_MAP = frozenset(
+    {
+        "concurrent",
+        "dask",
+        "datasets",
+        "grain",
+        "multiprocessing",
+        "pandas",
+        "polars",
+        "pyspark",
+        "ray",
+        "torch",
+    }
+)
+_HARMLESS_WITH_STALE_TENSORS = tables.Names("isinstance hasattr getattr len type id", "tf: is_tensor")
+
+
+def family_of(value: Value) -> str:
+    if type(value) is Container:
+        return value.kind
+    if type(value) is Instance:
+        return value.role or "?"
+    return "str" if scalar_kind(value) == "str" else _FAMILIES.get(type(value), "?")
+
+
+def call(walk: Walk, callee: Value, call: Call) -> Value:
+    if type(callee) is Api:
+        call.name, call.parameters = callee.name, tables.parameters(callee.name)
+        call.is_keras2 = walk.keras_version == 2 or tables.is_keras2_path(callee.path)
+        run = MODELS.get(callee.name) or _general_model(callee.name)
+    else:
+        assert type(callee) is Member
+        family = family_of(callee.owner)
+        call.name, call.receiver = f"{family}.{callee.name}", callee.owner
+        inherited = MODELS.get(f"Layer.{callee.name}") if family == "Model" else None
+        run = MODELS.get(call.name) or inherited or MODELS.get(f"{family}.*") or unmodelled
+    _check_tensors(walk, call)
+    result = run(walk, call)
+    walk.emit(LibraryCall(call.site, walk.context, call, result))
+    walk.last_library_call = call
+    return result
+
+
+def _check_tensors(walk: Walk, call: Call) -> None:
+    for value in (call.receiver, *call.positional):
+        for leaf in leaves(value, 1) if value is not call.receiver else (value,):
+            if type(leaf) is Tensor and leaf.marks and call.name not in _HARMLESS_WITH_STALE_TENSORS:
+                walk.use(leaf, call.site)
+
+
+def _general_model(name: str) -> Model:
+    library = name.partition(".")[0]
+    if library in ("tf", "keras"):
+        if tables.op(name):
+            return ops.apply
+        if name.startswith("keras.applications.") and name.rpartition(".")[2][0].isupper():
+            return keras_training.load_model
+        if tables.keras_role(name):
+            return keras_objects.construct
+        return datasets.source if datasets.is_source(name) else tensorflow_objects.construct_or_call
+    if library == "numpy":
+        return host.draw if name.startswith("numpy.random.") else numpy_arrays.apply
+    if library in ("random", "secrets"):
+        return host.draw
+    return _foreign if library in _LIBRARIES_WITH_MAP else unmodelled
+
+
+def _foreign(walk: Walk, call: Call) -> Value:
+    return unmodelled(walk, call).marked([FOREIGN])
+
+
+def attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:
+    if type(owner) is Instance and owner.role:
+        walk.emit(LibraryAttribute(site, walk.context, owner, name))
+    read = ATTRIBUTE_MODELS.get(family_of(owner))
+    if read and (value := read(walk, owner, name, site)):
+        return value
+    marks = frozenset(mark for mark in owner.marks if type(mark) not in (Varies, Resizes))
+    return Member(owner, name, marks=marks | {SYMBOLIC} if is_symbolic(owner) else marks)

@@ -1,0 +1,196 @@
+"""Lists, tuples, dicts, sets and their relatives in `collections`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import cast
+
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.joins import join, sample
+from tf_lint.analysis.models.python_builtins import stream_for
+from tf_lint.analysis.models.registry import model, new_object
+from tf_lint.analysis.objects import ITEMS, Container, ContainerKind, exact_items
+from tf_lint.analysis.tensors import length_changes
+from tf_lint.analysis.values import NONE, UNKNOWN, Api, Const, Items, Proof, Tensor, Value, as_str
+from tf_lint.analysis.walk import items
+from tf_lint.analysis.walk.iteration import rebuilt, stream_of
+from tf_lint.analysis.walk.state import Walk
+
+
+def _receiver(call: Call) -> Container:
+    assert type(call.receiver) is Container
+    return call.receiver
+
+
+def _note(walk: Walk, call: Call, how: items.How, *values: Value) -> Container:
+    container = _receiver(call)
+    items.note_mutation(walk, container, call.site.receiver or call.site, how, values, call.site)
+    return container
+
+
+@model("list tuple set frozenset sorted reversed", "collections: deque")
+def _sequence(walk: Walk, call: Call) -> Value:
+    kinds = {"frozenset": "tuple", "sorted": "list", "reversed": "list"}
+    kind = cast(ContainerKind, kinds.get(call.method, call.method))
+    source = call.first
+    if call.method == "sorted" and type(source) is Tensor and source.proof is Proof.ONE:
+        return source
+    contents = stream_for(walk, call, source).as_items() if call.positional else Items(())
+    values = contents.values[::-1] if call.method == "reversed" else contents.values
+    is_exact = contents.is_exact and (call.method in ("list", "tuple", "reversed") or not values)
+    result = walk.sequence(call.site, kind, values, is_exact, frozenset(length_changes(source)))
+    result.is_bounded = call.given("maxlen", 1) is not None
+    return result
+
+
+@model("dict", "collections: OrderedDict")
+def _dict(walk: Walk, call: Call) -> Value:
+    mapping = Container(walk.birth(call.site), "dict")
+    _update(walk, mapping, call)
+    return mapping
+
+
+def _update(walk: Walk, mapping: Container, call: Call) -> None:
+    if call.positional:
+        source = call.first
+        pair = exact_items(stream_of(walk, source, call.site).element)
+        if pair and len(pair) == 2 and not (type(source) is Container and source.kind == "dict"):
+            items.put(walk, mapping, UNKNOWN, pair[1])
+        else:
+            items.merge_into(walk, mapping, source)
+    for name, value in call.keywords.items():
+        items.put(walk, mapping, Const(name), value)
+    if call.is_open:
+        items.forget_order(walk, mapping, UNKNOWN)
+
+
+@model("collections: defaultdict Counter")
+def _default_dict(walk: Walk, call: Call) -> Value:
+    factory = call.first
+    makes_container = type(factory) is Api and factory.name in ("list", "set", "dict")
+    default = walk.call(factory, call.passing()) if makes_container else UNKNOWN
+    if type(default) is Container:
+        items.forget_order(walk, default)
+    return Container(walk.birth(call.site), "dict", slots={ITEMS: Items((default,), is_exact=False)})
+
+
+@model("collections: namedtuple")
+def _named_tuple_type(walk: Walk, call: Call) -> Value:
+    return new_object(walk, call, "NamedTupleType")
+
+
+@model("NamedTupleType: __call__")
+def _named_tuple(walk: Walk, call: Call) -> Value:
+    declared = getattr(call.receiver, "call", call).get("field_names", 1)
+    listed = [as_str(each) or "" for each in exact_items(declared) or ()]
+    fields = tuple(listed or (as_str(declared) or "").replace(",", " ").split())
+    if not fields:
+        return UNKNOWN
+    record = walk.sequence(
+        call.site, "tuple", (call.get(name, i) or UNKNOWN for i, name in enumerate(fields))
+    )
+    record.fields = fields
+    return record
+
+
+@model("list: append insert", "deque: append appendleft insert", "set: add")
+def _append(walk: Walk, call: Call) -> Value:
+    value = call.positional[-1] if call.positional else UNKNOWN
+    items.extend(walk, _note(walk, call, "grow", value), Items((value,), is_exact=call.method == "append"))
+    return NONE
+
+
+@model("list: extend", "deque: extend extendleft", "set: update")
+def _extend(walk: Walk, call: Call) -> Value:
+    added = stream_for(walk, call, call.first).as_items()
+    items.extend(walk, _note(walk, call, "grow", *added.values), added)
+    return NONE
+
+
+@model("list: pop remove", "deque: pop popleft remove", "set: pop remove discard", "dict: popitem")
+def _shrink(walk: Walk, call: Call) -> Value:
+    container = _note(walk, call, "shrink")
+    container.is_bounded = True
+    removed = sample(container.contents.values) if container.kind != "dict" else UNKNOWN
+    items.forget_order(walk, container)
+    return removed
+
+
+@model("list: clear", "deque: clear", "set: clear", "dict: clear")
+def _clear(walk: Walk, call: Call) -> Value:
+    container = _note(walk, call, "clear")
+    container.is_bounded = True
+    for key in list(container.slots):
+        walk.heap.write(container, key, None)
+    if container.kind != "dict":
+        walk.heap.write(container, ITEMS, Items(()))
+    return NONE
+
+
+@model("list: sort reverse", "deque: rotate reverse")
+def _reorder(walk: Walk, call: Call) -> Value:
+    items.forget_order(walk, _note(walk, call, "reorder"))
+    return NONE
+
+
+@model("list: copy", "deque: copy", "set: copy", "dict: copy", "copy: copy deepcopy")
+def _copy(walk: Walk, call: Call) -> Value:
+    source = call.first if call.name.startswith("copy.") else call.receiver
+
+    def copied(value: Value, depth: int) -> Value:
+        if type(value) is not Container:
+            return value if isinstance(value, Const | Tensor) or call.method == "copy" else UNKNOWN
+        if not depth:
+            return value if call.method == "copy" else UNKNOWN
+        return rebuilt(walk, value, call.site, lambda each: copied(each, depth - 1))
+
+    if type(source) is not Container:
+        return replace(source) if isinstance(source, Const | Tensor) else UNKNOWN
+    return copied(source, 1 if call.method == "copy" else 3)
+
+
+@model("dict: get pop setdefault")
+def _look_up(walk: Walk, call: Call) -> Value:
+    mapping, key = _receiver(call), call.first
+    found = items.read_key(walk, mapping, key, call.site)
+    is_certain = type(key) is Const and (key.value,) in mapping.slots
+    default = call.get("default", 1) or NONE
+    if call.method == "pop" and found is not None:
+        items.delete_item(walk, mapping, key, call.site.receiver or call.site, call.site)
+    elif call.method == "setdefault" and not is_certain:
+        if type(default) is Container:
+            # It stands for the entry that an earlier call may have made, which is as old as the dict.
+            default.birth = mapping.birth
+        items.put(walk, _note(walk, call, "set", default), key, default)
+    value = default if found is None else found if is_certain else join(found, default)
+    return value.marked(items.state_marks(walk, mapping))
+
+
+@model("dict: update")
+def _update_method(walk: Walk, call: Call) -> Value:
+    _update(walk, _note(walk, call, "set", *call.values), call)
+    return NONE
+
+
+@model("dict: keys values items")
+def _view(walk: Walk, call: Call) -> Value:
+    mapping = _receiver(call)
+    keys, contents = stream_of(walk, mapping, call.site), mapping.contents
+    is_exact = contents.is_exact and keys.items is not None and len(keys.items) == len(contents.values)
+    if call.method == "values":
+        return walk.sequence(call.site, "tuple", contents.values, contents.is_exact)
+    if call.method == "keys":
+        return walk.sequence(call.site, "tuple", keys.as_items().values, is_exact)
+    pairs = (
+        zip(keys.items or (), contents.values, strict=True)
+        if is_exact
+        else [(keys.element, sample(contents.values))]
+    )
+    return walk.sequence(
+        call.site, "tuple", (walk.sequence(call.site, "tuple", pair) for pair in pairs), is_exact
+    )
+
+
+@model("list: *", "tuple: *", "set: *", "dict: *", "deque: *")
+def _query(walk: Walk, call: Call) -> Value:
+    return UNKNOWN

@@ -1,0 +1,155 @@
+"""Ops that take callbacks. The callbacks are graph code when their caller is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from tf_lint.analysis import shapes
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Loop, Trace
+from tf_lint.analysis.events import LoopEnd, LoopVariable
+from tf_lint.analysis.joins import join_all
+from tf_lint.analysis.marks import SYMBOLIC
+from tf_lint.analysis.models.registry import model, unmodelled
+from tf_lint.analysis.objects import Array, Container, Variable, definition_of, exact_items, leaves
+from tf_lint.analysis.tensors import as_tensor
+from tf_lint.analysis.values import UNKNOWN, Const, OneOf, Proof, Tensor, Value, comes_from_graph, unknown
+from tf_lint.analysis.walk import tracing
+from tf_lint.analysis.walk.binding import signature_of
+from tf_lint.analysis.walk.calls import call_each
+from tf_lint.analysis.walk.iteration import rebuilt
+from tf_lint.analysis.walk.state import Walk
+
+
+def _result(walk: Walk, call: Call, value: Value) -> Value:
+    result = tracing.as_output(walk, value, call.site)
+    walk.op_count += 1
+    return (
+        result
+        if isinstance(result, Tensor | Container)
+        else unknown(frozenset([SYMBOLIC] if walk.context.graph else []))
+    )
+
+
+@model("tf: cond case switch_case", "keras.ops: cond switch")
+def _cond(walk: Walk, call: Call) -> Value:
+    candidates = [leaf for each in call.values for leaf in leaves(each)]
+    options = [option for each in candidates for option in (each.options if type(each) is OneOf else (each,))]
+    branches = [each for each in options if definition_of(each)]
+    inner = call.passing(*call.positional[2:]) if call.method == "switch" else call.passing()
+    on_tensor = walk.context.graph is not None and type(call.first) is not Const
+    return _result(walk, call, call_each(walk, branches, inner, on_tensor))
+
+
+def _in_loop(walk: Walk, call: Call, action: Callable[[], Value]) -> tuple[Loop, Value]:
+    loop = Loop(walk.tick(), call.site, "callback" if walk.context.graph else "python")
+    with walk.within(walk.context.inside(loop)):
+        return loop, action()
+
+
+def _carried(walk: Walk, value: Value, call: Call, depth: int = 2) -> Value:
+    """A loop variable as the body sees it."""
+    if type(value) is Container and depth:
+        return rebuilt(walk, value, call.site, lambda each: _carried(walk, each, call, depth - 1))
+    if type(value) is Tensor:
+        return Tensor(walk.context.graph, value.dtype, value.shape, value.proof)
+    return (
+        as_tensor(value, walk.context.graph)
+        if walk.context.graph
+        else UNKNOWN
+        if type(value) is Const
+        else value
+    )
+
+
+@model("tf: while_loop", "keras.ops: while_loop")
+def _while_loop(walk: Walk, call: Call) -> Value:
+    body = call.get("body") or UNKNOWN
+    start = exact_items(call.get("loop_vars"))
+    before = [_carried(walk, each, call) for each in start or ()]
+    inner = call.passing(*before)
+    inner.rest = UNKNOWN if start is None else None
+
+    def iterate() -> Value:
+        walk.call(call.get("cond") or UNKNOWN, inner.copy())
+        return walk.call(body, inner.copy())
+
+    loop, result = _in_loop(walk, call, iterate)
+    after = exact_items(result)
+    if (
+        loop.in_graph
+        and after is not None
+        and len(after) == len(before)
+        and (signature := signature_of(body))
+    ):
+        variables = [
+            LoopVariable(*each, call.site) for each in zip(signature[1], before, after, strict=False)
+        ]
+        has_invariants = call.given("shape_invariants") is not None or call.is_open
+        walk.emit(LoopEnd(call.site, walk.context, loop, True, variables, has_invariants))
+    if after is None or len(after) != len(before):
+        return _result(walk, call, UNKNOWN)
+    return walk.sequence(call.site, "list", [_without_shape(walk, each, call) for each in after])
+
+
+def _without_shape(walk: Walk, value: Value, call: Call) -> Value:
+    output = tracing.as_output(walk, value, call.site)
+    return Tensor(output.trace, output.dtype, proof=output.proof) if type(output) is Tensor else output
+
+
+def _row(walk: Walk, source: Value, call: Call, depth: int = 2) -> Value:
+    if type(source) is Container and depth:
+        return rebuilt(walk, source, call.site, lambda each: _row(walk, each, call, depth - 1))
+    if isinstance(source, Variable | Array) or (type(source) is Tensor and source.proof is Proof.ONE):
+        return Tensor(walk.context.graph, source.dtype, shapes.without_first(source.shape))
+    return Tensor(walk.context.graph, proof=Proof.NEST)
+
+
+@model("tf: map_fn scan foldl foldr", "keras.ops: map scan fori_loop")
+def _map_rows(walk: Walk, call: Call) -> Value:
+    nest = Tensor(walk.context.graph, proof=Proof.NEST)
+    if call.name in ("keras.ops.scan", "keras.ops.fori_loop"):
+        function, arguments = call.get("body_fun") or call.first, [nest, nest]
+    else:
+        row = _row(walk, call.get("elems", 1) or UNKNOWN, call)
+        function, arguments = call.first, [row] if call.method in ("map_fn", "map") else [nest, row]
+    # `map_fn` converts its callback itself.
+    with walk.within(replace(walk.context, autograph=walk.context.autograph or call.method == "map_fn")):
+        _in_loop(walk, call, lambda: walk.call(function, call.passing(*arguments)))
+    return tracing.opaque_result(walk, call)
+
+
+@model("tf: vectorized_map", "keras.ops: vectorized_map")
+def _vectorized_map(walk: Walk, call: Call) -> Value:
+    def apply() -> Value:
+        row = _row(walk, call.get("elems", 1) or UNKNOWN, call)
+        return _in_loop(walk, call, lambda: walk.call(call.first, call.passing(row)))[1]
+
+    trace = Trace(
+        walk.tick(),
+        call.site,
+        "vectorized",
+        "`vectorized_map` traces",
+        call.first,
+        walk.context,
+        call_site=call.site,
+    )
+    tracing.run_trace(walk, trace, apply, autograph=True)
+    return tracing.opaque_result(walk, call)
+
+
+@model("tf.nest: map_structure")
+def _map_structure(walk: Walk, call: Call) -> Value:
+    if call.is_open or len(call.positional) < 2:
+        return unmodelled(walk, call)
+    samples = [join_all(leaves(each)) for each in call.positional[1:]]
+    result = walk.call(call.first, call.passing(*samples))
+    if type(result) is Tensor:
+        return Tensor(result.trace, proof=Proof.PRESUMED if result.proof is Proof.PRESUMED else Proof.NEST)
+    return unknown(frozenset([SYMBOLIC] if comes_from_graph(result) else []))
+
+
+@model("tf.nest: flatten")
+def _flatten(walk: Walk, call: Call) -> Value:
+    return walk.sequence(call.site, "list", leaves(call.first), is_exact=False)

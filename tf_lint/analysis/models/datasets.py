@@ -1,0 +1,285 @@
+"""`tf.data`: what a pipeline's elements are, and the callbacks that it traces."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from tf_lint.analysis import shapes
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Trace
+from tf_lint.analysis.marks import FOREIGN, Rankless
+from tf_lint.analysis.models.registry import model, unmodelled
+from tf_lint.analysis.objects import Array, Container, Variable, definition_of, exact_items
+from tf_lint.analysis.shapes import ANY_SHAPE, Dim
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.tensors import dtype_of, shape_of
+from tf_lint.analysis.values import (
+    UNKNOWN,
+    Dataset,
+    DatasetIterator,
+    Proof,
+    Spec,
+    Tensor,
+    Value,
+    as_int,
+    is_false,
+    scalar_kind,
+)
+from tf_lint.analysis.walk import tracing
+from tf_lint.analysis.walk.iteration import rebuilt, stream_of
+from tf_lint.analysis.walk.reach import uses_tensorflow
+from tf_lint.analysis.walk.state import Walk
+
+NEST = Tensor(None, proof=Proof.NEST)
+
+_SOURCE = re.compile(
+    r"tf\.data\.(Dataset\.\w+|[\w.]*Dataset|experimental\.make_\w+)|keras\.[\w.]+_dataset_from_\w+"
+)
+_TEXT_SOURCES = ("TextLineDataset", "TFRecordDataset", "list_files")
+_CALLBACK_KEYWORDS = {
+    "map_func",
+    "predicate",
+    "num_parallel_calls",
+    "deterministic",
+    "name",
+    "cycle_length",
+    "block_length",
+}
+# Each of these gives a new Dataset and leaves the old one as it was.
+TRANSFORMATIONS = frozenset(
+    [
+        "apply",
+        "batch",
+        "bucket_by_sequence_length",
+        "cache",
+        "concatenate",
+        "enumerate",
+        "filter",
+        "flat_map",
+        "group_by_window",
+        "ignore_errors",
+        "interleave",
+        "map",
+        "padded_batch",
+        "prefetch",
+        "ragged_batch",
+        "rebatch",
+        "repeat",
+        "scan",
+        "shard",
+        "shuffle",
+        "skip",
+        "snapshot",
+        "take",
+        "take_while",
+        "unbatch",
+        "unique",
+        "window",
+        "with_options",
+    ]
+)
+
+
+def is_source(name: str) -> bool:
+    return _SOURCE.fullmatch(name) is not None
+
+
+def _new(walk: Walk, call: Call, element: Value) -> Dataset:
+    if not walk.context.trace:
+        walk.start_runtime(call.site)
+    return Dataset(element)
+
+
+def source(walk: Walk, call: Call) -> Value:
+    if call.method == "range":
+        return _new(walk, call, Tensor(None, None if call.given("output_type") else "int64", ()))
+    return _new(walk, call, Tensor(None, "string", ()) if call.method in _TEXT_SOURCES else NEST)
+
+
+def each_tensor(
+    walk: Walk, value: Value, site: Site, change: Callable[[Tensor], Value], depth: int = 3
+) -> Value:
+    """A structure as `tf.data` holds it, with a change made to each of its tensors."""
+    if type(value) is Container and value.kind in ("tuple", "dict") and depth:
+        return rebuilt(walk, value, site, lambda each: each_tensor(walk, each, site, change, depth - 1))
+    if type(value) is Dataset:
+        return value
+    if type(value) is Tensor:
+        kept = frozenset(value.marks_of(Rankless))
+        proof = Proof.ONE if value.proof is Proof.ONE else Proof.NEST
+        return change(Tensor(None, value.dtype, value.shape, proof, marks=kept))
+    is_one = isinstance(value, Array | Variable | Spec | Container) or scalar_kind(value)
+    return change(Tensor(None, dtype_of(value), shape_of(value)) if is_one else NEST)
+
+
+@model("tf.data.Dataset: from_tensor_slices from_tensors")
+def _from_tensors(walk: Walk, call: Call) -> Value:
+    def element(whole: Tensor) -> Tensor:
+        return (
+            replace(whole, shape=shapes.without_first(whole.shape))
+            if call.method != "from_tensors"
+            else whole
+        )
+
+    return _new(walk, call, each_tensor(walk, call.get("tensors", 0) or UNKNOWN, call.site, element))
+
+
+@model("tf.data.Dataset: from_generator")
+def _from_generator(walk: Walk, call: Call) -> Value:
+    tracing.run_on_host(walk, call.get("generator", 0) or UNKNOWN, Call(call.site, rest=UNKNOWN))
+    return _new(
+        walk, call, each_tensor(walk, call.get("output_signature") or UNKNOWN, call.site, lambda each: each)
+    )
+
+
+@model("tf.data.Dataset: zip")
+def _zip(walk: Walk, call: Call) -> Value:
+    parts = tuple(call.positional) if len(call.positional) > 1 else exact_items(call.first)
+    elements = [each.element if type(each) is Dataset else NEST for each in parts or ()]
+    return _new(walk, call, walk.sequence(call.site, "tuple", elements) if parts else NEST)
+
+
+def _dataset(call: Call) -> Dataset:
+    return call.receiver if type(call.receiver) is Dataset else Dataset(NEST)
+
+
+def trace_callback(walk: Walk, call: Call, function: Value, *inputs: Value, spreads: bool = True) -> Trace:
+    trace = Trace(
+        walk.tick(),
+        call.site,
+        "dataset",
+        f"`Dataset.{call.method}` traces",
+        function,
+        walk.context,
+        call_site=call.site,
+    )
+
+    def run() -> Value:
+        placeholders = [tracing.as_placeholder(walk, each, call.site) for each in inputs]
+        inner = call.passing(*placeholders)
+        only = placeholders[0]
+        if spreads and type(only) is Container and only.kind == "tuple" and not only.fields:
+            items = exact_items(only)
+            inner = (
+                call.passing(*items)
+                if items
+                else Call(call.site, rest=Tensor(walk.context.graph, proof=Proof.NEST))
+            )
+        elif spreads and type(only) is Tensor and only.proof is not Proof.ONE:
+            inner.rest = only
+        return walk.call(function, inner)
+
+    tracing.run_trace(walk, trace, run, autograph=True)
+    return trace
+
+
+@model("Dataset: map filter flat_map interleave take_while bucket_by_sequence_length")
+def _transform(walk: Walk, call: Call) -> Value:
+    dataset = _dataset(call)
+    function = call.get("map_func", 0) or call.get("predicate") or call.get("element_length_func") or UNKNOWN
+    trace = trace_callback(walk, call, function, dataset.element)
+    element = dataset.element
+    if call.method == "map":
+        result = trace.result
+        if type(result) is Container and result.kind == "list":
+            result = walk.sequence(call.site, "tuple", result.contents.values, result.contents.is_exact)
+        element = each_tensor(walk, result, call.site, lambda each: each)
+    elif call.method not in ("filter", "take_while"):
+        element = trace.result.element if type(trace.result) is Dataset else NEST
+    return Dataset(element, (*dataset.traces, trace), dataset.is_shuffled)
+
+
+@model("?: map filter interleave flat_map")
+def _maybe_transform(walk: Walk, call: Call) -> Value:
+    """Other libraries have these methods too, so it takes a sign of TensorFlow to make this a Dataset."""
+    function = definition_of(call.get("map_func", 0) or call.get("predicate"))
+    fits = (
+        len(call.positional) <= 1
+        and call.keywords.keys() <= _CALLBACK_KEYWORDS
+        and FOREIGN not in call.receiver.marks
+    )
+    if "num_parallel_calls" in call.keywords or (fits and function and uses_tensorflow(walk, function)):
+        return _transform(walk, call)
+    return unmodelled(walk, call)
+
+
+@model("Dataset: scan reduce")
+def _fold(walk: Walk, call: Call) -> Value:
+    dataset = _dataset(call)
+    function = call.get("scan_func", 1) or call.get("reduce_func") or UNKNOWN
+    trace = trace_callback(walk, call, function, NEST, dataset.element, spreads=False)
+    if call.method == "reduce":
+        return tracing.opaque_result(walk, call)
+    return Dataset(NEST, (*dataset.traces, trace), dataset.is_shuffled)
+
+
+@model("Dataset: group_by_window")
+def _group(walk: Walk, call: Call) -> Value:
+    dataset = _dataset(call)
+    trace_callback(walk, call, call.get("key_func", 0) or UNKNOWN, dataset.element)
+    reduce = call.get("reduce_func", 1) or UNKNOWN
+    trace_callback(walk, call, reduce, Tensor(None, "int64", ()), Dataset(dataset.element), spreads=False)
+    return replace(dataset, element=NEST)
+
+
+@model("Dataset: batch padded_batch")
+def _batch(walk: Walk, call: Call) -> Value:
+    dataset = _dataset(call)
+    drops = call.get("drop_remainder", 1 if call.method == "batch" else 3)
+    size: Dim = as_int(call.get("batch_size", 0)) or "?"
+    if not call.is_open and (drops is None or is_false(drops)):
+        size = None
+
+    def batched(item: Tensor) -> Tensor:
+        if any(not mark.mended for mark in item.marks_of(Rankless)):
+            return item
+        return replace(item, shape=(size, *(item.shape if call.method == "batch" else ANY_SHAPE)))
+
+    return replace(dataset, element=each_tensor(walk, dataset.element, call.site, batched))
+
+
+@model("Dataset: enumerate")
+def _enumerate(walk: Walk, call: Call) -> Value:
+    dataset = _dataset(call)
+    return replace(
+        dataset, element=walk.sequence(call.site, "tuple", [Tensor(None, "int64", ()), dataset.element])
+    )
+
+
+@model("Dataset: apply")
+def _apply(walk: Walk, call: Call) -> Value:
+    result = walk.call(call.first, call.passing(call.receiver))
+    return result if type(result) is Dataset else replace(_dataset(call), element=NEST, is_shuffled=True)
+
+
+@model("Dataset: as_numpy_iterator")
+def _as_numpy(walk: Walk, call: Call) -> Value:
+    stream_of(walk, call.receiver, call.site)
+
+    def real(item: Tensor) -> Value:
+        is_array = item.proof is Proof.ONE and item.dtype != "string"
+        return Array(walk.birth(call.site), shapes.concrete(item.shape), item.dtype) if is_array else UNKNOWN
+
+    element = each_tensor(walk, _dataset(call).element, call.site, real)
+    return walk.sequence(call.site, "iterator", [element], is_exact=False)
+
+
+@model("Dataset: __iter__")
+def _iterator(walk: Walk, call: Call) -> Value:
+    return DatasetIterator(_dataset(call).element)
+
+
+@model("Dataset: *")
+def _other_method(walk: Walk, call: Call) -> Value:
+    dataset = _dataset(call)
+    if call.method not in TRANSFORMATIONS:
+        return UNKNOWN
+    if call.method in ("unbatch", "window", "rebatch", "ragged_batch", "concatenate"):
+        return replace(dataset, element=UNKNOWN if call.method == "window" else NEST)
+    # After `cache`, later passes no longer run the callbacks.
+    traces = () if call.method == "cache" else dataset.traces
+    return Dataset(
+        dataset.element, traces, dataset.is_shuffled or call.method in ("shuffle", "repeat", "take")
+    )

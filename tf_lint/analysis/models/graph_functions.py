@@ -1,0 +1,85 @@
+"""`tf.function`, and the ways out of it."""
+
+from __future__ import annotations
+
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.events import Wrap
+from tf_lint.analysis.marks import Rankless
+from tf_lint.analysis.models.registry import attribute_model, model
+from tf_lint.analysis.models.standard_library import awaiting_function
+from tf_lint.analysis.objects import ConcreteFunction, Decorated, GraphFunction, HeapObject, exact_items
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.values import NONE, UNKNOWN, Api, OneOf, Proof, Value, is_none
+from tf_lint.analysis.walk import tracing
+from tf_lint.analysis.walk.binding import describe_parameters
+from tf_lint.analysis.walk.state import Walk
+
+
+@model("tf: function", "tf.python.eager.def_function: function")
+def _function(walk: Walk, call: Call) -> Value:
+    target = call.get("func", 0) or call.rest or NONE
+    if is_none(target):
+        return awaiting_function(walk, call)
+    if type(target) is OneOf:
+        return OneOf(tuple(each if is_none(each) else _wrap(walk, each, call) for each in target.options))
+    return _wrap(walk, target, call)
+
+
+def _wrap(walk: Walk, target: Value, call: Call) -> GraphFunction:
+    function = GraphFunction(walk.birth(call.site), target, call, lambda: describe_parameters(target))
+    if isinstance(target, HeapObject):
+        target.is_kept = True
+    walk.repeat_worthy += 1
+    walk.ledger.graph_functions.append(function)
+    walk.emit(Wrap(call.site, walk.context, function))
+    return function
+
+
+@model("GraphFunction: get_concrete_function")
+def _get_concrete_function(walk: Walk, call: Call) -> Value:
+    function = call.receiver
+    assert type(function) is GraphFunction
+    return ConcreteFunction(walk.birth(call.site), function, tracing.trace_for(walk, function, call))
+
+
+@attribute_model("GraphFunction")
+def _python_function(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
+    return owner.function if type(owner) is GraphFunction and name == "python_function" else None
+
+
+@model("tf: py_function numpy_function", "tf.compat.v1: py_func")
+def _host_function(walk: Walk, call: Call) -> Value:
+    function, inputs = call.given("func", 0), call.given("inp", 1)
+    if function is None:
+        return awaiting_function(walk, call)
+    if inputs is None:
+        return Decorated(walk.birth(call.site), "host", function)
+    items = exact_items(inputs)
+    inner = call.passing(*items or ())
+    inner.rest = UNKNOWN if items is None else None
+    tracing.run_on_host(walk, function, inner, as_numpy=call.method != "py_function")
+
+    def output(proof: Proof) -> Value:
+        result = tracing.opaque_result(walk, call)
+        result.proof = proof
+        if not walk.context.graph:
+            return result
+        result.shape = (None, "...")
+        return result.marked([Rankless(call.method, call.site, walk.context)])
+
+    declared = call.get("Tout", 2)
+    if (dtypes := exact_items(declared)) is not None:
+        return walk.sequence(call.site, "list", [output(Proof.ONE) for _ in dtypes])
+    return output(Proof.ONE) if type(declared) is Api else tracing.opaque_result(walk, call)
+
+
+@model("tf: custom_gradient", "keras.ops: custom_gradient")
+def _custom_gradient(walk: Walk, call: Call) -> Value:
+    return Decorated(walk.birth(call.site), "custom_gradient", call.first)
+
+
+@model("tf.autograph.experimental: do_not_convert")
+def _do_not_convert(walk: Walk, call: Call) -> Value:
+    if not call.values:
+        return awaiting_function(walk, call)
+    return Decorated(walk.birth(call.site), "no_autograph", call.first)

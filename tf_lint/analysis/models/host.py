@@ -1,0 +1,124 @@
+"""Python's and NumPy's random numbers, and the clock: values that differ each time Python asks for them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Loop
+from tf_lint.analysis.joins import sample
+from tf_lint.analysis.marks import DIVERSE, HostValue, Mark, Varies
+from tf_lint.analysis.models.numpy_arrays import sized
+from tf_lint.analysis.models.registry import model, new_object
+from tf_lint.analysis.objects import ITEMS, Array, Container, Instance
+from tf_lint.analysis.values import NONE, UNKNOWN, Scalar, Unknown, Value, is_given, is_none
+from tf_lint.analysis.walk.iteration import stream_of
+from tf_lint.analysis.walk.names import note_write
+from tf_lint.analysis.walk.state import Walk
+
+_SIZE_POSITIONS = {
+    **dict.fromkeys(("random", "random_sample", "standard_normal"), 0),
+    **dict.fromkeys(("exponential", "poisson", "choice"), 1),
+    **dict.fromkeys(("uniform", "normal", "randint", "integers", "beta", "gamma", "binomial", "laplace"), 2),
+}
+_INTEGERS = ("randint", "randrange", "getrandbits", "binomial", "poisson")
+
+
+def _fresh_marks(walk: Walk, call: Call) -> frozenset[Mark]:
+    marks: list[Mark] = [Varies(loop) for loop in walk.context.all(Loop)]
+    if walk.context.trace:
+        marks.append(HostValue(call.name, call.site, walk.context))
+    return frozenset(marks)
+
+
+@model(
+    "time: time time_ns perf_counter perf_counter_ns monotonic process_time",
+    "timeit: default_timer",
+)
+def _clock(walk: Walk, call: Call) -> Value:
+    return Scalar("float", marks=_fresh_marks(walk, call))
+
+
+@model("datetime.datetime: now utcnow today", "datetime.date: today", "uuid: uuid1 uuid4", "os: urandom")
+def _unique(walk: Walk, call: Call) -> Value:
+    return Unknown(marks=_fresh_marks(walk, call))
+
+
+@model("time: strftime")
+def _time_text(walk: Walk, call: Call) -> Value:
+    return Scalar("str", marks=_fresh_marks(walk, call)) if len(call.positional) == 1 else Scalar("str")
+
+
+@model("numpy.random: default_rng RandomState Generator", "random: Random SystemRandom")
+def _generator(walk: Walk, call: Call) -> Value:
+    return new_object(walk, call, "HostRandom")
+
+
+@model("numpy.random: seed", "random: seed", "HostRandom: seed")
+def _seed(walk: Walk, call: Call) -> Value:
+    note_write(walk, ("seeded", _source(call)), NONE, call.site)
+    return NONE
+
+
+def _source(call: Call) -> object:
+    return call.receiver if type(call.receiver) is Instance else call.name.rpartition(".")[0]
+
+
+def _is_seeded_on_the_spot(walk: Walk, call: Call) -> bool:
+    """Such a generator gives the same numbers eagerly too, so tracing changes nothing."""
+    trace, generator = walk.context.trace, call.receiver
+    if trace is None:
+        return False
+    if type(generator) is Instance and not walk.outlives_trace(generator):
+        seeds = generator.call.values
+        if seeds and is_given(seeds[0]) and not any(seeds[0].marks_of(HostValue)):
+            return True
+    return ("seeded", _source(call)) in trace.written
+
+
+@model("HostRandom: *")
+def draw(walk: Walk, call: Call) -> Value:
+    if call.method[0].isupper() or call.method.endswith("state"):
+        return UNKNOWN
+    marks = frozenset() if _is_seeded_on_the_spot(walk, call) else _fresh_marks(walk, call)
+    origin = call.receiver.api if type(call.receiver) is Instance else call.name
+    if call.method == "shuffle":
+        return _shuffle(walk, call.first, marks)
+    if origin.startswith("numpy."):
+        return _numpy_draw(walk, call, marks)
+    if call.method in ("choice", "choices", "sample"):
+        item = stream_of(walk, call.first, call.site).element
+        kept = [mark for mark in marks if type(mark) is HostValue or DIVERSE in item.marks]
+        item = item.marked(kept) if isinstance(item, Scalar | Unknown) else Unknown(marks=frozenset(kept))
+        return item if call.method == "choice" else walk.sequence(call.site, "list", [item], is_exact=False)
+    return Scalar("int" if call.method in _INTEGERS else "float", marks=marks)
+
+
+def _shuffle(walk: Walk, target: Value, marks: frozenset[Mark]) -> Value:
+    frozen = frozenset(mark for mark in marks if type(mark) is HostValue)
+    if type(target) is Container and target.kind == "list":
+        shuffled = (sample(target.contents.values).marked(frozen),)
+        walk.heap.write(
+            target, ITEMS, replace(target.contents, values=shuffled, is_exact=False, marks=frozen)
+        )
+    elif type(target) is Array:
+        target.marks |= frozen
+    return NONE
+
+
+def _numpy_draw(walk: Walk, call: Call, marks: frozenset[Mark]) -> Value:
+    if call.method in ("rand", "randn"):
+        size = (
+            walk.sequence(call.site, "tuple", call.positional, call.rest is None)
+            if call.values or call.rest
+            else NONE
+        )
+    elif call.method in _SIZE_POSITIONS:
+        size = call.get("size", _SIZE_POSITIONS[call.method]) or NONE
+    else:
+        size = UNKNOWN
+    if not is_none(size):
+        return sized(walk, call, size, None, marks)
+    if call.method in ("integers", "choice") or any(type(each) is Array for each in call.values):
+        return Array(walk.birth(call.site), marks=marks)
+    return Scalar("int" if call.method in _INTEGERS else "float", marks=marks)

@@ -1,0 +1,365 @@
+"""Keras layers and models: building once, then running `call`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tf_lint.analysis import shapes, tables
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Block, Context, Trace
+from tf_lint.analysis.events import Build, StateRead
+from tf_lint.analysis.marks import WATCHED, Through
+from tf_lint.analysis.models.registry import attribute_model, model
+from tf_lint.analysis.objects import (
+    BUILT,
+    ITEMS,
+    Array,
+    Container,
+    Instance,
+    Variable,
+    definition_of,
+    leaves,
+)
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.tensors import as_dims, named_dtype, shape_of
+from tf_lint.analysis.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Const,
+    Items,
+    OneOf,
+    Proof,
+    Shape,
+    Tensor,
+    Unknown,
+    Value,
+    as_int,
+    is_false,
+    is_true,
+)
+from tf_lint.analysis.walk import tracing
+from tf_lint.analysis.walk.attributes import call_method, class_member, defines
+from tf_lint.analysis.walk.binding import signature_of
+from tf_lint.analysis.walk.state import Walk
+
+LAYERS = "@layers"
+"""The slot for the layers of a Sequential or functional model."""
+_WRAPPERS = tables.Names(
+    "keras.layers: Bidirectional TimeDistributed RNN StackedRNNCells SpectralNormalization"
+)
+_LAMBDA = "keras.layers.Lambda"
+
+
+def receiver_of(call: Call) -> Instance:
+    assert type(call.receiver) is Instance
+    return call.receiver
+
+
+def call_hook(walk: Walk, owner: Instance, name: str, call: Call) -> Value:
+    """Keras 3 calls the user's methods without AutoGraph; Keras 2 converts `call` and `update_state`."""
+    autograph = owner.is_keras2 and name in ("call", "update_state", "result")
+    with walk.within(replace(walk.context, autograph=autograph)):
+        return call_method(walk, owner, name, call)
+
+
+def building(walk: Walk, owner: Instance, site: Site) -> Context:
+    context = walk.context.inside(Block(walk.tick(), site, "once", owner))
+    return replace(context, is_lifted=context.trace is not None)
+
+
+def initialise(walk: Walk, layer: Instance, call: Call) -> None:
+    walk.heap.write(layer, BUILT, FALSE)
+    if (trainable := call.get("trainable")) is not None:
+        walk.heap.write(layer, "trainable", trainable)
+    if is_true(call.get("dynamic")):
+        walk.ledger.has_eager_keras = True
+    if layer.api == _LAMBDA:
+        walk.ledger.keras_callables.append((call.first, call.site, "Lambda layer"))
+    elif layer.api == "keras.Sequential":
+        listed = call.given("layers", 0)
+        items = (
+            listed.contents
+            if type(listed) is Container
+            else Items(())
+            if listed is None
+            else Items((UNKNOWN,), False)
+        )
+        _set_layers(walk, layer, items, call)
+    elif layer.role == "Model" and (outputs := call.get("outputs", 1)):
+        passed = {mark.layer for leaf in leaves(outputs) for mark in leaf.marks_of(Through)}
+        walk.heap.write(
+            layer, LAYERS, Items(tuple(sorted(passed, key=lambda each: each.birth.time)), is_exact=False)
+        )
+        walk.heap.write(layer, BUILT, TRUE)
+    elif tables.layer_state(layer.api) == "seed" and not layer.is_keras2 and not is_false(call.first):
+        walk.start_runtime(call.site)
+        walk.emit(Build(call.site, walk.context, layer, "seed"))
+
+
+@model("Model: add")
+def _add(walk: Walk, call: Call) -> Value:
+    sequential = receiver_of(call)
+    layers = sequential.slots.get(LAYERS)
+    if type(layers) is Items:
+        _set_layers(walk, sequential, Items((*layers.values, call.first), layers.is_exact), call)
+    return NONE
+
+
+def _set_layers(walk: Walk, sequential: Instance, layers: Items, call: Call) -> None:
+    """A Sequential that knows its input builds each layer as it gets it."""
+    walk.heap.write(sequential, LAYERS, layers)
+    first = layers.values[0] if layers.values else NONE
+    options = first.call if type(first) is Instance else Call(call.site)
+    declared = any(options.get(name) for name in ("input_shape", "input_dim", "batch_input_shape"))
+    if type(first) is Tensor or declared or options.name == "keras.layers.InputLayer":
+        flowing: Value = (
+            first if type(first) is Tensor else Tensor(None, shape=(None, "..."), is_keras_input=True)
+        )
+        for layer in layers.values:
+            if type(layer) is Instance and layer.is_unbuilt:
+                flowing = walk.call(layer, call.passing(flowing))
+        walk.heap.write(sequential, BUILT, TRUE)
+    elif (type(first) is not Instance and layers.values) or options.is_open:
+        for layer in (sequential, *sublayers(sequential)):
+            walk.heap.write(layer, BUILT, UNKNOWN)
+
+
+@model("keras: Input")
+def _input(walk: Walk, call: Call) -> Value:
+    size = call.given("batch_size")
+    batch: shapes.Dim = None if size is None and not call.is_open else as_int(size) or "?"
+    shape = (
+        as_dims(call.get("batch_shape"))
+        if call.given("batch_shape")
+        else (batch, *as_dims(call.get("shape")))
+    )
+    dtype = named_dtype(call.get("dtype")) if call.given("dtype") else "float32"
+    return Tensor(None, dtype, shape, is_keras_input=True)
+
+
+def sublayers(layer: Instance) -> Iterator[Instance]:
+    seen = {layer}
+    waiting = [layer]
+    while waiting:
+        for value in list(waiting.pop().slots.values()):
+            for each in value.values if type(value) is Items else leaves(value, 1):
+                if type(each) is Instance and each.is_layer and each not in seen:
+                    seen.add(each)
+                    waiting.append(each)
+                    yield each
+
+
+def build(walk: Walk, layer: Instance, site: Site, shape: Value = UNKNOWN) -> None:
+    state = layer.slots.get(BUILT)
+    if is_true(state):
+        return
+    walk.heap.write(layer, BUILT, TRUE)
+    with walk.within(building(walk, layer, site)):
+        if defines(layer, "build"):
+            call_method(walk, layer, "build", Call(site, [shape], rest=UNKNOWN))
+        elif is_false(state) and (tables.layer_state(layer.api) == "weights" or _wraps_weights(layer)):
+            walk.start_runtime(site)
+            walk.emit(Build(site, walk.context, layer, "weights"))
+
+
+def _wraps_weights(layer: Instance) -> bool:
+    inner = layer.call.first
+    return (
+        layer.api in _WRAPPERS
+        and type(inner) is Instance
+        and inner.is_unbuilt
+        and inner.cls is None
+        and tables.layer_state(inner.api) == "weights"
+    )
+
+
+@model("Layer: build")
+def _build(walk: Walk, call: Call) -> Value:
+    layer = receiver_of(call)
+    if layer.cls is None:
+        build(walk, layer, call.site)
+        for each in sublayers(layer):
+            build(walk, each, call.site)
+    elif not defines(layer, "build"):
+        for each in sublayers(layer) if layer.is_keras2 else ():
+            walk.heap.write(each, BUILT, UNKNOWN)
+    walk.heap.write(layer, BUILT, TRUE)
+    return NONE
+
+
+@model("Layer: __call__")
+def _call_layer(walk: Walk, call: Call) -> Value:
+    layer = receiver_of(call)
+    inputs = [leaf for each in call.values for leaf in leaves(each)]
+    if walk.context.graph or not any(type(each) is Tensor and each.is_keras_input for each in inputs):
+        if (
+            not walk.context.trace
+            and not walk.context.is_speculative
+            and isinstance(call.first, Tensor | Array)
+        ):
+            _note_eager(walk, layer)
+        return run_layer(walk, layer, call)
+
+    result: Value = UNKNOWN
+    has_own_code = layer.cls is not None or layer.api == _LAMBDA or LAYERS in layer.slots
+    if not has_own_code:
+        result = run_layer(walk, layer, call)
+    elif defines(layer, "compute_output_shape") or layer.call.given("output_shape") or not walk.keras_traces:
+        build(walk, layer, call.site)
+    else:
+        reason = "on a `keras.Input`, Keras traces"
+        trace = Trace(
+            walk.tick(),
+            call.site,
+            "keras",
+            reason,
+            layer,
+            walk.context,
+            call_site=call.site,
+            is_functional=True,
+        )
+        trace.is_keras2 = layer.is_keras2
+        result = tracing.run_trace(
+            walk,
+            trace,
+            lambda: run_layer(walk, layer, tracing.with_placeholders(walk, call)),
+            autograph=False,
+        )
+    passed = {Through(layer)}.union(*(each.marks_of(Through) for each in inputs))
+    is_one = type(result) is Tensor and result.proof is Proof.ONE
+    batch = shapes.dim(shape_of(inputs[0]), 0)
+    return Tensor(
+        None, None, (batch, "..."), Proof.ONE if is_one else Proof.NEST, True, marks=frozenset(passed)
+    )
+
+
+def _note_eager(walk: Walk, layer: Instance) -> None:
+    for each in (layer, *sublayers(layer)):
+        hook = (
+            class_member(each.cls, "call") if each.cls else each.call.first if each.api == _LAMBDA else None
+        )
+        if function := definition_of(hook):
+            walk.ledger.run_eagerly.add(function.node)
+
+
+def run_layer(walk: Walk, layer: Instance, call: Call) -> Value:
+    first = call.first
+    is_one = isinstance(first, Array) or (type(first) is Tensor and first.proof is Proof.ONE)
+    build(walk, layer, call.site, Shape(shapes.concrete(shape_of(first))) if is_one else UNKNOWN)
+    if defines(layer, "call"):
+        return call_hook(walk, layer, "call", _hook_arguments(walk, layer, call))
+    return _default_call(walk, layer, call)
+
+
+def _hook_arguments(walk: Walk, layer: Instance, call: Call) -> Call:
+    """Keras converts arrays, and fills `training` and `mask` from the layers around."""
+    first = call.first
+    if type(first) is Array or (isinstance(first, Unknown) and call.positional and walk.context.graph):
+        proof = Proof.ONE if type(first) is Array else Proof.PRESUMED
+        first = Tensor(walk.context.graph, shape=shape_of(first), proof=proof)
+    inner = call.with_positional([first, *call.positional[1:]] if call.positional else [])
+    signature = signature_of(layer)
+    unfilled = signature[1][len(call.positional) :] if signature else []
+    inner.keywords = {name: UNKNOWN for name in ("training", "mask") if name in unfilled} | call.keywords
+    return inner
+
+
+@model("Layer: call")
+def _inherited_call(walk: Walk, call: Call) -> Value:
+    return _default_call(walk, receiver_of(call), call)
+
+
+def _default_call(walk: Walk, layer: Instance, call: Call) -> Value:
+    if layer.api == _LAMBDA:
+        with walk.within(replace(walk.context, autograph=layer.is_keras2)):
+            inner = call.passing(call.first)
+            inner.has_unknown_keywords = layer.call.given("arguments") is not None
+            return walk.call(layer.call.first, inner)
+    layers = layer.slots.get(LAYERS)
+    if type(layers) is Items and not any(each.owner is layer for each in walk.context.all(Block)):
+        with walk.within(walk.context.inside(Block(walk.tick(), call.site, "model", layer))):
+            return _run_layers(walk, layers, call)
+    inner_layer = layer.call.first
+    if layer.api in _WRAPPERS and type(inner_layer) is Instance and inner_layer.cls:
+        walk.call(inner_layer, Call(call.site, [Tensor(walk.context.graph, proof=Proof.NEST)], rest=UNKNOWN))
+    return _output(walk, layer, call)
+
+
+def _run_layers(walk: Walk, layers: Items, call: Call) -> Value:
+    flowing = call.first
+    unknown_tensor = _output(walk, None, call)
+    for layer in layers.values:
+        if isinstance(layer, Instance | OneOf):
+            inner = call.passing(flowing if layers.is_exact else unknown_tensor)
+            inner.rest = None if layers.is_exact else UNKNOWN
+            flowing = walk.call(layer, inner)
+        elif type(layer) is not Tensor:
+            flowing = unknown_tensor
+    return flowing if layers.is_exact and type(flowing) is Tensor else unknown_tensor
+
+
+def _output(walk: Walk, layer: Instance | None, call: Call) -> Tensor:
+    names = [*call.keywords, *(layer.call.keywords if layer else ())]
+    has_extras = any(name.startswith("return_") and name != "return_sequences" for name in names)
+    is_plain = layer is not None and layer.role == "Layer" and layer.api not in _WRAPPERS
+    is_one = (
+        is_plain
+        and not has_extras
+        and not call.is_open
+        and not layer.call.is_open
+        and "Cell" not in layer.api
+    )  # type: ignore[union-attr]
+    has_weights = layer is None or tables.layer_state(layer.api) == "weights" or layer.role == "Model"
+    batch = shapes.dim(shape_of(next(leaves(call.first), UNKNOWN)), 0)
+    dtype = shapes.FLOATING if has_weights else None
+    result = walk.tensor(call.site, call.values, dtype, (batch, "..."), Proof.ONE if is_one else Proof.NEST)
+    result.is_constant = False
+    return result.marked([WATCHED] if walk.context.block("tape") else [])
+
+
+@model("Layer: add_loss add_metric")
+def _add_loss(walk: Walk, call: Call) -> Value:
+    return NONE
+
+
+@model("Layer: load_weights set_weights")
+def _load_weights(walk: Walk, call: Call) -> Value:
+    layer = receiver_of(call)
+    for each in (layer, *sublayers(layer)):
+        walk.heap.write(each, BUILT, UNKNOWN if each.is_unbuilt else each.slots.get(BUILT))
+    return NONE
+
+
+@model("Model: get_layer")
+def _get_layer(walk: Walk, call: Call) -> Value:
+    wanted = call.get("name", 0)
+    for layer in sublayers(receiver_of(call)):
+        name = layer.call.get("name")
+        if type(name) is Const and type(wanted) is Const and name.value == wanted.value:
+            return layer
+    return UNKNOWN
+
+
+def read_trainable(walk: Walk, layer: Instance, site: Site) -> None:
+    """Which variables a graph trains is decided, while tracing, by each layer's `trainable`."""
+    for each in (layer, *sublayers(layer)):
+        if walk.outlives_trace(each):
+            walk.emit(StateRead(site, walk.context, each, "trainable", each.slots.get("trainable", TRUE)))
+
+
+@attribute_model("Layer", "Model")
+def _attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
+    assert type(owner) is Instance
+    layers = owner.slots.get(LAYERS)
+    if name == "layers" and type(layers) is Items:
+        real = tuple(each for each in layers.values if type(each) is not Tensor)
+        return Container(walk.birth(site), "list", slots={ITEMS: Items(real, layers.is_exact)})
+    if name in ("trainable_variables", "trainable_weights", "variables", "weights"):
+        if name.startswith("trainable"):
+            read_trainable(walk, owner, site)
+        variable = Variable(owner.birth, is_keras=not owner.is_keras2)
+        return walk.sequence(site, "list", [variable], is_exact=False)
+    return None

@@ -1,0 +1,139 @@
+"""Making Keras objects, and the small ones: losses, metrics, optimizers and schedules."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from tf_lint.analysis import shapes, tables
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.events import Build
+from tf_lint.analysis.models import keras_layers
+from tf_lint.analysis.models.keras_layers import call_hook, receiver_of
+from tf_lint.analysis.models.registry import attribute_model, model, new_object
+from tf_lint.analysis.objects import BUILT, Instance, Variable, definition_of
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.tensors import as_dims, named_dtype
+from tf_lint.analysis.values import FALSE, NONE, TRUE, UNKNOWN, Const, Proof, Tensor, Value, is_false
+from tf_lint.analysis.walk.attributes import call_method, defines
+from tf_lint.analysis.walk.state import Walk
+
+_BASES_WITHOUT_STATE = ("keras.Metric",)
+
+
+def construct(walk: Walk, call: Call) -> Value:
+    instance = new_object(walk, call, tables.keras_role(call.name))
+    initialise(walk, instance, call)
+    return instance
+
+
+@model("Layer: __init__", "Metric: __init__", "Optimizer: __init__", "Loss: __init__")
+def _base_init(walk: Walk, call: Call) -> Value:
+    instance = receiver_of(call)
+    call.parameters = tables.parameters(instance.api)
+    initialise(walk, instance, call)
+    return NONE
+
+
+def initialise(walk: Walk, instance: Instance, call: Call) -> None:
+    instance.call = call
+    if instance.is_layer:
+        keras_layers.initialise(walk, instance, call)
+    elif instance.role == "Optimizer" or (
+        instance.role == "Metric" and instance.api not in _BASES_WITHOUT_STATE
+    ):
+        walk.heap.write(instance, BUILT, FALSE)
+        walk.start_runtime(call.site)
+        walk.emit(Build(call.site, walk.context, instance, "weights"))
+
+
+@model(
+    "Layer: add_weight add_variable",
+    "Metric: add_weight add_variable",
+    "Optimizer: add_variable add_variable_from_reference",
+)
+def _add_weight(walk: Walk, call: Call) -> Value:
+    walk.start_runtime(call.site)
+    shape = shapes.concrete(as_dims(call.get("shape")))
+    return Variable(
+        walk.birth(call.site), named_dtype(call.get("dtype")), shape, not receiver_of(call).is_keras2
+    )
+
+
+@model("Loss: __call__", "Regularizer: __call__", "Schedule: __call__")
+def _call_loss(walk: Walk, call: Call) -> Value:
+    loss = receiver_of(call)
+    if defines(loss, "call"):
+        inputs = call.get("y_true", 0), call.get("y_pred", 1)
+        call_hook(walk, loss, "call", call.passing(*(each or UNKNOWN for each in inputs)))
+    result = walk.tensor(call.site, call.values, shapes.FLOATING)
+    result.is_constant = False
+    return result
+
+
+@model("Metric: __call__")
+def _call_metric(walk: Walk, call: Call) -> Value:
+    metric = receiver_of(call)
+    call_hook(walk, metric, "update_state", call.copy())
+    return call_hook(walk, metric, "result", call.passing())
+
+
+@model("Metric: update_state result")
+def _metric_op(walk: Walk, call: Call) -> Value:
+    return walk.tensor(call.site, [*call.values, Variable(walk.birth(call.site))], proof=Proof.NEST)
+
+
+def _makes_slots(optimizer: Instance) -> bool:
+    options = optimizer.call
+    momentum = options.get("momentum")
+    is_plain = optimizer.api == "keras.optimizers.SGD" and (
+        momentum is None or type(momentum) is not Const or is_false(momentum)
+    )
+    return optimizer.cls is None and not is_plain and optimizer.api != "keras.optimizers.LossScaleOptimizer"
+
+
+@model("Optimizer: build")
+def _build_optimizer(walk: Walk, call: Call) -> Value:
+    walk.heap.write(receiver_of(call), BUILT, TRUE)
+    return NONE
+
+
+@model("Optimizer: apply_gradients apply minimize")
+def apply_gradients(walk: Walk, call: Call) -> Value:
+    optimizer = receiver_of(call)
+    if optimizer.is_unbuilt:
+        walk.heap.write(optimizer, BUILT, TRUE)
+        with walk.within(keras_layers.building(walk, optimizer, call.site)):
+            if _makes_slots(optimizer):
+                walk.emit(Build(call.site, walk.context, optimizer, "weights"))
+            if defines(optimizer, "build"):
+                call_method(walk, optimizer, "build", call.passing(UNKNOWN))
+    walk.op_count += 1
+    schedule = optimizer.call.get("learning_rate", 0) or UNKNOWN
+    with walk.within(replace(walk.context, autograph=False)):
+        if defines(schedule, "__call__"):
+            walk.call(schedule, call.passing(Tensor(walk.context.graph, "int64", ())))
+        elif definition_of(schedule):
+            walk.call(schedule, call.passing())
+        if defines(optimizer, "update_step"):
+            call_method(walk, optimizer, "update_step", update_step_arguments(walk, call.site))
+    return UNKNOWN
+
+
+def update_step_arguments(walk: Walk, site: Site) -> Call:
+    variable = Variable(replace(walk.birth(site), time=0), is_keras=True)
+    return Call(site, [Tensor(walk.context.graph, proof=Proof.NEST), variable], rest=UNKNOWN)
+
+
+@attribute_model("Optimizer")
+def _optimizer_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
+    assert type(owner) is Instance
+    if name == "iterations":
+        return Variable(owner.birth, "int64", (), not owner.is_keras2)
+    if name == "learning_rate" and walk.context.graph:
+        return Tensor(walk.context.graph, proof=Proof.NEST)
+    return None
+
+
+@model("keras.backend: backend", "keras.config: backend")
+def _backend(walk: Walk, call: Call) -> Value:
+    return Const("tensorflow") if walk.context.trace else UNKNOWN

@@ -1,0 +1,275 @@
+"""`compile`, `fit`, `evaluate` and `predict`: each traces one step, then replays it between callbacks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from tf_lint.analysis import shapes, tables
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Loop, Trace
+from tf_lint.analysis.events import Replay
+from tf_lint.analysis.marks import DIVERSE
+from tf_lint.analysis.models import keras_objects
+from tf_lint.analysis.models.datasets import each_tensor
+from tf_lint.analysis.models.keras_layers import call_hook, read_trainable, receiver_of
+from tf_lint.analysis.models.registry import model, new_object
+from tf_lint.analysis.objects import BUILT, Array, Container, Instance, definition_of, exact_items, leaves
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.tensors import first_size
+from tf_lint.analysis.values import (
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Const,
+    Dataset,
+    Proof,
+    Scalar,
+    Tensor,
+    Value,
+    as_int,
+    as_str,
+    is_false,
+    is_true,
+)
+from tf_lint.analysis.walk import tracing
+from tf_lint.analysis.walk.attributes import call_method, defines
+from tf_lint.analysis.walk.imports import api
+from tf_lint.analysis.walk.iteration import Stream, stream_of
+from tf_lint.analysis.walk.loops import repeat
+from tf_lint.analysis.walk.state import Walk
+
+_COMPILE_PARAMETERS = ("optimizer", "loss", "loss_weights", "metrics", "weighted_metrics", "run_eagerly")
+_STEPS = {
+    **dict.fromkeys(("fit", "train_on_batch"), "train_step"),
+    **dict.fromkeys(("evaluate", "test_on_batch"), "test_step"),
+    **dict.fromkeys(("predict", "predict_on_batch"), "predict_step"),
+}
+_OPTIMIZERS = {"sgd": "SGD", "rmsprop": "RMSprop", "adamw": "AdamW"}
+_DEFAULT_BATCH_SIZE = 32
+_OPTIONS = "@compiled"
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Compiled(Value):
+    options: Call
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class StepFunction(Value):
+    trace: Trace
+
+
+@model("Model: compile", "?: compile")
+def _compile(walk: Walk, call: Call) -> Value:
+    is_known = type(call.receiver) is Instance and call.receiver.role == "Model"
+    if not is_known and call.keywords.keys().isdisjoint(_COMPILE_PARAMETERS):
+        return UNKNOWN
+    call.parameters = _COMPILE_PARAMETERS
+    if _may_run_eagerly(call):
+        walk.ledger.has_eager_keras = True
+    else:
+        for role in ("loss", "metrics", "weighted_metrics"):
+            functions = filter(definition_of, leaves(call.get(role) or NONE))
+            walk.ledger.keras_callables += [
+                (each, call.site, "loss" if role == "loss" else "metric") for each in functions
+            ]
+    if is_known:
+        target = receiver_of(call)
+        walk.heap.write(target, _OPTIONS, Compiled(call))
+        walk.heap.write(target, "optimizer", _optimizer(walk, call))
+        for step in set(_STEPS.values()):
+            walk.heap.write(target, f"@{step}", None)
+    return NONE
+
+
+def _may_run_eagerly(options: Call) -> bool:
+    requested = options.given("run_eagerly")
+    return requested is not None and not is_false(requested)
+
+
+def _optimizer(walk: Walk, call: Call) -> Value:
+    given = call.get("optimizer") or UNKNOWN
+    name = as_str(given)
+    if name is None:
+        return given
+    path = f"keras.optimizers.{_OPTIMIZERS.get(name.lower(), name.title())}"
+    return walk.call(api(path), call.passing()) if tables.keras_role(path) else UNKNOWN
+
+
+@model("?: fit")
+def _maybe_fit(walk: Walk, call: Call) -> Value:
+    walk.ledger.has_keras_loop |= not walk.context.is_speculative
+    return UNKNOWN
+
+
+@model("Model: fit evaluate predict train_on_batch test_on_batch predict_on_batch")
+def _run_loop(walk: Walk, call: Call) -> Value:
+    target = receiver_of(call)
+    call.parameters = ("x", "batch_size") if call.method == "predict" else ("x", "y", "batch_size", "epochs")
+    if walk.context.trace or not walk.keras_traces:
+        return UNKNOWN
+    walk.repeat_worthy += 1
+    walk.ledger.has_keras_loop = True
+    walk.start_runtime(call.site)
+    if call.method == "fit":
+        _fit(walk, target, call)
+    else:
+        _read_data(walk, call)
+        _run_step(walk, target, _STEPS[call.method], call)
+    is_array = call.method.startswith("predict") and target.api == "keras.Sequential"
+    return Array(walk.birth(call.site)) if is_array else UNKNOWN
+
+
+def _read_data(walk: Walk, call: Call) -> None:
+    if type(inputs := call.get("x")) is Dataset:
+        stream_of(walk, inputs, call.site)
+
+
+def _fit(walk: Walk, target: Instance, call: Call) -> None:
+    callbacks = [each for each in leaves(call.get("callbacks") or NONE) if type(each) is Instance]
+    for callback in callbacks:
+        walk.heap.write(callback, "model", target)
+
+    def notify(number: Value, *hooks: str) -> None:
+        for callback in callbacks:
+            for hook in hooks:
+                if defines(callback, hook):
+                    call_method(walk, callback, hook, call.passing(number, UNKNOWN))
+                elif function := callback.call.get(hook):
+                    walk.call(function, call.passing(number, UNKNOWN))
+
+    def epoch(number: Value) -> None:
+        walk.repeat_worthy += 1
+        notify(number, "on_epoch_begin", "on_train_batch_begin", "on_batch_begin")
+        _read_data(walk, call)
+        _run_step(walk, target, "train_step", call)
+        notify(number, "on_train_batch_end", "on_batch_end")
+        if any(defines(each, hook) for each in callbacks for hook in ("on_train_batch_end", "on_batch_end")):
+            _run_step(walk, target, "train_step", call)
+        notify(number, "on_epoch_end")
+
+    epochs = call.get("epochs")
+    has_batch_hook = any(
+        defines(each, hook) for each in callbacks for hook in ("on_train_batch_begin", "on_batch_begin")
+    )
+    count = 1 if (epochs is None or as_int(epochs) == 1) and not call.is_open and not has_batch_hook else None
+    number = Const(0) if count else Scalar("int", marks=frozenset([DIVERSE]))
+    repeat(walk, Loop(walk.tick(), call.site, passes=count), Stream(number, length=count), epoch)
+    if call.given("validation_data") or call.given("validation_split"):
+        _run_step(walk, target, "test_step", call)
+
+
+def _run_step(walk: Walk, target: Instance, step: str, call: Call) -> None:
+    compiled = target.slots.get(_OPTIONS)
+    options = compiled.options if type(compiled) is Compiled else Call(call.site)
+    data = _batch(walk, call)
+    if (
+        _may_run_eagerly(options)
+        or is_true(walk.world.slots.get(tracing.RUNS_EAGERLY))
+        or is_true(target.slots.get("run_eagerly"))
+    ):
+        walk.ledger.has_eager_keras = True
+        call_hook(walk, target, step, call.passing(data))
+        return
+    earlier = target.slots.get(f"@{step}")
+    if type(earlier) is StepFunction:
+        walk.emit(Replay(call.site, walk.context, earlier.trace))
+        return
+    trace = Trace(
+        walk.tick(), call.site, "keras", f"`{call.method}` traces", target, walk.context, call_site=call.site
+    )
+    trace.is_keras2 = target.is_keras2
+
+    def run() -> Value:
+        return call_hook(walk, target, step, call.passing(tracing.as_placeholder(walk, data, call.site)))
+
+    tracing.run_trace(walk, trace, run, False, options.site if is_true(options.get("jit_compile")) else None)
+    walk.heap.write(target, f"@{step}", StepFunction(trace))
+
+
+def _batch(walk: Walk, call: Call) -> Value:
+    """One batch as the step function gets it."""
+    inputs, labels = call.get("x") or UNKNOWN, call.given("y")
+    if type(inputs) is Dataset:
+        return each_tensor(walk, inputs.element, call.site, lambda each: replace(each, is_keras_input=True))
+    size = _batch_axis(call, next(leaves(inputs), UNKNOWN))
+
+    def batched(whole: Tensor) -> Tensor:
+        shape = (size, *shapes.without_first(whole.shape))
+        return Tensor(None, None, shape, whole.proof, is_keras_input=True)
+
+    if type(inputs) is Container and inputs.kind == "list":
+        inputs = walk.sequence(call.site, "tuple", inputs.contents.values, inputs.contents.is_exact)
+        inputs = (
+            inputs if all(isinstance(each, Array | Tensor) for each in inputs.contents.values) else UNKNOWN
+        )
+    data = inputs if labels is None else walk.sequence(call.site, "tuple", [inputs, labels])
+    return each_tensor(walk, data, call.site, batched)
+
+
+def _batch_axis(call: Call, inputs: Value) -> shapes.Dim:
+    """Keras leaves the batch size out of the trace, unless all batches are equal."""
+    rows = first_size(inputs)
+    if call.method.endswith("on_batch") or call.is_open:
+        return rows or "?"
+    requested = call.given("batch_size")
+    size = _DEFAULT_BATCH_SIZE if requested is None else as_int(requested)
+    if rows is None or not size:
+        return None if isinstance(inputs, Array | Tensor) and size != 1 else "?"
+    return None if rows % size else size
+
+
+@model("Model: train_step test_step predict_step")
+def _default_step(walk: Walk, call: Call) -> Value:
+    target = receiver_of(call)
+    parts = exact_items(call.first) if type(call.first) is Container and call.first.kind == "tuple" else None
+    nest = Tensor(walk.context.graph, shape=getattr(call.first, "shape", shapes.ANY_SHAPE), proof=Proof.NEST)
+    inputs = parts[0] if parts else call.first if type(call.first) is Tensor else nest
+    outputs = walk.call(target, call.passing(inputs))
+    if call.method == "predict_step":
+        return outputs
+    labels = parts[1] if parts and len(parts) > 1 else nest
+    scored = call.passing(inputs, labels, outputs)
+    scored.rest = UNKNOWN
+    call_hook(walk, target, "compute_loss", scored)
+    _apply_compiled(walk, target, ("metrics", "weighted_metrics"), labels, outputs, call.site)
+    if call.method == "train_step":
+        read_trainable(walk, target, call.site)
+        optimizer = target.slots.get("optimizer")
+        if type(optimizer) is Instance and optimizer.role == "Optimizer":
+            keras_objects.apply_gradients(walk, Call(call.site, receiver=optimizer))
+    return UNKNOWN
+
+
+@model("Model: compute_loss")
+def _compute_loss(walk: Walk, call: Call) -> Value:
+    labels, outputs = call.get("y", 1) or UNKNOWN, call.get("y_pred", 2) or UNKNOWN
+    _apply_compiled(walk, receiver_of(call), ("loss",), labels, outputs, call.site)
+    return tracing.opaque_result(walk, call)
+
+
+def _apply_compiled(
+    walk: Walk, target: Instance, roles: tuple[str, ...], labels: Value, outputs: Value, site: Site
+) -> None:
+    compiled = target.slots.get(_OPTIONS)
+    if type(compiled) is not Compiled:
+        return
+    batch = shapes.dim(getattr(labels, "shape", shapes.ANY_SHAPE), 0)
+    is_one = all(type(each) is Tensor and each.proof is Proof.ONE for each in (labels, outputs))
+    for role in roles:
+        for each in leaves(compiled.options.get(role) or NONE):
+            if definition_of(each) or (type(each) is Instance and each.cls):
+                pair = [
+                    Tensor(walk.context.graph, None, (batch, "..."), Proof.ONE if is_one else Proof.NEST)
+                    for _ in "ab"
+                ]
+                with walk.within(replace(walk.context, autograph=target.is_keras2)):
+                    walk.call(each, Call(site, list(pair)))
+
+
+@model("keras.models: load_model clone_model model_from_json")
+def load_model(walk: Walk, call: Call) -> Value:
+    loaded = new_object(walk, call, "Model")
+    loaded.api = "keras.Model"
+    loaded.slots[BUILT] = TRUE
+    return loaded

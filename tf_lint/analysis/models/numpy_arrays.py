@@ -1,0 +1,120 @@
+"""NumPy: enough to tell its arrays from Python numbers, and to follow their lengths."""
+
+from __future__ import annotations
+
+import re
+
+from tf_lint.analysis import shapes
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.marks import DIVERSE, PLAIN, HostValue, Marks, OldValue, Resizes, Varies
+from tf_lint.analysis.models.registry import attribute_model, model
+from tf_lint.analysis.objects import Array, exact_items, leaves
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.tensors import as_dims, length_changes, named_dtype, shape_of, size_changes
+from tf_lint.analysis.values import NONE, Scalar, Unknown, Value, as_int, marks_in, unknown
+from tf_lint.analysis.walk.items import note_mutation, shape_value
+from tf_lint.analysis.walk.state import Walk
+
+_NOT_ARRAYS = re.compile(
+    r"load\w*|save\w*|\w*split|meshgrid|nonzero|where|unique|histogram\w*|is\w+|\w+info|dtype|errstate|vectorize"
+    r"|shape|ndim|size|nd\w+|all\w*|any|array_equal|set\w+|assert_\w+|eig\w*|svd|qr|lstsq|broadcast_\w+|\w*_type"
+)
+_KEEPS_SHAPE = re.compile(r"(as)?array|copy|abs|exp|log|sqrt|clip|tanh|sin|cos|(u?int|float)\d+|\w+_like")
+
+
+def _derived(call: Call) -> Marks:
+    marks = marks_in(leaf for each in (call.receiver, *call.values) for leaf in leaves(each))
+    return frozenset(mark for mark in marks if type(mark) in (HostValue, OldValue, Varies) or mark is DIVERSE)
+
+
+def sized(walk: Walk, call: Call, size: Value | None, dtype: str | None, marks: Marks = frozenset()) -> Array:
+    return Array(
+        walk.birth(call.site), shapes.concrete(as_dims(size)), dtype, marks=marks | size_changes(size)
+    )
+
+
+def apply(walk: Walk, call: Call) -> Value:
+    if _NOT_ARRAYS.fullmatch(call.method):
+        return unknown(_derived(call))
+    dtype = named_dtype(call.get("dtype"))
+    if _KEEPS_SHAPE.fullmatch(call.method):
+        marks = _derived(call).union(length_changes(call.first))
+        return Array(walk.birth(call.site), shapes.concrete(shape_of(call.first)), dtype, marks=marks)
+    grows = call.method in ("stack", "vstack", "expand_dims")
+    return Array(
+        walk.birth(call.site), dtype=dtype, marks=_derived(call).union(length_changes(call.first) * grows)
+    )
+
+
+@model("numpy: zeros ones empty full")
+def _filled(walk: Walk, call: Call) -> Value:
+    return sized(walk, call, call.get("shape", 0), named_dtype(call.get("dtype")), _derived(call) - {DIVERSE})
+
+
+@model("numpy: linspace")
+def _linspace(walk: Walk, call: Call) -> Value:
+    return sized(walk, call, call.get("num", 2) or Scalar("int"), None)
+
+
+@model("numpy: arange")
+def _arange(walk: Walk, call: Call) -> Value:
+    is_count = len(call.positional) == 1 and (as_int(call.first) is not None or type(call.first) is Scalar)
+    return sized(walk, call, call.first if is_count else Scalar("int"), None)
+
+
+@model("numpy: concatenate hstack vstack append")
+def _concatenate(walk: Walk, call: Call) -> Value:
+    parts = tuple(call.positional[:2]) if call.method == "append" else exact_items(call.first) or ()
+    marks = _derived(call).union(*map(length_changes, parts or [call.first]))
+    return Array(walk.birth(call.site), extends=parts if len(parts) > 1 else (), marks=marks)
+
+
+@model("ndarray: astype copy")
+def _converted(walk: Walk, call: Call) -> Value:
+    dtype = named_dtype(call.first) if call.method == "astype" else None
+    return Array(walk.birth(call.site), shape_of(call.receiver), dtype, marks=call.receiver.marks)
+
+
+@model("ndarray: item")
+def _item(walk: Walk, call: Call) -> Value:
+    return Scalar("float", marks=_derived(call))
+
+
+@model("ndarray: tolist")
+def _to_list(walk: Walk, call: Call) -> Value:
+    rank = shapes.rank(shape_of(call.receiver))
+    if rank == 0:
+        return _item(walk, call)
+    item = Scalar("float", marks=_derived(call) | {DIVERSE}) if rank == 1 else unknown(_derived(call))
+    marks = frozenset(call.receiver.marks_of(Resizes))
+    return walk.sequence(call.site, "list", [item], False, marks) if rank else item
+
+
+@model("ndarray: fill sort put")
+def _in_place(walk: Walk, call: Call) -> Value:
+    assert type(call.receiver) is Array
+    note_mutation(
+        walk,
+        call.receiver,
+        call.site.receiver or call.site,
+        "reorder" if call.method == "sort" else "set",
+        tuple(call.values),
+        call.site,
+    )
+    return NONE
+
+
+@model("ndarray: *")
+def _method(walk: Walk, call: Call) -> Value:
+    if call.method in ("tobytes", "decode", "nonzero", "any", "all"):
+        return unknown(_derived(call))
+    return Array(walk.birth(call.site), marks=_derived(call))
+
+
+@attribute_model("ndarray")
+def _attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
+    if name == "shape":
+        return shape_value(shape_of(owner), site, frozenset(owner.marks_of(Resizes)))
+    if name == "T":
+        return Array(walk.birth(site), marks=owner.marks)
+    return Unknown(marks=frozenset([PLAIN])) if name in ("ndim", "size", "dtype") else None

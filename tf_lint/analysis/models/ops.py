@@ -1,0 +1,320 @@
+"""TensorFlow's and Keras's ops: the dtypes and shapes of their results, where those are evident."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from tf_lint.analysis import shapes, tables
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.marks import PLAIN, Rankless, Resizes, Varies
+from tf_lint.analysis.models.registry import attribute_model, model
+from tf_lint.analysis.objects import ITEMS, Array, Container, Variable, exact_items, leaves
+from tf_lint.analysis.shapes import ANY_SHAPE, Dims
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.tensors import as_dims, dtype_of, length_changes, named_dtype, shape_of, size_changes
+from tf_lint.analysis.values import (
+    NONE,
+    UNKNOWN,
+    Const,
+    Items,
+    Proof,
+    Scalar,
+    Shape,
+    Tensor,
+    Unknown,
+    Value,
+    as_int,
+    is_false,
+    is_symbolic,
+    is_true,
+    scalar_kind,
+)
+from tf_lint.analysis.walk.imports import api
+from tf_lint.analysis.walk.items import dim_value, shape_value
+from tf_lint.analysis.walk.operators import elementwise
+from tf_lint.analysis.walk.state import Walk
+
+_DTYPE_PARAMETERS = ("dtype", "out_type", "output_type", "Tout")
+# These take a structure, or one more keyword, and then return several tensors.
+_SOMETIMES_SEVERAL = tables.Names("tf: stop_gradient", "keras.ops: stop_gradient where nonzero")
+
+
+def result_dtype(call: Call) -> str | None:
+    for name in _DTYPE_PARAMETERS:
+        if requested := call.given(name):
+            return named_dtype(requested)
+    op = tables.op(call.name)
+    rule = op.dtype if op and not call.is_open else "?"
+    if rule in ("same", "float"):
+        tensors = [leaf for leaf in leaves(call.first) if not scalar_kind(leaf)]
+        dtype = dtype_of(tensors[0]) if tensors else dtype_of(call.first) if len(call.values) == 1 else None
+        return shapes.FLOATING if rule == "float" and not shapes.is_floating(dtype) else dtype
+    return None if rule == "?" else rule
+
+
+def _result(walk: Walk, call: Call, shape: Dims = ANY_SHAPE, dtype: str | None = None) -> Tensor:
+    result = walk.tensor(call.site, call.values, dtype or result_dtype(call), shape)
+    result.is_constant &= ".random" not in call.name
+    return result
+
+
+def apply(walk: Walk, call: Call) -> Value:
+    op = tables.op(call.name)
+    assert op is not None
+    if call.given("seed"):
+        walk.repeat_worthy += 1
+    if op.returns == "list":
+        return walk.sequence(call.site, "list", [walk.tensor(call.site, call.values)], is_exact=False)
+    first = call.first
+    has_extras = any(name.startswith(("return_", "compute_")) for name in call.keywords)
+    if op.returns == "tensors" or has_extras or (call.name in _SOMETIMES_SEVERAL and not _is_one(first)):
+        return walk.tensor(call.site, call.values, proof=Proof.NEST)
+    if op.is_elementwise:
+        return elementwise(walk, call.site, [first, *call.values[1:]], result_dtype(call), shape_of(first))
+    if "shape" in call.parameters and (size := call.get("shape")):
+        return _result(walk, call, _static(size)).marked(size_changes(size))
+    return _result(walk, call)
+
+
+def _static(size: Value | None) -> Dims:
+    """An op's static shape, from its shape argument. A None there is an error, and stays out of the result."""
+    return as_dims(size) if type(size) is Tensor else shapes.concrete(as_dims(size))
+
+
+@model(
+    "tf: constant convert_to_tensor cast identity zeros_like ones_like",
+    "keras.ops: cast convert_to_tensor array",
+)
+def _convert(walk: Walk, call: Call) -> Value:
+    source = call.first
+    if call.method == "identity" and not isinstance(source, Variable | Array) and not _is_one(source):
+        return walk.tensor(call.site, call.values, proof=Proof.NEST)
+    requested = call.given("dtype") or call.given("dtype_hint")
+    dtype = named_dtype(requested) if requested or call.is_open else dtype_of(source)
+    shape = _static(call.get("shape")) if call.given("shape") else shape_of(source)
+    return elementwise(walk, call.site, [source], dtype, shape)
+
+
+def _is_one(value: Value) -> bool:
+    return type(value) is Tensor and value.proof is Proof.ONE
+
+
+@model("tf: fill")
+def _fill(walk: Walk, call: Call) -> Value:
+    size = call.get("dims")
+    return _result(walk, call, _static(size), dtype_of(call.get("value") or UNKNOWN)).marked(
+        size_changes(size)
+    )
+
+
+@model("tf: range", "keras.ops: arange")
+def _range(walk: Walk, call: Call) -> Value:
+    bounds = [each for name, each in call.named() if name not in ("dtype", "name")]
+    dtypes = {dtype_of(each) for each in bounds}
+    default = "float32" if "float32" in dtypes else dtypes.pop() if len(dtypes) == 1 else None
+    dtype = named_dtype(call.get("dtype")) if call.given("dtype") else default
+    result = walk.tensor(
+        call.site, bounds, dtype, ((as_int(bounds[0]) if len(bounds) == 1 else None) or "?",)
+    )
+    return result.marked(size_changes(bounds[0])) if len(bounds) == 1 else result
+
+
+@model("tf: linspace")
+def _linspace(walk: Walk, call: Call) -> Value:
+    count = call.get("num")
+    shape = _static(count) if scalar_kind(call.first) else ANY_SHAPE
+    return walk.tensor(call.site, call.values, shapes.FLOATING, shape).marked(size_changes(count))
+
+
+@model("tf: shape")
+def _shape(walk: Walk, call: Call) -> Value:
+    dims = shape_of(call.first)
+    dtype = named_dtype(call.get("out_type")) if call.given("out_type") else "int32"
+    result = walk.tensor(call.site, call.values, dtype, (shapes.rank(dims) or "?",))
+    marks = frozenset(mark for mark in result.marks if type(mark) is not Varies)
+    return replace(result, entries=dims, is_constant=None not in dims, marks=marks)
+
+
+@model("tf: size rank")
+def _size(walk: Walk, call: Call) -> Value:
+    result = _result(walk, call, ())
+    return replace(result, is_constant=None not in shape_of(call.first), marks=frozenset())
+
+
+@model("keras.ops: shape ndim size", "keras.backend: int_shape ndim dtype", "tf: get_static_value")
+def _python_or_tensor(walk: Walk, call: Call) -> Value:
+    return UNKNOWN
+
+
+@model(
+    "tf: reduce_sum reduce_mean reduce_max reduce_min reduce_prod reduce_any reduce_all norm",
+    "tf.math: reduce_std reduce_variance",
+    "keras.ops: sum mean max min",
+    "keras.backend: sum mean max min",
+)
+def _reduce(walk: Walk, call: Call) -> Value:
+    source, axis = shape_of(call.first), call.given("axis")
+    keeps = call.get("keepdims")
+    position, rank = as_int(axis), shapes.rank(source)
+    if call.is_open or not (keeps is None or is_false(keeps)):
+        shape = (1,) * rank if rank is not None and axis is None and is_true(keeps) else ANY_SHAPE
+    elif axis is None:
+        shape = ()
+    elif position is not None and rank and -rank <= position < rank:
+        shape = tuple(each for i, each in enumerate(source) if i != position % rank)
+    else:
+        shape = ANY_SHAPE
+    return _result(walk, call, shape)
+
+
+@model("tf: concat", "keras.ops: concatenate append", "keras.backend: concatenate")
+def _concat(walk: Walk, call: Call) -> Value:
+    parts = tuple(call.positional[:2]) if call.method == "append" else exact_items(call.first) or ()
+    result = _result(walk, call, _concatenated([shape_of(each) for each in parts], as_int(call.get("axis"))))
+    result.extends = parts if len(parts) > 1 else ()
+    return result.marked(mark for each in parts or [call.first] for mark in length_changes(each))
+
+
+def _concatenated(parts: list[Dims], axis: int | None) -> Dims:
+    known = next((each for each in parts if shapes.rank(each)), None)
+    if known is None or axis is None or not -len(known) <= axis < len(known):
+        return ANY_SHAPE
+    sizes = [shapes.dim(each, axis) for each in parts]
+    numbers = [each for each in sizes if isinstance(each, int)]
+    result = list(known)
+    result[axis] = sum(numbers) if len(numbers) == len(sizes) else None if None in sizes else "?"
+    return tuple(result)
+
+
+@model("tf: stack expand_dims", "keras.ops: stack expand_dims")
+def _add_axis(walk: Walk, call: Call) -> Value:
+    source, axis = call.first, call.get("axis")
+    shape = ANY_SHAPE
+    if axis is None or as_int(axis) == 0:
+        shape = shape_of(source) if call.method == "stack" else (1, *shape_of(source))
+    return _result(walk, call, shape).marked(length_changes(source))
+
+
+@model("tf: unstack split")
+def _unstack(walk: Walk, call: Call) -> Value:
+    source = call.first
+    part = walk.tensor(call.site, [source], dtype_of(source))
+    return walk.sequence(call.site, "list", [part], is_exact=False)
+
+
+@model("tf: boolean_mask where", "keras.ops: where")
+def _select(walk: Walk, call: Call) -> Value:
+    if call.method == "where" and (len(call.values) > 1 or call.is_open):
+        choices = [each for each in call.values[1:3] if not scalar_kind(each)] or call.values[1:2]
+        return walk.tensor(call.site, call.values, dtype_of(choices[0]) if choices else None)
+    if call.name == "keras.ops.where":
+        return walk.tensor(call.site, call.values, proof=Proof.NEST)
+    dtype = "int64" if call.method == "where" else dtype_of(call.first)
+    result = walk.tensor(call.site, call.values, dtype)
+    is_dynamic = result.trace is not None and not result.is_constant and not call.given("axis")
+    return replace(result, shape=(None, "...")) if is_dynamic else result
+
+
+@model("tf: unique")
+def _unique(walk: Walk, call: Call) -> Value:
+    values = walk.tensor(call.site, call.values, dtype_of(call.first), (None if walk.context.graph else "?",))
+    pair = walk.sequence(call.site, "tuple", [values, walk.tensor(call.site, call.values, "int32")])
+    pair.fields = ("y", "idx")
+    return pair
+
+
+@model("tf: reshape", "keras.ops: reshape")
+def _reshape(walk: Walk, call: Call) -> Value:
+    return _result(walk, call, _static(call.get("shape", 1)))
+
+
+@model("tf: ensure_shape", "Tensor: set_shape")
+def _set_shape(walk: Walk, call: Call) -> Value:
+    if call.method == "ensure_shape":
+        return _result(walk, call, shapes.concrete(as_dims(call.get("shape"))), dtype_of(call.first))
+    tensor = call.receiver
+    assert type(tensor) is Tensor
+    for mark in tensor.marks_of(Rankless):
+        mark.mended = True
+    tensor.shape = shapes.concrete(as_dims(call.first))  # in place, as in TensorFlow
+    return NONE
+
+
+@model("tf.io: decode_image")
+def _decode_image(walk: Walk, call: Call) -> Value:
+    animations = call.get("expand_animations")
+    has_no_rank = walk.context.graph and not call.is_open and (animations is None or is_true(animations))
+    return _result(walk, call).marked(
+        [Rankless("decode_image", call.site, walk.context)] if has_no_rank else []
+    )
+
+
+@model("tf: is_tensor", "keras.ops: is_tensor")
+def _is_tensor(walk: Walk, call: Call) -> Value:
+    value = call.first
+    if _is_one(value):
+        return Const(True)
+    return Const(False) if isinstance(value, Array | Container | Const) else Scalar("bool")
+
+
+@model("Tensor: numpy", "Variable: numpy", "keras.ops: convert_to_numpy", "keras.backend: get_value eval")
+def _numpy(walk: Walk, call: Call) -> Value:
+    source = call.receiver if call.method == "numpy" else call.first
+    if is_symbolic(source):
+        return UNKNOWN
+    shape = shapes.concrete(shape_of(source))
+    if dtype_of(source) == "string" and shape == ():
+        return Scalar("str", marks=source.marks)
+    is_numeric = dtype_of(source) != "string" and (
+        type(source) is not Tensor or source.proof is not Proof.PRESUMED
+    )
+    return (
+        Array(walk.birth(call.site), shape, dtype_of(source), marks=source.marks) if is_numeric else UNKNOWN
+    )
+
+
+@model("Tensor: get_shape", "Variable: get_shape")
+def _get_shape(walk: Walk, call: Call) -> Value:
+    return _attribute(walk, call.receiver, "shape", call.site) or UNKNOWN
+
+
+@attribute_model("Tensor", "Variable")
+def _attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
+    if name == "shape":
+        return shape_value(
+            shape_of(owner), site, frozenset([*owner.marks_of(Resizes), *owner.marks_of(Rankless)])
+        )
+    if name == "dtype":
+        dtype = dtype_of(owner)
+        return api(f"tensorflow.{dtype}") if dtype and dtype != shapes.FLOATING else UNKNOWN
+    if name == "value" and type(owner) is Variable and owner.is_keras:
+        return owner
+    return Unknown(marks=frozenset([PLAIN])) if name in ("ndim", "name", "device", "trainable") else None
+
+
+@model("TensorShape: as_list")
+def _as_list(walk: Walk, call: Call) -> Value:
+    shape = call.receiver
+    assert type(shape) is Shape
+    sizes = [dim_value(shape, "?" if each == "..." else each, call.site) for each in shape.dims]
+    if shapes.rank(shape.dims) is not None:
+        return walk.sequence(call.site, "list", sizes)
+    return Container(walk.birth(call.site), "list", slots={ITEMS: Items(tuple(sizes), False, len(sizes) - 1)})
+
+
+@model("tf: TensorShape")
+def _tensor_shape(walk: Walk, call: Call) -> Value:
+    return Shape(as_dims(call.first))
+
+
+@model("TensorShape: *")
+def _shape_method(walk: Walk, call: Call) -> Value:
+    return UNKNOWN
+
+
+@attribute_model("TensorShape")
+def _shape_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
+    if name not in ("rank", "ndims") or type(owner) is not Shape:
+        return None
+    rank = shapes.rank(owner.dims)
+    return Unknown(marks=frozenset([PLAIN])) if rank is None else Const(rank)

@@ -1,0 +1,385 @@
+"""Python's built-in functions, with the overloads that AutoGraph gives some of them."""
+
+from __future__ import annotations
+
+from typing import cast
+
+from tf_lint.analysis import shapes, tables
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Loop
+from tf_lint.analysis.events import Assignment
+from tf_lint.analysis.joins import join
+from tf_lint.analysis.marks import DIVERSE, PLAIN, SYMBOLIC, HostValue, Marks, MissingSize, State, Varies
+from tf_lint.analysis.models.registry import model, new_object, unmodelled
+from tf_lint.analysis.objects import (
+    Array,
+    Class,
+    Container,
+    Decorated,
+    HeapObject,
+    Instance,
+    Super,
+    Variable,
+    WrapperKind,
+    ending_of,
+    leaves,
+)
+from tf_lint.analysis.tensors import first_size, length_changes
+from tf_lint.analysis.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Api,
+    Const,
+    Dataset,
+    DatasetIterator,
+    Member,
+    Proof,
+    Range,
+    Scalar,
+    Shape,
+    Tensor,
+    Value,
+    Zipped,
+    as_int,
+    as_str,
+    is_none,
+    is_symbolic,
+    marks_in,
+    scalar_kind,
+    unknown,
+)
+from tf_lint.analysis.walk import operators
+from tf_lint.analysis.walk.attributes import defines, read_attribute, write_attribute
+from tf_lint.analysis.walk.conditions import truth_of
+from tf_lint.analysis.walk.items import state_marks
+from tf_lint.analysis.walk.iteration import Stream, iterate, stream_of
+from tf_lint.analysis.walk.loops import repeat
+from tf_lint.analysis.walk.state import Walk
+
+_PYTHON_TYPES = frozenset({"bool", "bytes", "dict", "float", "int", "list", "set", "str", "tuple"})
+_NEVER_A_TENSOR = tables.Names(
+    "numpy: ndarray generic number floating integer", "numbers: Number Real Integral", "tf: Variable"
+)
+
+
+def _passed_on(call: Call) -> Marks:
+    marks = marks_in(leaf for each in call.values for leaf in leaves(each))
+    return frozenset(
+        mark for mark in marks if type(mark) is not MissingSize and mark not in (SYMBOLIC, PLAIN)
+    )
+
+
+@model("print")
+def _print(walk: Walk, call: Call) -> Value:
+    return NONE
+
+
+@model("range", "tqdm: trange", "tqdm.auto: trange", "tqdm.notebook: trange")
+def _range(walk: Walk, call: Call) -> Value:
+    bounds = call.positional
+    if walk.context.graph and walk.context.autograph and call.name == "range":
+        if any(
+            type(each) is Variable or (type(each) is Tensor and each.proof is Proof.ONE) for each in bounds
+        ):
+            return walk.tensor(call.site, bounds, "int32", (None,))
+    numbers = [number for each in bounds if (number := as_int(each)) is not None]
+    host = frozenset(mark for mark in marks_in(bounds) if type(mark) is HostValue)
+    if len(numbers) == len(bounds) and 0 < len(numbers) <= 3 and numbers[2:] != [0] and call.rest is None:
+        if max(map(abs, numbers)) <= operators.LARGEST_FOLDED:
+            known = range(*numbers)
+            return Range(len(known), Const(known[0]) if len(known) == 1 else _index(), known.start)
+    is_python = not walk.context.graph or all(scalar_kind(each) or PLAIN in each.marks for each in bounds)
+    return Range(None, _index() if is_python else UNKNOWN, marks=host)
+
+
+def _index() -> Scalar:
+    return Scalar("int", marks=frozenset([DIVERSE]))
+
+
+@model("enumerate")
+def _enumerate(walk: Walk, call: Call) -> Value:
+    _note_iteration(walk, call, call.first)
+    start = call.get("start", 1)
+    return Zipped(
+        (Range(None, _index(), 0 if start is None else as_int(start)), call.first), is_enumeration=True
+    )
+
+
+@model("zip")
+def _zip(walk: Walk, call: Call) -> Value:
+    for each in call.positional:
+        _note_iteration(walk, call, each)
+    return Zipped(tuple(call.positional)) if call.rest is None else UNKNOWN
+
+
+def _note_iteration(walk: Walk, call: Call, value: Value) -> None:
+    if type(value) is Tensor:
+        stream_for(walk, call, value)
+
+
+def stream_for(walk: Walk, call: Call, value: Value) -> Stream:
+    return iterate(walk, value, call.site_of(value) or call.site, call.method)
+
+
+@model("len")
+def _len(walk: Walk, call: Call) -> Value:
+    value = call.first
+    marks: Marks = frozenset([*(Varies(mark.loop) for mark in length_changes(value)), *value.marks_of(State)])
+    size = first_size(value)
+    if type(value) is Container:
+        marks |= state_marks(walk, value)
+        size = len(value.contents.values) if value.contents.is_exact else None
+    elif type(value) is Shape:
+        size = shapes.rank(value.dims)
+    elif type(value) is Tensor and value.proof is not Proof.ONE:
+        size = None
+    elif (
+        type(value) is Tensor
+        and value.trace
+        and walk.context.autograph
+        and shapes.dim(value.shape, 0) is None
+    ):
+        return walk.tensor(call.site, [value], "int32", ())
+    return Scalar("int", marks=marks) if size is None or scalar_kind(value) else Const(size, marks=marks)
+
+
+@model("int float")
+def _number(walk: Walk, call: Call) -> Value:
+    value = call.first
+    if walk.context.graph and (is_symbolic(value) or type(value) is Variable):
+        proof = value.proof if type(value) is Tensor else Proof.ONE
+        return walk.tensor(call.site, [value], "int32" if call.name == "int" else "float32", proof=proof)
+    if (
+        type(value) is Const
+        and isinstance(value.value, int | float)
+        and abs(value.value) < operators.LARGEST_FOLDED
+    ):
+        return Const(int(value.value) if call.name == "int" else float(value.value), marks=value.marks)
+    if SYMBOLIC in value.marks:
+        return unknown(value.marks)
+    return Scalar("int" if call.name == "int" else "float", marks=_passed_on(call))
+
+
+@model("bool")
+def _bool(walk: Walk, call: Call) -> Value:
+    truth = truth_of(call.first)
+    marks = frozenset(mark for mark in call.first.marks if type(mark) in (State, HostValue))
+    return Scalar("bool", marks=marks) if truth is None else Const(truth, marks=marks)
+
+
+@model("str repr format")
+def _text(walk: Walk, call: Call) -> Value:
+    value = call.first
+    if call.name == "str" and type(value) is Const:
+        return Const(str(value.value), marks=value.marks)
+    part = call.site_of(value) or call.site, value, len(call.positional) > 1
+    return operators.formatted(walk, [part], ending_of(value))
+
+
+@model("abs round min max pow")
+def _numeric(walk: Walk, call: Call) -> Value:
+    values = call.positional
+    if call.name in ("min", "max") and len(values) == 1:
+        values = [stream_for(walk, call, values[0]).element]
+    if any(isinstance(each, Tensor | Variable) for each in values):
+        return (
+            values[0] if call.name == "abs" else unknown(frozenset([SYMBOLIC] if walk.context.graph else []))
+        )
+    kinds = {scalar_kind(each) or ("float" if PLAIN in each.marks else None) for each in values}
+    marks = _passed_on(call) - {DIVERSE}
+    return (
+        Scalar("float" if "float" in kinds else "int", marks=marks)
+        if kinds <= {"int", "float"}
+        else unknown(marks)
+    )
+
+
+@model("sum")
+def _sum(walk: Walk, call: Call) -> Value:
+    element = stream_for(walk, call, call.first).element
+    if isinstance(element, Tensor | Variable):
+        return operators.binary(walk, call.site, "+", element, element)
+    return (
+        Scalar("float", marks=element.marks - {DIVERSE}) if scalar_kind(element) else unknown(element.marks)
+    )
+
+
+@model("any all")
+def _any(walk: Walk, call: Call) -> Value:
+    element = stream_for(walk, call, call.first).element
+    return Scalar("bool", marks=frozenset(mark for mark in element.marks if type(mark) in (State, HostValue)))
+
+
+@model("map filter")
+def _map(walk: Walk, call: Call) -> Value:
+    if len(call.positional) < 2:
+        return UNKNOWN
+    function, source, *others = call.positional
+    if type(source) is Dataset:
+        return UNKNOWN
+    stream, results = stream_for(walk, call, source), []
+
+    def apply(item: Value) -> None:
+        extra = [stream_of(walk, each, call.site).element for each in others]
+        result = item if is_none(function) else walk.call(function, call.passing(item, *extra))
+        results.append(result if call.name == "map" else item)
+
+    repeat(walk, Loop(walk.tick(), call.site, passes=stream.length, is_comprehension=True), stream, apply)
+    return walk.sequence(call.site, "iterator", results, is_exact=False)
+
+
+@model("iter")
+def _iter(walk: Walk, call: Call) -> Value:
+    source = call.first
+    if isinstance(source, Dataset | DatasetIterator):
+        stream_of(walk, source, call.site)
+        return DatasetIterator(source.element)
+    if type(source) is Container and source.kind == "iterator":
+        return source
+    if isinstance(source, Container | Range | Array | Zipped):
+        return walk.sequence(
+            call.site, "iterator", [stream_of(walk, source, call.site).element], is_exact=False
+        )
+    return UNKNOWN
+
+
+@model("next", "iterator: __next__", "DatasetIterator: get_next __next__")
+def _next(walk: Walk, call: Call) -> Value:
+    source = call.first if call.name == "next" else call.receiver
+    if not isinstance(source, Container | DatasetIterator):
+        return unknown(source.marks & {SYMBOLIC})
+    element = stream_of(walk, source, call.site).element
+    loop = walk.context.innermost(Loop)
+    if loop and type(source) is Container and source.predates(loop) and DIVERSE in element.marks:
+        element = element.marked([Varies(loop)])
+    return join(element, call.positional[1]) if len(call.positional) > 1 else element
+
+
+@model("isinstance")
+def _isinstance(walk: Walk, call: Call) -> Value:
+    if len(call.positional) != 2:
+        return Scalar("bool")
+    answers = {_is_instance(call.first, each) for each in leaves(call.positional[1])}
+    return TRUE if True in answers else FALSE if answers == {False} else Scalar("bool")
+
+
+def _is_instance(value: Value, kind: Value) -> bool | None:
+    name = kind.name if type(kind) is Api else ""
+    if type(value) is Tensor and value.proof is Proof.ONE:
+        is_other = (
+            name in _PYTHON_TYPES or name in _NEVER_A_TENSOR or (value.trace and name.endswith("EagerTensor"))
+        )
+        return True if name == "tf.Tensor" else False if is_other else None
+    if type(value) is Instance and value.cls and type(kind) is Class:
+        return kind in value.cls.lineage or (
+            None if value.is_synthetic or value.cls.has_unknown_base else False
+        )
+    if type(value) is Variable and name in ("tf.Variable", "keras.Variable"):
+        return True if value.is_keras == (name == "keras.Variable") else None
+    if name not in _PYTHON_TYPES and name != "tf.Tensor":
+        return True if type(value) is Array and name == "numpy.ndarray" and value.shape != () else None
+    if type(value) is Container and value.kind in _PYTHON_TYPES:
+        return value.kind == name
+    if type(value) is Const and scalar_kind(value) != "str":
+        return name == scalar_kind(value) or (name == "int" and scalar_kind(value) == "bool")
+    return False if isinstance(value, Variable | Dataset) else None
+
+
+@model("hasattr")
+def _hasattr(walk: Walk, call: Call) -> Value:
+    owner, name = call.first, as_str(call.get("name", 1))
+    if name is None:
+        return Scalar("bool")
+    if name == "numpy" and is_symbolic(owner):
+        return FALSE
+    holder = owner if isinstance(owner, HeapObject) else None
+    is_state = walk.context.trace and (holder is None or walk.outlives_trace(holder))
+    marks = frozenset([State(holder, name)] if is_state else [])
+    has_it = holder is not None and (name in holder.slots or defines(holder, name))
+    return Const(True, marks=marks) if has_it and not is_state else Scalar("bool", marks=marks)
+
+
+@model("getattr")
+def _getattr(walk: Walk, call: Call) -> Value:
+    name = as_str(call.get("name", 1))
+    if name is None:
+        return unknown(call.first.marks & {SYMBOLIC})
+    value = read_attribute(walk, call.first, name, call.site)
+    if len(call.positional) < 3:
+        return value
+    return unknown(value.marks) if isinstance(value, Member | Api) else value
+
+
+@model("setattr", "object.__setattr__")
+def _setattr(walk: Walk, call: Call) -> Value:
+    if len(call.positional) == 3:
+        owner, key, value = call.positional
+        if name := as_str(key):
+            write_attribute(walk, owner, name, value, call.site, Assignment(call.site))
+        else:
+            unmodelled(walk, call.passing(value))
+    return NONE
+
+
+@model("super")
+def _super(walk: Walk, call: Call) -> Value:
+    frame = walk.frame
+    owner = call.first if type(call.first) is Class else frame.function.owner if frame.function else None
+    receiver = call.get("receiver", 1) or frame.receiver
+    return Super(owner, receiver) if type(owner) is Class and receiver else UNKNOWN
+
+
+@model("type")
+def _type(walk: Walk, call: Call) -> Value:
+    value = call.first
+    return value.cls if type(value) is Instance and value.cls and len(call.positional) == 1 else UNKNOWN
+
+
+@model("property staticmethod classmethod", "functools: cached_property")
+def _descriptor(walk: Walk, call: Call) -> Value:
+    return Decorated(walk.birth(call.site), cast(WrapperKind, call.method), call.first)
+
+
+@model("Decorated: setter deleter")
+def _setter(walk: Walk, call: Call) -> Value:
+    if type(call.receiver) is Decorated and call.method == "setter":
+        call.receiver.slots["@setter"] = call.first
+    return call.receiver
+
+
+@model("open", "io: open", "gzip: open", "codecs: open", "tf.io.gfile: GFile", "Path: open")
+def _open(walk: Walk, call: Call) -> Value:
+    return new_object(walk, call, "File")
+
+
+@model("callable issubclass")
+def _predicate(walk: Walk, call: Call) -> Value:
+    return Scalar("bool")
+
+
+@model("str: *")
+def _string_method(walk: Walk, call: Call) -> Value:
+    template = as_str(call.receiver) or ""
+    if call.method == "format":
+        is_numeric = "{:" in template and "{}" not in template
+        parts = [(call.site_of(each) or call.site, each, is_numeric) for each in call.values]
+        return operators.formatted(walk, parts, template.rpartition("}")[2])
+    marks = call.receiver.marks | _passed_on(call)
+    if call.method in ("split", "rsplit", "splitlines"):
+        return walk.sequence(call.site, "list", [Scalar("str", marks=marks | {DIVERSE})], is_exact=False)
+    if call.method.startswith("is") or call.method.endswith("with"):
+        return Scalar("bool")
+    is_text = call.method in (
+        "join",
+        "lower",
+        "upper",
+        "strip",
+        "lstrip",
+        "rstrip",
+        "replace",
+        "encode",
+        "decode",
+    )
+    return Scalar("str", marks=marks) if is_text else UNKNOWN

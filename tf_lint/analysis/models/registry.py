@@ -1,0 +1,53 @@
+"""The table from a library's names to the functions that model them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from tf_lint.analysis import tables
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.marks import ARGUMENT, FOREIGN, SYMBOLIC, HostValue, State
+from tf_lint.analysis.objects import Instance, leaves
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.values import Value, comes_from_graph, marks_in, unknown
+from tf_lint.analysis.walk.instances import escape
+from tf_lint.analysis.walk.state import Walk
+
+Model = Callable[[Walk, Call], Value]
+AttributeModel = Callable[[Walk, Value, str, Site], Value | None]
+
+MODELS: dict[str, Model] = {}
+ATTRIBUTE_MODELS: dict[str, AttributeModel] = {}
+
+
+def model(*groups: str) -> Callable[[Model], Model]:
+    """Registers a model for names such as `tf.math: add subtract`, or methods such as `Dataset: map *`."""
+
+    def register(function: Model) -> Model:
+        MODELS.update(dict.fromkeys(map(tables.canonical, tables.Names(*groups).written), function))
+        return function
+
+    return register
+
+
+def attribute_model(*families: str) -> Callable[[AttributeModel], AttributeModel]:
+    def register(function: AttributeModel) -> AttributeModel:
+        ATTRIBUTE_MODELS.update(dict.fromkeys(families, function))
+        return function
+
+    return register
+
+
+def new_object(walk: Walk, call: Call, role: str) -> Instance:
+    return Instance(walk.birth(call.site), None, call.name, role, call, call.is_keras2)
+
+
+def unmodelled(walk: Walk, call: Call) -> Value:
+    """A call of which nothing is known, except what its result was computed from."""
+    escape(walk, call.values)
+    inputs = [leaf for each in (call.receiver, *call.values) for leaf in leaves(each)]
+    marks = {mark for mark in marks_in(inputs) if type(mark) is HostValue or mark is ARGUMENT}
+    marks.update(mark for mark in call.receiver.marks if type(mark) is State or mark is FOREIGN)
+    if any(map(comes_from_graph, inputs)):
+        marks.add(SYMBOLIC)
+    return unknown(frozenset(marks))

@@ -1,0 +1,158 @@
+"""The parts of the standard library, and of `tqdm` and `absl`, that wrap functions or pass values on."""
+
+from __future__ import annotations
+
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.joins import join_all
+from tf_lint.analysis.marks import DIVERSE, PLAIN
+from tf_lint.analysis.models.registry import attribute_model, model, new_object
+from tf_lint.analysis.objects import Class, Decorated, Partial, definition_of, ending_of
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.values import NONE, UNKNOWN, Scalar, Unknown, Value, marks_in
+from tf_lint.analysis.walk.imports import api
+from tf_lint.analysis.walk.iteration import stream_of
+from tf_lint.analysis.walk.state import Walk
+
+
+def awaiting_function(walk: Walk, call: Call) -> Value:
+    """For a decorator that was given only its options: the same call, once the function is there too."""
+    return Partial(walk.birth(call.site), api(call.name), call.with_positional([]))
+
+
+@model("functools: partial")
+def _partial(walk: Walk, call: Call) -> Value:
+    return Partial(walk.birth(call.site), call.first, call.with_positional(call.positional[1:]))
+
+
+@model("functools: wraps")
+def _wraps(walk: Walk, call: Call) -> Value:
+    return api("functools.update_wrapper")
+
+
+@model(
+    "functools: update_wrapper",
+    "contextlib: contextmanager",
+    "tqdm: tqdm",
+    "tqdm.auto: tqdm",
+    "tqdm.notebook: tqdm",
+    "rich.progress: track",
+    "tf: recompute_grad",
+)
+def _same(walk: Walk, call: Call) -> Value:
+    return call.first
+
+
+@model(
+    "typing: cast", "tf.python.util.tf_decorator: make_decorator", "tf.__internal__.decorator: make_decorator"
+)
+def _second(walk: Walk, call: Call) -> Value:
+    return call.get("decorator_func", 1) or UNKNOWN
+
+
+@model("functools: lru_cache cache")
+def _cache(walk: Walk, call: Call) -> Value:
+    if definition_of(call.first) is None:
+        return awaiting_function(walk, call)
+    return Decorated(walk.birth(call.site), "cache", call.first)
+
+
+@model("functools: reduce")
+def _reduce(walk: Walk, call: Call) -> Value:
+    item = stream_of(walk, call.get("iterable", 1) or UNKNOWN, call.site).element
+    result = walk.call(call.first, call.passing(call.get("initial", 2) or item, item))
+    return (
+        Scalar(result.kind)
+        if type(result) is Scalar
+        else result
+        if result.marks or definition_of(result)
+        else UNKNOWN
+    )
+
+
+@model("dataclasses: dataclass")
+def _dataclass(walk: Walk, call: Call) -> Value:
+    if type(call.first) is not Class:
+        return awaiting_function(walk, call)
+    call.first.dataclass_options = call
+    return call.first
+
+
+@model("dataclasses: field")
+def _field(walk: Walk, call: Call) -> Value:
+    factory = call.get("default_factory")
+    return walk.call(factory, call.passing()) if factory else call.get("default") or UNKNOWN
+
+
+@model("types: SimpleNamespace", "argparse: Namespace")
+def _namespace(walk: Walk, call: Call) -> Value:
+    namespace = new_object(walk, call, "Namespace")
+    namespace.slots.update(call.keywords)
+    return namespace
+
+
+@model("?: parse_args")
+def _options(walk: Walk, call: Call) -> Value:
+    return new_object(walk, call, "Options")
+
+
+@attribute_model("Options")
+def _option(walk: Walk, owner: Value, name: str, site: Site) -> Value:
+    return Unknown(marks=frozenset([PLAIN]))
+
+
+@model("itertools: count")
+def _count(walk: Walk, call: Call) -> Value:
+    return walk.sequence(call.site, "iterator", [Scalar("int", marks=frozenset([DIVERSE]))], is_exact=False)
+
+
+@model("itertools: cycle islice chain product")
+def _combine(walk: Walk, call: Call) -> Value:
+    sources = call.positional if call.method in ("chain", "product") else call.positional[:1]
+    elements = [stream_of(walk, each, call.site).element for each in sources]
+    element = walk.sequence(call.site, "tuple", elements) if call.method == "product" else join_all(elements)
+    is_unknown = call.is_open or "repeat" in call.keywords
+    return walk.sequence(call.site, "iterator", [UNKNOWN if is_unknown else element], is_exact=False)
+
+
+@model("math: sqrt exp log log2 log10 log1p pow sin cos tan tanh fabs floor ceil")
+def _math(walk: Walk, call: Call) -> Value:
+    return Scalar(
+        "int" if call.method in ("floor", "ceil") else "float", marks=marks_in(call.values) - {PLAIN}
+    )
+
+
+@model("logging: getLogger", "tf: get_logger")
+def _logger(walk: Walk, call: Call) -> Value:
+    return new_object(walk, call, "Logger")
+
+
+@model("pathlib: Path PurePath", "Path: joinpath")
+def _path(walk: Walk, call: Call) -> Value:
+    return new_object(walk, call, "Path")
+
+
+@model("os.path: join")
+def _join_path(walk: Walk, call: Call) -> Value:
+    ending = ending_of(call.positional[-1]) if call.positional and call.rest is None else ""
+    return Scalar("str", ending and f"/{ending}", marks=marks_in(call.values) - {PLAIN})
+
+
+@model("tempfile: mkdtemp")
+def _new_folder(walk: Walk, call: Call) -> Value:
+    return Scalar("str", "/")
+
+
+@model("tempfile: TemporaryDirectory")
+def _temporary_folder(walk: Walk, call: Call) -> Value:
+    return walk.sequence(call.site, "iterator", [_new_folder(walk, call)])
+
+
+@model("os: listdir", "glob: glob", "tf.io.gfile: glob listdir", "File: readlines")
+def _strings(walk: Walk, call: Call) -> Value:
+    return walk.sequence(call.site, "list", [Scalar("str", marks=frozenset([DIVERSE]))], is_exact=False)
+
+
+@model("absl.app: run", "tf.compat.v1.app: run")
+def _run_main(walk: Walk, call: Call) -> Value:
+    walk.call(call.get("main", 0) or UNKNOWN, call.passing(UNKNOWN))
+    return NONE

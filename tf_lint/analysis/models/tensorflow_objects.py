@@ -1,0 +1,258 @@
+"""Variables, TensorArrays, tapes, strategies, checkpoints and process-wide settings."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from tf_lint.analysis import shapes
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Block
+from tf_lint.analysis.events import Build, DeviceSetting
+from tf_lint.analysis.marks import SYMBOLIC, WATCHED
+from tf_lint.analysis.models.registry import attribute_model, model, new_object, unmodelled
+from tf_lint.analysis.objects import (
+    ITEMS,
+    Container,
+    GraphFunction,
+    HeapObject,
+    Instance,
+    Variable,
+    definition_of,
+    exact_items,
+    leaves,
+)
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.tensors import as_dims, dtype_of, named_dtype, shape_of
+from tf_lint.analysis.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Items,
+    Proof,
+    Scalar,
+    Spec,
+    Tensor,
+    TensorArray,
+    Value,
+    unknown,
+)
+from tf_lint.analysis.walk.imports import run_all_imports
+from tf_lint.analysis.walk.iteration import rebuilt
+from tf_lint.analysis.walk.state import STARTED, Walk
+from tf_lint.analysis.walk.tracing import RUNS_EAGERLY
+
+
+def construct_or_call(walk: Walk, call: Call) -> Value:
+    """Any other name of TensorFlow or Keras."""
+    if call.method.endswith("Strategy"):
+        walk.start_runtime(call.site)
+        return new_object(walk, call, "Strategy")
+    if call.method in ("RaggedTensor", "SparseTensor", "IndexedSlices") or ".RaggedTensor." in call.name:
+        return walk.tensor(call.site, call.values, proof=Proof.NEST)
+    return new_object(walk, call, call.method) if call.method[:1].isupper() else unmodelled(walk, call)
+
+
+@model("tf: Variable", "keras: Variable", "keras.backend: variable")
+def _variable(walk: Walk, call: Call) -> Value:
+    walk.start_runtime(call.site)
+    is_keras = call.name == "keras.Variable"
+    dtype = (
+        named_dtype(call.get("dtype"))
+        if call.given("dtype") or call.is_open or is_keras
+        else dtype_of(call.first)
+    )
+    shape = shapes.ANY_SHAPE if call.given("shape") else shapes.concrete(shape_of(call.first))
+    return Variable(walk.birth(call.site), dtype, shape, is_keras)
+
+
+@model("Variable: *")
+def _variable_method(walk: Walk, call: Call) -> Value:
+    if call.method.startswith(("assign", "scatter")):
+        walk.tensor(call.site, call.values)
+        return call.receiver
+    if call.method in ("read_value", "value", "sparse_read"):
+        return walk.tensor(call.site, [call.receiver, *call.values], dtype_of(call.receiver))
+    return UNKNOWN
+
+
+@model("tf: TensorSpec")
+def _spec(walk: Walk, call: Call) -> Value:
+    dtype = named_dtype(call.get("dtype")) if call.get("dtype") or call.is_open else "float32"
+    return Spec(dtype, as_dims(call.get("shape")))
+
+
+@model("tf: TensorArray")
+def _tensor_array(walk: Walk, call: Call) -> Value:
+    return TensorArray(named_dtype(call.get("dtype")), call.site)
+
+
+@model("TensorArray: *")
+def _tensor_array_method(walk: Walk, call: Call) -> Value:
+    array = call.receiver
+    assert type(array) is TensorArray
+    result = walk.tensor(call.site, call.values, "int32" if call.method == "size" else array.dtype)
+    result.is_constant = False
+    return array if call.method in ("write", "unstack", "scatter", "split", "identity") else result
+
+
+@model("GradientTape: watch")
+def _watch(walk: Walk, call: Call) -> Value:
+    for each in leaves(call.first):
+        if type(each) is Tensor:
+            each.marks |= {WATCHED}  # in place, as in TensorFlow
+    return NONE
+
+
+@model("GradientTape: gradient jacobian batch_jacobian")
+def _gradient(walk: Walk, call: Call) -> Value:
+    walk.repeat_worthy += call.method != "gradient"
+    call.parameters = ("target", "sources")
+    sources = call.get("sources") or call.get("source") or UNKNOWN
+
+    def gradient(source: Value) -> Value:
+        is_one = type(source) is Variable or getattr(source, "proof", None) is Proof.ONE
+        # A gradient may be None, which only a nest's proof allows for.
+        result = walk.tensor(call.site, [], dtype_of(source) if is_one else None, proof=Proof.NEST)
+        result.is_constant = False
+        return result
+
+    return rebuilt(walk, sources, call.site, gradient) if type(sources) is Container else gradient(sources)
+
+
+@model(
+    "tf.random.Generator: from_seed from_non_deterministic_state from_state from_key_counter",
+    "tf.random: Generator",
+)
+def _generator(walk: Walk, call: Call) -> Value:
+    generator = new_object(walk, call, "Generator")
+    generator.api = "tf.random.Generator"
+    walk.start_runtime(call.site)
+    walk.emit(Build(call.site, walk.context, generator, "weights"))
+    return generator
+
+
+@model("keras.random: SeedGenerator")
+def _seed_generator(walk: Walk, call: Call) -> Value:
+    generator = new_object(walk, call, "SeedGenerator")
+    walk.emit(Build(call.site, walk.context, generator, "weights"))
+    return generator
+
+
+@model("Generator: normal uniform truncated_normal binomial")
+def _draw(walk: Walk, call: Call) -> Value:
+    result = walk.tensor(call.site, call.values, shape=shapes.concrete(as_dims(call.get("shape", 0))))
+    result.is_constant = False
+    return result
+
+
+@model("tf: init_scope")
+def _init_scope(walk: Walk, call: Call) -> Value:
+    return new_object(walk, call, "InitScope")
+
+
+@model("tf: executing_eagerly", "tf.python.eager.context: executing_eagerly")
+def _executing_eagerly(walk: Walk, call: Call) -> Value:
+    if walk.context.trace:
+        return TRUE if walk.context.is_lifted else FALSE
+    return Scalar("bool")
+
+
+@model("tf: inside_function")
+def _inside_function(walk: Walk, call: Call) -> Value:
+    return TRUE if walk.context.graph else Scalar("bool")
+
+
+@model("tf.config: functions_run_eagerly experimental_functions_run_eagerly")
+def _functions_run_eagerly(walk: Walk, call: Call) -> Value:
+    return FALSE if walk.context.graph else Scalar("bool")
+
+
+@model("tf.config: run_functions_eagerly experimental_run_functions_eagerly")
+def _run_functions_eagerly(walk: Walk, call: Call) -> Value:
+    walk.heap.write(walk.world, RUNS_EAGERLY, call.first)
+    return NONE
+
+
+@model(
+    "tf.config: set_logical_device_configuration set_visible_devices",
+    "tf.config.experimental: set_memory_growth",
+    "tf.config.threading: set_intra_op_parallelism_threads set_inter_op_parallelism_threads",
+)
+def _device_setting(walk: Walk, call: Call) -> Value:
+    if not walk.context.is_importing:
+        run_all_imports(walk)
+    start = walk.world.slots.get(STARTED)
+    walk.emit(
+        DeviceSetting(call.site, walk.context, call, start.birth if type(start) is HeapObject else None)
+    )
+    return NONE
+
+
+@model("tf: device", "tf.config: list_logical_devices", "tf.config.experimental: get_memory_info")
+def _starts_runtime(walk: Walk, call: Call) -> Value:
+    walk.start_runtime(call.site)
+    return UNKNOWN
+
+
+@model("tf.config: list_physical_devices")
+def _physical_devices(walk: Walk, call: Call) -> Value:
+    return walk.sequence(call.site, "list", [new_object(walk, call, "PhysicalDevice")], is_exact=False)
+
+
+@model("Graph: as_default", "Session: as_default")
+def _as_default(walk: Walk, call: Call) -> Value:
+    return call.receiver
+
+
+@model("Strategy: scope", "?: scope")
+def _scope(walk: Walk, call: Call) -> Value:
+    return new_object(walk, call, "StrategyScope")
+
+
+@model("Strategy: run experimental_run_v2", "?: run experimental_run_v2")
+def _run_replicas(walk: Walk, call: Call) -> Value:
+    function = call.get("fn", 0) or UNKNOWN
+    is_callback = definition_of(function) is not None or type(function) is GraphFunction
+    if not is_callback and call.name.startswith("?"):
+        return unmodelled(walk, call)
+    arguments = call.given("args", 1)
+    items = exact_items(arguments)
+    inner = call.passing(*items or ())
+    inner.rest = UNKNOWN if arguments is not None and items is None else None
+    keywords = call.given("kwargs", 2)
+    if type(keywords) is Container:
+        inner.keywords = {key: value for key, value in keywords.entries() if type(key) is str}
+    inner.has_unknown_keywords = keywords is not None and type(keywords) is not Container
+    context = walk.context.inside(Block(walk.tick(), call.site, "replica", call.receiver))
+    with walk.within(replace(context, autograph=context.trace is not None)):
+        walk.call(function, inner)
+    return unknown(frozenset([SYMBOLIC] if walk.context.graph else []))
+
+
+@model("Strategy: experimental_distribute_dataset")
+def _distribute(walk: Walk, call: Call) -> Value:
+    return call.first
+
+
+@model("Strategy: reduce gather")
+def _reduce_replicas(walk: Walk, call: Call) -> Value:
+    return walk.tensor(call.site, call.values, proof=Proof.NEST)
+
+
+@model("tf.saved_model: load")
+def _load(walk: Walk, call: Call) -> Value:
+    return new_object(walk, call, "Loaded")
+
+
+@attribute_model("Loaded")
+def _signatures(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
+    if name != "signatures":
+        return None
+    signature = Instance(walk.birth(site), None, "", "Signature", Call(site, receiver=owner))
+    return Container(walk.birth(site), "dict", slots={ITEMS: Items((signature,), is_exact=False)})
+
+
+@model("tf.saved_model: save", "tf.train: Checkpoint")
+def _saves(walk: Walk, call: Call) -> Value:
+    return new_object(walk, call, "Checkpoint") if call.method == "Checkpoint" else NONE

@@ -1,0 +1,116 @@
+"""What is known of TensorFlow's and Keras's API, as `scripts/generate_tables.py` derived it from them."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+_KERAS_ROOT = re.compile(
+    r"(tensorflow(\.compat\.v[12]|\.python)*\.keras|tf_keras|keras)(\.api(\._v2\.keras)?)?(?=\.|$)"
+)
+_KERAS_SHORTCUT = re.compile(r"tensorflow(\.compat\.v2)?(?=\.(initializers|losses|metrics|optimizers)(\.|$))")
+_KERAS2_PATH = re.compile(r"tf_keras|tensorflow\.(python|compat\.v1)\.keras|keras\.engine")
+_KERAS_INTERNAL = re.compile(r"keras\.(src|engine)\.")
+_KERAS2_OPTIMIZERS = re.compile(r"keras\.optimizers\.(legacy|experimental)\.")
+_KERAS_BASES = {
+    "Layer": "keras.Layer",
+    "Model": "keras.Model",
+    "Loss": "keras.Loss",
+    "Metric": "keras.Metric",
+    "Optimizer": "keras.Optimizer",
+    "OptimizerV2": "keras.Optimizer",
+}
+V1 = "tf.compat.v1"
+
+
+@dataclass(frozen=True)
+class Op:
+    returns: str
+    """`tensor`, `list` (of tensors), or `tensors` where it could be either."""
+    dtype: str
+    """`same` as its first input, `float` for the same but never an integer, a dtype's name, or `?`."""
+    is_elementwise: bool
+    xla_refuses: bool
+
+
+@cache
+def _data() -> dict[str, Any]:
+    data: dict[str, Any] = json.loads(Path(__file__).with_name("tensorflow.json").read_bytes())
+    data["tf1_only"] = frozenset(data["tf1_only"])
+    return data
+
+
+@cache
+def canonical(path: str) -> str:
+    """The one name for an import path: `tensorflow.compat.v2.math.add` is `tf.add`."""
+    if match := _KERAS_ROOT.match(path) or _KERAS_SHORTCUT.match(path):
+        name = _KERAS2_OPTIMIZERS.sub("keras.optimizers.", "keras" + path[match.end() :])
+        if _KERAS_INTERNAL.match(name):
+            name = _KERAS_BASES.get(name.rpartition(".")[2], name)
+    elif path.partition(".")[0] in ("tensorflow", "tf"):
+        name = "tf" + path.removeprefix("tensorflow").removeprefix("tf").replace(".compat.v2", "")
+        if name.startswith(V1 + ".") and not is_tf1_only(plain := "tf" + name[len(V1) :]):
+            name = plain
+    else:
+        return path
+    return str(_data()["aliases"].get(name, name))
+
+
+def is_keras2_path(path: str) -> bool:
+    return _KERAS2_PATH.match(path) is not None
+
+
+@cache
+def is_tf1_only(name: str) -> bool:
+    """Whether `tf.<...>` is missing from TensorFlow 2, or lies in a package that is."""
+    return name in _data()["tf1_only"] or ("." in name and is_tf1_only(name.rpartition(".")[0]))
+
+
+@cache
+def op(name: str) -> Op | None:
+    words = _data()["ops"].get(name, "").split()
+    if not words:
+        return None
+    return Op(words[0], words[1] if words[0] == "tensor" else "?", "elementwise" in words, "no-xla" in words)
+
+
+@cache
+def parameters(name: str) -> tuple[str, ...]:
+    return tuple(_data()["parameters"].get(name, "").split())
+
+
+def is_known(name: str) -> bool:
+    return name in _data()["parameters"] or name in _data()["roles"]
+
+
+def keras_role(name: str) -> str:
+    """`Layer`, `Model`, `Optimizer` and so on for a Keras class; empty for anything else."""
+    return str(_data()["roles"].get(name, "")).title()
+
+
+def layer_state(name: str) -> str | None:
+    """`weights` once built, only a `seed`, `none`, or None where it is not known."""
+    state: str | None = _data()["layer_state"].get(name)
+    return state
+
+
+class Names:
+    """A set of library names, in any of their spellings, from groups such as `tf.math: add multiply`."""
+
+    def __init__(self, *groups: str) -> None:
+        self.written = tuple(name for group in groups for name in _expand(group))
+        self._canonical: frozenset[str] | None = None
+
+    def __contains__(self, name: str) -> bool:
+        if self._canonical is None:  # so that importing the rules reads no table
+            self._canonical = frozenset(map(canonical, self.written))
+        return name in self._canonical
+
+
+def _expand(group: str) -> list[str]:
+    namespace, colon, members = group.rpartition(":")
+    return [f"{namespace}.{member}" if colon else member for member in members.split()]

@@ -1,0 +1,84 @@
+"""What Python and NumPy values become when TensorFlow converts them."""
+
+from __future__ import annotations
+
+from tf_lint.analysis import shapes
+from tf_lint.analysis.context import Trace
+from tf_lint.analysis.marks import Marks, Resizes, Varies
+from tf_lint.analysis.objects import Array, Container, Variable, exact_items, leaves
+from tf_lint.analysis.shapes import ANY_SHAPE, Dim, Dims
+from tf_lint.analysis.values import Api, Shape, Spec, Tensor, Value, as_int, as_str, is_none, scalar_kind
+
+_DEFAULT_DTYPES = {"int": "int32", "float": "float32", "bool": "bool", "str": "string"}
+_DTYPE_NAMES = frozenset(
+    ["bool", "string", "bfloat16", "complex64", "complex128", "float16", "float32", "float64"]
+    + [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+)
+
+
+def named_dtype(value: Value | None) -> str | None:
+    """The dtype that `tf.float32`, `np.float32` or `"float32"` names."""
+    name = value.name.rpartition(".")[2] if type(value) is Api else as_str(value)
+    return name if name in _DTYPE_NAMES else None
+
+
+def dtype_of(value: Value) -> str | None:
+    if isinstance(value, Tensor | Variable | Array | Spec):
+        return value.dtype
+    if type(value) is not Container:
+        return _DEFAULT_DTYPES.get(scalar_kind(value) or "")
+    items = list(leaves(value))
+    dtypes = {dtype_of(each) for each in items if not scalar_kind(each)} or {dtype_of(each) for each in items}
+    return "float32" if dtypes == {"int32", "float32"} else dtypes.pop() if len(dtypes) == 1 else None
+
+
+def shape_of(value: Value, depth: int = 5) -> Dims:
+    if isinstance(value, Tensor | Variable | Array | Spec):
+        return value.shape
+    if scalar_kind(value):
+        return ()
+    if depth and (items := exact_items(value)) is not None:
+        return (len(items), *(shape_of(items[0], depth - 1) if items else ()))
+    return ANY_SHAPE
+
+
+def as_dim(value: Value) -> Dim:
+    if is_none(value):
+        return None
+    size = as_int(value)
+    return size if size is not None and size >= 0 else "?"
+
+
+def as_dims(value: Value | None) -> Dims:
+    """The shape that an argument such as `[None, 3]` asks for."""
+    if type(value) is Shape:
+        return value.dims
+    if type(value) is Tensor and value.entries is not None:
+        return value.entries
+    if (items := exact_items(value)) is not None:
+        return tuple(map(as_dim, items))
+    return (as_dim(value),) if value is not None and scalar_kind(value) == "int" else ANY_SHAPE
+
+
+def as_tensor(value: Value, trace: Trace | None) -> Value:
+    """A Python number as it comes out of graph control flow. Anything else stays as it is."""
+    return Tensor(trace, dtype_of(value), ()) if scalar_kind(value) else value
+
+
+def length_changes(value: Value) -> list[Resizes]:
+    marks = value.contents.marks if type(value) is Container else value.marks
+    return [mark for mark in marks if type(mark) is Resizes]
+
+
+def first_size(value: Value) -> int | None:
+    size = shapes.dim(shape_of(value), 0)
+    return size if isinstance(size, int) else None
+
+
+def size_changes(size: Value | None) -> Marks:
+    """The marks of a tensor that is made in a size which varies."""
+    if type(size) is Tensor or size is None:
+        return frozenset()
+    return frozenset(
+        Resizes(mark.loop) for each in leaves(size) if scalar_kind(each) for mark in each.marks_of(Varies)
+    )

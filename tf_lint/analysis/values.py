@@ -1,0 +1,255 @@
+"""Abstract values that have no identity. They are never changed: `marked` and `replace` make copies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from typing import TYPE_CHECKING, Final, Literal, TypeVar
+
+from tf_lint.analysis.marks import NO_MARKS, SYMBOLIC, Mark, Marks
+from tf_lint.analysis.shapes import ANY_SHAPE, Dims
+
+if TYPE_CHECKING:
+    from tf_lint.analysis.context import Region, Trace
+    from tf_lint.analysis.site import Site
+
+SomeMark = TypeVar("SomeMark", bound=Mark)
+SomeValue = TypeVar("SomeValue", bound="Value")
+ScalarKind = Literal["int", "float", "bool", "str"]
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Value:
+    marks: Marks = field(default=NO_MARKS, kw_only=True)
+
+    def marked(self: SomeValue, marks: Iterable[Mark]) -> SomeValue:
+        combined = self.marks.union(marks)
+        return self if len(combined) == len(self.marks) else replace(self, marks=combined)
+
+    def marks_of(self, kind: type[SomeMark]) -> Iterator[SomeMark]:
+        return (mark for mark in self.marks if type(mark) is kind)
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Unknown(Value):
+    """Could be anything. No rule fires on it."""
+
+
+UNKNOWN: Final = Unknown()
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Member(Unknown):
+    """An attribute of something whose source is out of sight. Calling it runs a model, if there is one."""
+
+    owner: Value
+    name: str
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Api(Value):
+    """A library's module, function, class or constant."""
+
+    path: str
+    """As it was reached, such as `tensorflow.compat.v2.math.add`."""
+    name: str
+    """The one name that the tables use for it, such as `tf.add`."""
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Const(Value):
+    value: int | float | str | bytes | None
+
+
+NONE: Final = Const(None)
+TRUE: Final = Const(True)
+FALSE: Final = Const(False)
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Scalar(Value):
+    """A Python number or string whose value is unknown."""
+
+    kind: ScalarKind
+    ending: str = ""
+    """How a string is known to end."""
+
+
+class Proof(Enum):
+    """How sure it is that something is a tensor."""
+
+    ONE = "one tensor"
+    NEST = "a tensor, or a nest of them"
+    PRESUMED = "a parameter of a tf.function that nothing says more about"
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Tensor(Value):
+    trace: Trace | None
+    """The trace in which it is symbolic; None if it is eager."""
+    dtype: str | None = None
+    shape: Dims = ANY_SHAPE
+    proof: Proof = Proof.ONE
+    is_keras_input: bool = False
+    is_constant: bool = False
+    """Built from Python values and static shapes alone, so that TensorFlow may fold it."""
+    is_v1: bool = False
+    """Made in a TensorFlow 1 graph."""
+    extends: tuple[Value, ...] = ()
+    """The values that it is a longer version of."""
+    entries: Dims | None = None
+    """For the result of `tf.shape`, the shape that it holds."""
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Shape(Value):
+    """A static shape, as `x.shape` gives it."""
+
+    dims: Dims
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Spec(Value):
+    dtype: str | None
+    shape: Dims
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Dataset(Value):
+    element: Value
+    traces: tuple[Trace, ...] = ()
+    """The callbacks that run on each pass over it."""
+    is_shuffled: bool = False
+    """Shuffled, repeated or cut short: one pass need not pair the same elements with the same draws."""
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class DatasetIterator(Value):
+    element: Value
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class TensorArray(Value):
+    dtype: str | None
+    site: Site
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Range(Value):
+    length: int | None
+    element: Value
+    first: int | None = None
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Zipped(Value):
+    """The result of `zip`, or of `enumerate`, whose first part is an endless `Range`."""
+
+    parts: tuple[Value, ...]
+    is_enumeration: bool = False
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class OneOf(Value):
+    options: tuple[Value, ...]
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Items(Value):
+    """The contents of a sequence: all its items in order if `is_exact`, or else samples of them."""
+
+    values: tuple[Value, ...]
+    is_exact: bool = True
+    prefix: int = 0
+    """How many of the samples are, even so, known to be the first items."""
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Unsettled(Value):
+    """What a name holds when graph control flow cannot agree on its value. Reading it is an error."""
+
+    value: Value
+    problem: Literal["unset", "none", "dtype"]
+    region: Region
+    site: Site
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Lazy(Value):
+    """A binding that is worked out when it is first read, so that unused imports are never parsed."""
+
+    compute: Callable[[], Value] | None
+    result: Value = UNKNOWN
+
+    def force(self) -> Value:
+        if self.compute is not None:
+            compute, self.compute = self.compute, None  # a cycle finds the result unknown
+            self.result = compute()
+        return self.result
+
+
+def forced(value: Value) -> Value:
+    return value.force() if type(value) is Lazy else value
+
+
+def unknown(marks: Marks) -> Unknown:
+    return Unknown(marks=marks) if marks else UNKNOWN
+
+
+def marks_in(values: Iterable[Value]) -> Marks:
+    marks = NO_MARKS
+    for value in values:
+        if value.marks:
+            marks |= value.marks
+    return marks
+
+
+def is_none(value: Value | None) -> bool:
+    return type(value) is Const and value.value is None
+
+
+def is_given(value: Value | None) -> bool:
+    return value is not None and not is_none(value)
+
+
+def is_true(value: Value | None) -> bool:
+    return type(value) is Const and bool(value.value)
+
+
+def is_false(value: Value | None) -> bool:
+    return type(value) is Const and not value.value
+
+
+def as_int(value: Value | None) -> int | None:
+    return value.value if type(value) is Const and type(value.value) is int else None
+
+
+def as_str(value: Value | None) -> str | None:
+    return value.value if type(value) is Const and type(value.value) is str else None
+
+
+def scalar_kind(value: Value | None) -> ScalarKind | None:
+    if type(value) is Scalar:
+        return value.kind
+    return _KINDS.get(type(value.value)) if type(value) is Const else None
+
+
+_KINDS: dict[type, ScalarKind] = {int: "int", float: "float", bool: "bool", str: "str", bytes: "str"}
+
+
+def is_symbolic(value: Value | None) -> bool:
+    return type(value) is Tensor and value.trace is not None
+
+
+def is_one_symbolic(value: Value) -> bool:
+    return type(value) is Tensor and value.trace is not None and value.proof is Proof.ONE
+
+
+def is_dynamic(value: Value) -> bool:
+    """Whether it is a tensor whose value TensorFlow cannot work out while tracing."""
+    return type(value) is Tensor and is_one_symbolic(value) and not value.is_constant
+
+
+def comes_from_graph(value: Value) -> bool:
+    return is_symbolic(value) or SYMBOLIC in value.marks

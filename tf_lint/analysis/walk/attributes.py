@@ -1,0 +1,155 @@
+"""Reading and writing attributes, with Python's rules for classes, methods and properties."""
+
+from __future__ import annotations
+
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Block
+from tf_lint.analysis.events import Assignment
+from tf_lint.analysis.joins import join_all
+from tf_lint.analysis.marks import State
+from tf_lint.analysis.objects import (
+    Birth,
+    BoundMethod,
+    Class,
+    Container,
+    Decorated,
+    Function,
+    GraphFunction,
+    HeapObject,
+    Instance,
+    Module,
+    Super,
+)
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.values import UNKNOWN, Api, Lazy, Member, OneOf, Value, is_none
+from tf_lint.analysis.walk import imports
+from tf_lint.analysis.walk.names import note_write, read_slot, write_slot
+from tf_lint.analysis.walk.state import Walk
+
+# Keras turns a store to one of these into an `assign` on a variable.
+_OPTIMIZER_SETTERS = ("learning_rate", "lr")
+
+
+def read_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:
+    walk.last_slot = None
+    if type(owner) is Api:
+        return walk.world.slots.get((owner.name, name)) or imports.api_attribute(walk, owner, name, site)
+    if type(owner) is Module:
+        value = imports.module_attribute(walk, owner, name)
+        return read_slot(walk, owner.scope, name, value, site) if owner.scope else value
+    if type(owner) is OneOf:
+        value = join_all(
+            read_attribute(walk, each, name, site) for each in owner.options if not is_none(each)
+        )
+        walk.last_slot = None
+        return value
+    if type(owner) is Super:
+        return _read_inherited(walk, owner, name, site)
+    if isinstance(owner, HeapObject):
+        if (stored := owner.slots.get(name)) is not None and type(owner) is not Class:
+            return read_slot(walk, owner, name, stored, site)
+        if type(owner) is Container and name in owner.fields and owner.contents.is_exact:
+            return owner.contents.values[owner.fields.index(name)]
+        cls = class_of(owner)
+        if cls and (found := _look_up(walk, cls.lineage, owner, name, site)):
+            return found
+    value = walk.library_attribute(owner, name, site)
+    if walk.context.trace and type(value) is Member:
+        holder = owner if isinstance(owner, HeapObject) else None
+        if holder is None or walk.outlives_trace(holder):
+            return value.marked([State(holder, name)])
+    return value
+
+
+def class_of(value: Value) -> Class | None:
+    return value if type(value) is Class else value.cls if type(value) is Instance else None
+
+
+def defines(value: Value, name: str) -> bool:
+    """Whether the project's own source gives an instance or class this member."""
+    cls = class_of(value)
+    return cls is not None and cls.defines_any(name)
+
+
+def class_member(cls: Class, name: str) -> Value | None:
+    value = next((each.slots[name] for each in cls.lineage if name in each.slots), None)
+    return value.force() if type(value) is Lazy else value
+
+
+def call_method(walk: Walk, receiver: Value, name: str, call: Call) -> Value:
+    return walk.call(read_attribute(walk, receiver, name, call.site), call)
+
+
+def _read_inherited(walk: Walk, proxy: Super, name: str, site: Site) -> Value:
+    cls = class_of(proxy.receiver)
+    lineage = cls.lineage if cls and proxy.after in cls.lineage else proxy.after.lineage
+    later = lineage[lineage.index(proxy.after) + 1 :]
+    return _look_up(walk, later, proxy.receiver, name, site) or Member(proxy.receiver, name)
+
+
+def _look_up(walk: Walk, lineage: tuple[Class, ...], owner: Value, name: str, site: Site) -> Value | None:
+    for cls in lineage:
+        if (value := cls.slots.get(name)) is not None:
+            return _bind(walk, read_slot(walk, cls, name, value, site), owner, name, site)
+    return None
+
+
+def _bind(walk: Walk, member: Value, owner: Value, name: str, site: Site) -> Value:
+    if type(member) is Decorated and member.kind == "staticmethod":
+        return member.function
+    if type(member) is Decorated and member.kind == "classmethod":
+        return BoundMethod(walk.birth(site), member.function, class_of(owner) or UNKNOWN)
+    if type(owner) is not Instance:
+        return member
+    if type(member) is OneOf:
+        return join_all(_bind(walk, each, owner, name, site) for each in member.options)
+    if type(member) is Decorated and member.kind == "property":
+        return walk.call(member.function, Call(site, [owner]))
+    if type(member) is Decorated and member.kind == "cached_property":
+        with walk.within(walk.context.inside(Block(walk.tick(), site, "once"))):
+            value = walk.call(member.function, Call(site, [owner]))
+        walk.heap.write(owner, name, value)
+        return value
+    if type(member) is GraphFunction:
+        return _own_copy(walk, member, owner)
+    return (
+        BoundMethod(walk.birth(site), member, owner) if isinstance(member, Function | Decorated) else member
+    )
+
+
+def _own_copy(walk: Walk, shared: GraphFunction, owner: Instance) -> Value:
+    """Each instance gets its own `tf.function`, with its own traces, for a decorated method."""
+    if shared not in owner.slots:
+        birth = Birth(owner.birth.time, shared.birth.site, owner.birth.context)
+        method = BoundMethod(birth, shared.function, owner)
+        owner.slots[shared] = GraphFunction(birth, method, shared.options, shared.describe, origin=shared)
+    return owner.slots[shared]
+
+
+def write_attribute(
+    walk: Walk,
+    owner: Value,
+    name: str,
+    value: Value,
+    site: Site,
+    assignment: Assignment,
+    is_update: bool = False,
+) -> None:
+    if type(owner) is Api and type(value) is Api:  # a shim such as `tf.log = tf.math.log`
+        walk.heap.write(walk.world, (owner.name, name), value)
+    if type(owner) is Module:
+        owner = imports.run_module(walk, owner) or UNKNOWN
+    if type(owner) is Instance:
+        member = owner.cls and class_member(owner.cls, name)
+        if type(member) is Decorated and member.kind == "property":
+            if setter := member.slots.get("@setter"):
+                walk.call(setter, Call(site, [owner, value]))
+            return
+        if owner.role == "Optimizer" and name in _OPTIMIZER_SETTERS:
+            return
+    if isinstance(owner, HeapObject):
+        write_slot(walk, owner, name, value, site, assignment, is_update)
+        return
+    note_write(walk, name, value, assignment.statement)
+    if isinstance(value, HeapObject):
+        value.is_kept = value.has_escaped = value.is_collected = True

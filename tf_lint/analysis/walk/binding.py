@@ -1,0 +1,160 @@
+"""Matches a call's arguments to a function's parameters."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+import libcst as cst
+
+from tf_lint.analysis.call import Call, Parameters
+from tf_lint.analysis.marks import ARGUMENT
+from tf_lint.analysis.objects import (
+    ITEMS,
+    BoundMethod,
+    Container,
+    Decorated,
+    Function,
+    GraphFunction,
+    Instance,
+    Partial,
+)
+from tf_lint.analysis.syntax import dotted, facts, parameters
+from tf_lint.analysis.values import (
+    UNKNOWN,
+    Dataset,
+    Items,
+    Lazy,
+    Proof,
+    Scalar,
+    Tensor,
+    Unknown,
+    Value,
+    is_none,
+    scalar_kind,
+)
+from tf_lint.analysis.walk.attributes import class_member
+from tf_lint.analysis.walk.state import Walk
+
+_ONE_TENSOR = re.compile(r"""["']?(\w+\.)*Tensor["']?""")
+_DATASET = re.compile(r"""["']?(\w+\.)*Dataset["']?""")
+_MAY_BE_TENSOR = re.compile(r"Tensor|[Aa]rray")
+
+
+def bind(walk: Walk, function: Function, call: Call) -> dict[str, Value]:
+    params = function.node.params
+    named = parameters(function.node)
+    bound = {each.name.value: value for each, value in zip(named, call.positional, strict=False)}
+    keywords = dict(call.keywords)
+    for index, each in enumerate((*named, *params.kwonly_params)):
+        name = each.name.value
+        if name in keywords:
+            bound[name] = keywords.pop(name)
+        elif name not in bound:
+            bound[name] = _missing(function, name, call, is_positional=index < len(named))
+        value = bound[name]
+        if type(value) is Tensor and value.proof is Proof.PRESUMED:
+            bound[name] = _reconsider(function, each, value)
+        elif ARGUMENT in value.marks and type(value) is Unknown:
+            bound[name] = _declared(function, each, value)
+    if isinstance(params.star_arg, cst.Param):
+        extra = tuple(call.positional[len(named) :])
+        items = Items(extra) if call.rest is None else Items((*extra, call.rest), False, len(extra))
+        bound[params.star_arg.name.value] = Container(walk.birth(call.site), "tuple", slots={ITEMS: items})
+    if params.star_kwarg is not None:
+        mapping = Container(walk.birth(call.site), "dict", slots={(k,): v for k, v in keywords.items()})
+        if call.has_unknown_keywords:
+            mapping.slots[ITEMS] = Items((UNKNOWN,), is_exact=False)
+        bound[params.star_kwarg.name.value] = mapping
+    return bound
+
+
+def _missing(function: Function, name: str, call: Call, is_positional: bool) -> Value:
+    default = function.defaults.get(name)
+    if default is None:
+        return call.rest if call.rest is not None and is_positional else UNKNOWN
+    if call.has_unknown_keywords or (call.rest is not None and is_positional):
+        return call.rest if isinstance(call.rest, Unknown) else UNKNOWN
+    return default.force() if type(default) is Lazy else default
+
+
+def _declared(function: Function, parameter: cst.Param, value: Unknown) -> Value:
+    """An argument from out of sight is a Python number if its annotation or default is."""
+    annotation = dotted(parameter.annotation.annotation) if parameter.annotation else None
+    if annotation and _DATASET.fullmatch(annotation):
+        return Dataset(UNKNOWN)
+    kind = annotation or scalar_kind(function.defaults.get(parameter.name.value))
+    return (
+        Scalar("int" if kind == "int" else "float", marks=value.marks) if kind in ("int", "float") else value
+    )
+
+
+def _reconsider(function: Function, parameter: cst.Param, presumed: Tensor) -> Value:
+    """A presumed tensor gives way to what the parameter's annotation, default or use says."""
+    file, name = function.site.file, parameter.name.value
+    if parameter.annotation is not None:
+        annotation = file.source.tree.code_for_node(parameter.annotation.annotation)
+        if _ONE_TENSOR.fullmatch(annotation):
+            return replace(presumed, proof=Proof.ONE)
+        if _DATASET.fullmatch(annotation):
+            return Dataset(UNKNOWN)
+        is_sequence = (
+            annotation.lower().removeprefix("typing.").startswith(("list", "sequence", "tuple", "iterable"))
+        )
+        if is_sequence or not _MAY_BE_TENSOR.search(annotation):
+            return UNKNOWN
+    default = function.defaults.get(name)
+    has_python_default = default is not None and not is_none(default)
+    return UNKNOWN if has_python_default or name in facts(file, function.node).python_names else presumed
+
+
+def signature_of(callee: Value) -> tuple[Function, list[str]] | None:
+    """The function that a callee runs, and the parameters that a caller's positional arguments go to."""
+    skipped, fixed = 0, set[str]()
+    while type(callee) is not Function:
+        if type(callee) is Instance and callee.cls:
+            skipped += 1
+            callee = class_member(callee.cls, "call" if callee.is_layer else "__call__") or UNKNOWN
+        elif isinstance(callee, BoundMethod | Partial | Decorated | GraphFunction):
+            if type(callee) is Partial:
+                skipped += len(callee.call.positional)
+                fixed.update(callee.call.keywords)
+            skipped += type(callee) is BoundMethod
+            callee = callee.function
+        else:
+            return None
+        if skipped > 16:
+            return None
+    return callee, [
+        each.name.value for each in parameters(callee.node)[skipped:] if each.name.value not in fixed
+    ]
+
+
+def describe_parameters(callee: Value) -> Parameters | None:
+    if (signature := signature_of(callee)) is None or type(callee) is Instance:
+        return None
+    function, names = signature
+    params = function.node.params
+    is_unbound_method = function is callee and function.owner is not None and names[:1] in (["self"], ["cls"])
+    names = names[is_unbound_method:]
+    return Parameters(
+        tuple(names),
+        {name: each.force() if type(each) is Lazy else each for name, each in function.defaults.items()},
+        isinstance(params.star_arg, cst.Param) or params.star_kwarg is not None,
+        tuple(
+            each.name.value
+            for each in params.kwonly_params
+            if each.default is None and type(callee) is not Partial
+        ),
+        frozenset(facts(function.site.file, function.node).python_names),
+    )
+
+
+def by_parameter(callee: Value, call: Call) -> dict[str, Value]:
+    """What a call passes, under the names of the callee's parameters where they are known."""
+    signature = signature_of(callee)
+    names = signature[1] if signature else []
+    positional = {
+        names[i] if i < len(names) else f"argument {i + 1}": v for i, v in enumerate(call.positional)
+    }
+    return positional | call.keywords

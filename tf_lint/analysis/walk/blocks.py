@@ -1,0 +1,119 @@
+"""`with` and `try`."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+import libcst as cst
+
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Block, BlockKind, Branch, Context
+from tf_lint.analysis.events import Assignment, Handler
+from tf_lint.analysis.objects import Container, Instance, leaves
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.syntax import dotted
+from tf_lint.analysis.values import UNKNOWN, Api, OneOf, Value
+from tf_lint.analysis.walk.assignments import assign
+from tf_lint.analysis.walk.attributes import call_method, defines
+from tf_lint.analysis.walk.iteration import stream_of
+from tf_lint.analysis.walk.state import Flow, Walk
+
+_BLOCKS_BY_ROLE: dict[str, BlockKind] = {
+    "GradientTape": "tape",
+    "StrategyScope": "strategy",
+    "Graph": "v1_graph",
+    "Session": "v1_graph",
+    "InitScope": "init_scope",
+}
+# These are known by name, since projects and test frameworks have their own.
+_BLOCKS_BY_NAME: dict[BlockKind, re.Pattern[str]] = {
+    "init_scope": re.compile(r"init_scope$"),
+    "expected_error": re.compile(r"(assertRaises\w*|assert_raises\w*|\braises)$"),
+    "catch": re.compile(r"\bsuppress$"),
+    "v1_graph": re.compile(r"(graph_mode|[gG]raph\w*\.as_default|_session)$"),
+}
+_ABSENCE_ERRORS = {"AttributeError", "KeyError", "NameError"}
+
+
+def run_with(walk: Walk, node: cst.With) -> Flow | None:
+    with walk.within(walk.context):
+        for item in node.items:
+            site = walk.site(item.item)
+            manager = walk.eval(item.item)
+            for kind, owner in _blocks_opened(manager, item.item):
+                walk.context = enter(walk.context, Block(walk.tick(), site, kind, owner))
+            if item.asname is not None:
+                assign(walk, item.asname.name, _entered(walk, manager, site), Assignment(site))
+        return walk.run(node.body)
+
+
+def enter(context: Context, block: Block) -> Context:
+    inner = context.inside(block)
+    return replace(inner, is_lifted=True) if block.kind == "init_scope" and context.trace else inner
+
+
+def _blocks_opened(manager: Value, node: cst.CSTNode) -> list[tuple[BlockKind, Value]]:
+    if type(manager) is OneOf:
+        return [block for each in manager.options for block in _blocks_opened(each, node)]
+    if type(manager) is Instance and manager.role in _BLOCKS_BY_ROLE:
+        owner = manager.call.receiver if manager.role == "StrategyScope" else manager
+        return [(_BLOCKS_BY_ROLE[manager.role], owner)]
+    name = dotted(node.func) if type(node) is cst.Call else None
+    named: list[tuple[BlockKind, Value]] = [
+        (kind, UNKNOWN) for kind, pattern in _BLOCKS_BY_NAME.items() if name and pattern.search(name)
+    ]
+    if type(manager) is Container and manager.yield_blocks:
+        return named + [(block.kind, block.owner) for block in manager.yield_blocks]
+    return named
+
+
+def _entered(walk: Walk, manager: Value, site: Site) -> Value:
+    if defines(manager, "__enter__"):
+        return call_method(walk, manager, "__enter__", Call(site))
+    if type(manager) is Container:
+        return stream_of(walk, manager, site).element
+    return manager if type(manager) is Instance else UNKNOWN
+
+
+def run_try(walk: Walk, node: cst.Try | cst.TryStar) -> Flow | None:
+    """The body is taken to succeed. Handlers are walked too, but decide only what the body leaves open."""
+    site, ops_before = walk.site(node), walk.op_count
+    context = walk.context.inside(Block(walk.tick(), site, "catch")) if node.handlers else walk.context
+    with walk.within(context):
+        flow = walk.run(node.body)
+    adds_ops = walk.op_count > ops_before
+    if flow is None and node.orelse is not None:
+        with walk.within(walk.context):
+            flow = walk.run(node.orelse.body)
+    for handler in node.handlers:
+        caught = list(leaves(walk.eval(handler.type))) if handler.type else []
+        if handler.type and walk.context.trace:
+            walk.emit(Handler(site, walk.context, caught, walk.site(handler.type), adds_ops))
+        flow = _run_handler(walk, handler, caught, flow)
+    if node.finalbody is not None:
+        with walk.within(walk.context):
+            flow = walk.run(node.finalbody.body) or flow
+    return flow
+
+
+def _run_handler(
+    walk: Walk,
+    handler: cst.ExceptHandler | cst.ExceptStarHandler,
+    caught: list[Value],
+    body_flow: Flow | None,
+) -> Flow | None:
+    site = walk.site(handler.type or handler)
+    context = walk.context.inside(Branch(walk.tick(), site, 1, is_handler=True))
+    if any(type(each) is Api and each.name in _ABSENCE_ERRORS for each in caught):
+        context = context.inside(Block(walk.tick(), site, "once"))
+    checkpoint = walk.heap.checkpoint(walk.tick())
+    with walk.within(context):
+        if handler.name is not None:
+            assign(walk, handler.name.name, UNKNOWN, Assignment(site))
+        flow = walk.run(handler.body)
+    takes_over = body_flow is not None and flow is None
+    for (holder, key), value in walk.heap.undo(checkpoint).items():
+        if takes_over or key not in holder.slots:
+            walk.heap.write(holder, key, value)
+    return None if takes_over else body_flow

@@ -1,0 +1,228 @@
+"""Walks the arms of a choice from one state, and joins what they leave."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import libcst as cst
+
+from tf_lint.analysis import shapes
+from tf_lint.analysis.context import Branch
+from tf_lint.analysis.events import Condition
+from tf_lint.analysis.heap import Changes, Slot
+from tf_lint.analysis.joins import join, join_all
+from tf_lint.analysis.objects import ITEMS, Container, Instance
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.syntax import ends_in_jump
+from tf_lint.analysis.tensors import as_tensor, dtype_of
+from tf_lint.analysis.values import UNKNOWN, Const, Items, Tensor, Unsettled, Value, is_none, scalar_kind
+from tf_lint.analysis.walk import conditions
+from tf_lint.analysis.walk.conditions import Test
+from tf_lint.analysis.walk.state import Flow, Walk
+
+Action = Callable[[], Flow | None]
+
+
+@dataclass(slots=True)
+class Arm:
+    branch: Branch
+    action: Action
+    narrowed: dict[Slot, Value] = field(default_factory=dict)
+
+
+def test_condition(
+    walk: Walk, node: cst.CSTNode, construct: Literal["if", "while", "assert", "expression", "comprehension"]
+) -> Test:
+    test = conditions.evaluate(walk, node)
+    if walk.context.trace:
+        walk.emit(Condition(walk.site(node), walk.context, test.value, construct, test.on_tensor))
+    return test
+
+
+def run_if(walk: Walk, node: cst.If) -> Flow | None:
+    orelse = node.orelse
+
+    def otherwise() -> Flow | None:
+        if orelse is None:
+            return None
+        return run_if(walk, orelse) if type(orelse) is cst.If else walk.run(orelse.body)
+
+    test = test_condition(walk, node.test, "if")
+    if test.truth and _is_main_check(node.test):
+        return walk.run(node.body)
+    site = walk.site(node.test)
+    flow = choose(walk, test, site, lambda: walk.run(node.body), otherwise)
+    if test.truth is False and flow is None and ends_in_jump(node.body):
+        # What follows an early exit is its `else`, also when the exit is not taken this time.
+        walk.context = walk.context.inside(Branch(walk.tick(), site, 1, False, True, test.if_false.guard))
+    return flow
+
+
+def _is_main_check(node: cst.CSTNode) -> bool:
+    return type(node) is cst.Comparison and type(node.left) is cst.Name and node.left.value == "__name__"
+
+
+def eval_conditional(walk: Walk, node: cst.IfExp) -> Value:
+    results: list[Value] = []
+    test = test_condition(walk, node.test, "expression")
+    context = walk.context
+    choose(
+        walk,
+        test,
+        walk.site(node.test),
+        lambda: results.append(walk.eval(node.body)),
+        lambda: results.append(walk.eval(node.orelse)),
+    )
+    walk.context = context
+    if test.on_tensor:
+        return join_all(as_tensor(each, walk.context.graph) for each in results)
+    return results[0] if test.truth is not None else join_all(results)
+
+
+def choose(walk: Walk, test: Test, site: Site, when_true: Action, when_false: Action) -> Flow | None:
+    time = walk.tick()
+    on_tensor = test.on_tensor and walk.context.autograph
+    arms = [
+        Arm(
+            Branch(time, site, index, on_tensor, test.truth is not None, outcome.guard),
+            action,
+            outcome.narrowed,
+        )
+        for index, (outcome, action) in enumerate(((test.if_true, when_true), (test.if_false, when_false)))
+    ]
+    if test.truth is None:
+        return run_arms(walk, arms)
+    live, dead = arms if test.truth else reversed(arms)
+    walk.repeat_worthy += 1
+    steady_state = _steady_state(walk, live)
+    with walk.within(walk.context.inside(live.branch)):
+        flow = live.action()
+    if steady_state:
+        _explore(walk, Arm(dead.branch, dead.action, steady_state))
+    return flow
+
+
+def _steady_state(walk: Walk, live: Arm) -> dict[Slot, Value]:
+    """For a first-call test that this function switches itself, the state that its other arm is written for."""
+    guard, facts, receiver = live.branch.guard, walk.frame.facts, walk.frame.receiver
+    if guard is None or facts is None or type(receiver) is not Instance:
+        return {}
+    keys = (key for key in guard.tested if key in facts.stored_state)
+    return {(receiver, key): UNKNOWN for key in keys if is_none(receiver.slots.get(key))}
+
+
+def _explore(walk: Walk, arm: Arm) -> None:
+    """Walks an arm for its events alone."""
+    frame = walk.frame
+    returns, exits = len(frame.returns), len(frame.side_exits)
+    trace = walk.context.trace
+    overwritten = set(trace.overwritten) if trace else set()
+    if trace:
+        trace.overwritten -= arm.narrowed.keys()
+    _run_and_undo(walk, arm)
+    del frame.returns[returns:], frame.side_exits[exits:]
+    if trace:
+        trace.overwritten = overwritten
+
+
+def _run_and_undo(walk: Walk, arm: Arm) -> tuple[Flow | None, Changes]:
+    checkpoint = walk.heap.checkpoint(walk.tick())
+    for (holder, key), value in arm.narrowed.items():
+        walk.heap.write(holder, key, value)
+    with walk.within(walk.context.inside(arm.branch)):
+        flow = arm.action()
+    return flow, walk.heap.undo(checkpoint)
+
+
+def run_arms(walk: Walk, arms: Sequence[Arm]) -> Flow | None:
+    """If only one arm goes on, what follows is in that arm: the context is left inside it."""
+    trace = walk.context.trace
+    overwritten_before = trace.overwritten if trace else set()
+    overwritten_after = set(overwritten_before)
+    going_on: list[tuple[Arm, Changes]] = []
+    flows = []
+    for arm in arms:
+        if trace:
+            trace.overwritten = set(overwritten_before)
+        flow, changes = _run_and_undo(walk, arm)
+        if trace:
+            overwritten_after |= trace.overwritten
+        if flow is None:
+            going_on.append((arm, changes))
+            continue
+        flows.append(flow)
+        if flow is not Flow.RAISE:
+            walk.frame.side_exits.append((flow, _without_narrowing(arm, changes)))
+    if trace:
+        trace.overwritten = overwritten_after
+    if not going_on:
+        return min(flows, key=(Flow.CONTINUE, Flow.BREAK, Flow.RETURN, Flow.RAISE).index)
+    if len(going_on) == 1:
+        arm, changes = going_on[0]
+        for (holder, key), value in changes.items():
+            walk.heap.write(holder, key, value)
+        if any(flow is not Flow.RAISE for flow in flows):
+            walk.context = walk.context.inside(arm.branch)
+    else:
+        _merge(walk, going_on)
+    return None
+
+
+def _without_narrowing(arm: Arm, changes: Changes) -> Changes:
+    return {
+        slot: value for slot, value in changes.items() if value is None or value is not arm.narrowed.get(slot)
+    }
+
+
+def _merge(walk: Walk, arms: list[tuple[Arm, Changes]]) -> None:
+    branch = arms[0][0].branch
+    for slot in {slot: None for arm, changes in arms for slot in _without_narrowing(arm, changes)}:
+        holder, key = slot
+        values = [changes.get(slot, holder.slots.get(key)) for _, changes in arms]
+        if branch.on_tensor and holder is walk.frame.scope:
+            value = _merge_in_graph(walk, branch, values, walk.frame.last_stores.get(key, branch.site))
+        else:
+            present = [each for each in values if each is not None]
+            value = join_all(present) if present else None
+            if type(holder) is Container and len(present) < len(values):
+                _make_inexact(walk, holder)
+        walk.heap.write(holder, key, value)
+
+
+def _make_inexact(walk: Walk, mapping: Container) -> None:
+    if ITEMS not in mapping.slots:
+        walk.heap.write(mapping, ITEMS, Items((), is_exact=False))
+
+
+def _merge_in_graph(walk: Walk, branch: Branch, values: list[Value | None], site: Site) -> Value | None:
+    """AutoGraph makes each name that the arms set an output of one `tf.cond`, so the arms must agree."""
+    if inherited := next((each for each in values if type(each) is Unsettled), None):
+        return inherited
+    present = [each for each in values if each is not None and not is_none(each)]
+    if not present:
+        return next((each for each in values if each is not None), None)
+    joined = join_all(present)
+    if type(joined) is not Const or len(present) < len(values):
+        joined = join_all(as_tensor(each, walk.context.graph) for each in present)
+    if any(each is None for each in values):
+        return Unsettled(joined, "unset", branch, site)
+    if len(present) < len(values) and (type(joined) is Tensor or scalar_kind(joined)):
+        return Unsettled(joined, "none", branch, site)
+    if len(present) == 2 and shapes.dtypes_conflict(*map(dtype_of, present)):
+        return Unsettled(joined, "dtype", branch, site)
+    return joined
+
+
+def join_side_exits(walk: Walk, flows: tuple[Flow, ...], since: int = 0) -> None:
+    """Joins in the writes of the paths that left early and arrive here."""
+    exits = walk.frame.side_exits
+    arriving = [changes for flow, changes in exits[since:] if flow in flows]
+    exits[since:] = [each for each in exits[since:] if each[0] not in flows]
+    for changes in arriving:
+        for (holder, key), value in changes.items():
+            is_dying = Flow.RETURN in flows and holder is walk.frame.scope
+            if value is not None and not is_dying:
+                current = holder.slots.get(key)
+                walk.heap.write(holder, key, value if current is None else join(current, value))

@@ -1,0 +1,257 @@
+"""Calls: evaluating the arguments, finding what is called, and following it into the project's code."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import libcst as cst
+
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Block, Branch, Context, Invocation
+from tf_lint.analysis.events import FunctionEnd, Jump, Recursion
+from tf_lint.analysis.joins import join_all
+from tf_lint.analysis.marks import ARGUMENT, SYMBOLIC
+from tf_lint.analysis.objects import (
+    ITEMS,
+    BoundMethod,
+    Class,
+    ConcreteFunction,
+    Container,
+    Decorated,
+    Function,
+    GraphFunction,
+    HeapObject,
+    Instance,
+    Partial,
+    Scope,
+    exact_items,
+    leaves,
+)
+from tf_lint.analysis.syntax import dotted, facts
+from tf_lint.analysis.values import (
+    NONE,
+    UNKNOWN,
+    Api,
+    Const,
+    Member,
+    OneOf,
+    Tensor,
+    Value,
+    comes_from_graph,
+    is_none,
+    unknown,
+)
+from tf_lint.analysis.walk import instances, tracing
+from tf_lint.analysis.walk.attributes import call_method, defines, read_attribute
+from tf_lint.analysis.walk.binding import bind
+from tf_lint.analysis.walk.branches import Arm, join_side_exits, run_arms
+from tf_lint.analysis.walk.imports import api
+from tf_lint.analysis.walk.iteration import iterate
+from tf_lint.analysis.walk.state import Flow, Frame, Walk
+
+DEEPEST_CALL = 24
+
+
+def resolve_callee(walk: Walk, node: cst.CSTNode) -> Value:
+    callee = walk.eval(node)
+    if names := walk.options.graph_decorators:
+        spellings = [dotted(node) or "", callee.path if type(callee) is Api else ""]
+        if type(callee) is Function:
+            spellings.append(".".join((*callee.site.file.path.with_suffix("").parts, callee.name)))
+        if any(f".{spelling}".endswith(f".{name}") for name in names for spelling in spellings):
+            return api("tensorflow.function")
+    return callee
+
+
+def eval_call(walk: Walk, node: cst.Call) -> Value:
+    call = Call(walk.site(node))
+    func = node.func
+    if type(func) is cst.Attribute and type(func.value) is cst.Call:
+        time = walk.time
+        receiver = walk.eval(func.value)
+        call.has_temporary_receiver = (
+            type(receiver) is Instance and receiver.birth.time > time and not receiver.is_kept
+        )
+        callee = read_attribute(walk, receiver, func.attr.value, walk.site(func))
+    else:
+        callee = resolve_callee(walk, func)
+    for arg in node.args:
+        value = walk.eval(arg.value)
+        if arg.star == "*":
+            _spread(walk, call, value, arg.value)
+        elif arg.star:
+            _spread_keywords(call, value)
+        else:
+            call.sites[id(value)] = walk.site(arg.value)
+            if arg.keyword is not None:
+                call.keywords[arg.keyword.value] = value
+            elif call.rest is None:
+                call.positional.append(value)
+    return dispatch(walk, callee, call)
+
+
+def _spread(walk: Walk, call: Call, value: Value, node: cst.CSTNode) -> None:
+    items = iterate(walk, value, walk.site(node), "unpacking").as_items()
+    if type(value) is Container and value.kind == "tuple":
+        items = value.contents
+    known = 0 if call.rest is not None else len(items.values) if items.is_exact else items.prefix
+    call.positional += items.values[:known]
+    if not items.is_exact:
+        rest = join_all(items.values[known:])
+        # A sample of mixed arguments says nothing about any one of them.
+        call.rest = rest if type(rest) is Tensor else unknown(rest.marks)
+
+
+def _spread_keywords(call: Call, value: Value) -> None:
+    is_dict = type(value) is Container and value.kind == "dict"
+    if type(value) is Container and is_dict:
+        call.keywords |= {key: each for key, each in value.entries() if type(key) is str}
+    call.has_unknown_keywords |= not (type(value) is Container and is_dict and ITEMS not in value.slots)
+
+
+def dispatch(walk: Walk, callee: Value, call: Call) -> Value:
+    match callee:
+        case Api() | Member():
+            return walk.call_library(callee, call)
+        case Function():
+            return invoke(walk, callee, call)
+        case BoundMethod():
+            return dispatch(walk, callee.function, call.with_positional([callee.receiver, *call.positional]))
+        case Class():
+            return instances.instantiate(walk, callee, call)
+        case GraphFunction():
+            return tracing.call_graph_function(walk, callee, call)
+        case ConcreteFunction():
+            return tracing.call_concrete_function(walk, callee, call)
+        case Partial():
+            return _call_partial(walk, callee, call)
+        case Decorated():
+            return _call_decorated(walk, callee, call)
+        case OneOf():
+            return call_each(walk, [each for each in callee.options if not is_none(each)], call)
+        case Instance() if defines(callee, "__call__") and walk.steps_left > 0:
+            walk.steps_left -= 1
+            return call_method(walk, callee, "__call__", call)
+    return walk.call_library(Member(callee, "__call__", marks=callee.marks), call)
+
+
+def call_each(walk: Walk, callees: list[Value], call: Call, on_tensor: bool = False) -> Value:
+    """Calls each of several alternatives, from the same state."""
+    results: list[Value] = []
+    time = walk.tick()
+    arms = [
+        Arm(
+            Branch(time, call.site, index, on_tensor, is_callback=True),
+            lambda callee=each: results.append(dispatch(walk, callee, call.copy())),  # type: ignore[misc]
+        )
+        for index, each in enumerate(callees)
+    ]
+    if arms:
+        run_arms(walk, arms)
+    return join_all(results)
+
+
+def _call_partial(walk: Walk, partial: Partial, call: Call) -> Value:
+    fixed = partial.call
+    merged = call.with_positional(fixed.positional + call.positional)
+    merged.keywords, merged.sites = fixed.keywords | call.keywords, fixed.sites | call.sites
+    merged.has_unknown_keywords |= fixed.has_unknown_keywords
+    merged.is_decoration = call.is_decoration
+    return dispatch(walk, partial.function, merged)
+
+
+def _call_decorated(walk: Walk, decorated: Decorated, call: Call) -> Value:
+    if decorated.kind == "host":
+        tracing.run_on_host(walk, decorated.function, call)
+        return tracing.opaque_result(walk, call)
+    if decorated.kind == "no_autograph":
+        with walk.within(replace(walk.context, autograph=False)):
+            return dispatch(walk, decorated.function, call)
+    if decorated.kind == "custom_gradient":
+        return (exact_items(dispatch(walk, decorated.function, call)) or (UNKNOWN,))[0]
+    if decorated.kind != "cache":
+        return dispatch(walk, decorated.function, call)
+    key = tuple(each.value if type(each) is Const else None for each in call.values)
+    if key not in decorated.slots:
+        with walk.within(walk.context.inside(Block(walk.tick(), call.site, "once"))):
+            result = decorated.slots[key] = dispatch(walk, decorated.function, call)
+        if isinstance(result, HeapObject):
+            result.is_kept = True
+    return decorated.slots[key]
+
+
+def invoke(walk: Walk, function: Function, call: Call) -> Value:
+    receiver = call.positional[0] if function.is_method and call.positional else None
+    running = list(walk.context.all(Invocation))
+    earlier = next(
+        (each for each in running if each.function is function and each.receiver is receiver), None
+    )
+    if earlier is not None and walk.context.trace:
+        walk.emit(Recursion(call.site, walk.context, earlier, _may_have_returned(walk)))
+    if earlier is not None or walk.steps_left <= 0 or len(running) >= DEEPEST_CALL:
+        return _skip(walk, function, receiver, call)
+
+    time, file = walk.tick(), function.site.file
+    scope = Scope(walk.birth(call.site), file, function.closure, "function")
+    invocation = Invocation(
+        time, call.site, function, receiver, scope, ARGUMENT in (call.rest or UNKNOWN).marks
+    )
+    scope.slots.update(bind(walk, function, call))
+    frame = Frame(scope, function, facts(file, function.node), receiver)
+    outer_frame, outer_context = walk.frame, walk.context
+    walk.frame, walk.context = frame, outer_context.inside(invocation)
+    _note_visit(walk, function)
+    try:
+        _run_body(walk, function)
+        join_side_exits(walk, (Flow.RETURN,))
+        if walk.context.trace:
+            walk.emit(FunctionEnd(function.site, outer_context.inside(invocation), invocation, frame.returns))
+        return _result(walk, frame, invocation)
+    finally:
+        walk.frame, walk.context = outer_frame, outer_context
+
+
+def _may_have_returned(walk: Walk) -> bool:
+    return any(each.context.tensor_branch is None for each in walk.frame.returns)
+
+
+def _note_visit(walk: Walk, function: Function) -> None:
+    walk.steps_left -= 1
+    walk.ledger.walked.add(function.node)
+    if walk.context.trace:
+        walk.ledger.traced.setdefault(function.node, (function, walk.context))
+
+
+def _run_body(walk: Walk, function: Function) -> None:
+    node = function.node
+    if type(node) is cst.Lambda:
+        walk.frame.returns.append(Jump(walk.site(node.body), walk.context, "return", walk.eval(node.body)))
+    elif walk.run(node.body) is None:
+        walk.frame.returns.append(Jump(function.site, walk.context, "return", NONE))
+
+
+def _result(walk: Walk, frame: Frame, invocation: Invocation) -> Value:
+    if frame.yields or (frame.facts and frame.facts.is_generator):
+        generator = walk.sequence(invocation.site, "iterator", frame.yields, is_exact=False)
+        open_regions = (frame.yield_context or Context()).since(invocation.time)
+        generator.yield_blocks = tuple(each for each in open_regions if type(each) is Block)
+        return generator
+    values = [each.value for each in frame.returns]
+    if len(values) > 1 and any(
+        type(region) is Branch and region.on_tensor
+        for each in frame.returns
+        for region in each.context.in_function
+    ):
+        values = [tracing.as_output(walk, each, invocation.site) for each in values]
+    return join_all(values)
+
+
+def _skip(walk: Walk, function: Function, receiver: Value | None, call: Call) -> Value:
+    """What is known of a call that is not followed: only that what it sets is no longer known."""
+    if type(receiver) is Instance:
+        for name in facts(function.site.file, function.node).stored_state:
+            if type(receiver.slots.get(name)) is Const:
+                walk.heap.write(receiver, name, UNKNOWN)
+    instances.escape(walk, call.values[receiver is not None :])
+    is_symbolic = any(comes_from_graph(leaf) for each in call.values for leaf in leaves(each))
+    return unknown(frozenset([SYMBOLIC])) if is_symbolic else UNKNOWN

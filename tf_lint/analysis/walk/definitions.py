@@ -1,0 +1,126 @@
+"""`def`, `lambda` and `class`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import libcst as cst
+
+from tf_lint.analysis import tables
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.objects import Class, Function, Scope, definition_of
+from tf_lint.analysis.syntax import Definition, dotted, parameters, statements
+from tf_lint.analysis.values import Api, Lazy, OneOf, Unknown, Value
+from tf_lint.analysis.walk.calls import resolve_callee
+from tf_lint.analysis.walk.imports import at_import_time
+from tf_lint.analysis.walk.state import Frame, Walk
+
+_EMPTY_BASES = {"object", "abc.ABC", "typing.Generic", "typing.Protocol"}
+
+
+def run_definition(walk: Walk, node: cst.FunctionDef | cst.ClassDef) -> None:
+    scope, name = walk.frame.scope, node.name.value
+
+    def define() -> Value:
+        return _define(walk, node)
+
+    # Most of an imported module is never used, and its decorators and bases would pull in further modules.
+    if walk.context.is_importing and scope.kind in ("module", "class") and name not in scope.slots:
+        value: Value = _later(walk, scope, define)
+    else:
+        value = define()
+    walk.heap.write(scope.owners.get(name, scope), name, value)
+
+
+def _later(walk: Walk, scope: Scope, define: Callable[[], Value]) -> Lazy:
+    return Lazy(lambda: at_import_time(walk, scope, define))
+
+
+def _define(walk: Walk, node: cst.FunctionDef | cst.ClassDef) -> Value:
+    decorators = [(each.decorator, resolve_callee(walk, each.decorator)) for each in node.decorators]
+    value: Value = make_function(walk, node) if isinstance(node, cst.FunctionDef) else _make_class(walk, node)
+    for expression, decorator in reversed(decorators):
+        result = walk.call(decorator, Call(walk.site(expression), [value], is_decoration=True))
+        # Nearly all decorators that are out of sight register or annotate, and leave the behaviour alone.
+        if not isinstance(result, Unknown) and (type(value) is not Class or type(result) is Class):
+            value = result
+        elif type(value) is Class:
+            value.has_unknown_base = True
+    return value
+
+
+def make_function(walk: Walk, node: Definition) -> Function:
+    scope = walk.frame.scope
+    owner = scope.defines or (walk.frame.function.owner if walk.frame.function else None)
+    closure = scope.parent if scope.kind == "class" and scope.parent else scope
+    defaults = {
+        each.name.value: _default(walk, each.default)
+        for each in (*parameters(node), *node.params.kwonly_params)
+        if each.default is not None
+    }
+    is_def = isinstance(node, cst.FunctionDef)
+    name = node.name.value if isinstance(node, cst.FunctionDef) else "<lambda>"
+    function = Function(walk.birth(walk.site(node)), name, node, closure, defaults, owner)
+    if is_def and scope.file is walk.file and scope.kind != "class":
+        walk.ledger.functions.append(function)
+    return function
+
+
+def _default(walk: Walk, node: cst.BaseExpression) -> Value:
+    scope = walk.frame.scope
+    if scope.kind in ("module", "class") and type(node) is cst.Attribute:
+        return _later(walk, scope, lambda: walk.eval(node))
+    return walk.eval(node)
+
+
+def _make_class(walk: Walk, node: cst.ClassDef) -> Class:
+    outer = walk.frame.scope
+    parent = outer.parent if outer.kind == "class" else outer
+    cls = Class(walk.birth(walk.site(node)), node.name.value, parent)
+    _inherit(cls, [_base(walk, each.value) for each in node.bases])
+    annotated = (each for each in statements(node) if type(each) is cst.AnnAssign)
+    inherited = tuple(name for base in reversed(cls.lineage[1:]) for name in base.fields)
+    cls.fields = tuple(
+        dict.fromkeys((*inherited, *reversed([dotted(each.target) or "" for each in annotated])))
+    )
+
+    body = Scope(cls.birth, outer.file, parent, "class", defines=cls, slots=cls.slots)
+    frame, walk.frame = walk.frame, Frame(body)
+    try:
+        with walk.within(walk.context):
+            walk.run(node.body)
+    finally:
+        walk.frame = frame
+    if outer.file is walk.file:
+        walk.ledger.classes.append(cls)
+    return cls
+
+
+def _base(walk: Walk, node: cst.BaseExpression) -> Value:
+    value = walk.eval(node.value if type(node) is cst.Subscript else node)
+    return value.options[0] if type(value) is OneOf else value
+
+
+def _inherit(cls: Class, bases: list[Value]) -> None:
+    lineage: list[Class] = []
+    libraries: list[str] = []
+    for base in bases:
+        if type(base) is Class:
+            lineage += base.lineage
+            libraries += base.library_bases
+            cls.has_unknown_base |= base.has_unknown_base
+            cls.is_keras2 |= base.is_keras2
+        elif type(base) is Api:
+            libraries += [base.name] if base.name not in _EMPTY_BASES else []
+            cls.is_keras2 |= tables.is_keras2_path(base.path)
+        else:
+            cls.has_unknown_base = True
+    # Keeping the last of each repeated class gives Python's order for diamonds.
+    cls.lineage = (cls, *reversed(dict.fromkeys(reversed(lineage))))
+    cls.library_bases = tuple(dict.fromkeys(libraries))
+
+
+def methods(cls: Class) -> list[tuple[str, Function]]:
+    """The functions that the class's own body defines."""
+    found = ((name, definition_of(value)) for name, value in cls.slots.items())
+    return [(name, function) for name, function in found if function and type(name) is str]

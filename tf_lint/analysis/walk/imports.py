@@ -1,0 +1,176 @@
+"""Imports. A project's module runs only when one of its names is needed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+import libcst as cst
+
+from tf_lint.analysis import tables
+from tf_lint.analysis.context import Context
+from tf_lint.analysis.events import OldApiUse
+from tf_lint.analysis.heap import Heap
+from tf_lint.analysis.objects import Birth, Module, Scope
+from tf_lint.analysis.project import Location
+from tf_lint.analysis.site import CodeFile, Site
+from tf_lint.analysis.syntax import dotted
+from tf_lint.analysis.values import UNKNOWN, Api, Const, Lazy, OneOf, Value
+from tf_lint.analysis.walk.state import STEP_BUDGET, Frame, Walk
+from tf_lint.source.file import UnreadableError
+
+Result = TypeVar("Result")
+
+_LEGACY_KERAS = re.compile(r"""TF_USE_LEGACY_KERAS["']\s*(\]\s*=|,)\s*["'](1|[Tt]rue)["']""")
+_OTHER_BACKEND = re.compile(r"""KERAS_BACKEND["']\s*(\]\s*=|,)\s*["'](?!tensorflow)""")
+_OTHER_FRAMEWORK = re.compile(r"^(import|from) (torch|jax)\b", re.MULTILINE)
+
+
+def api(path: str) -> Api:
+    return Api(path, tables.canonical(path))
+
+
+def api_attribute(walk: Walk, owner: Api, name: str, site: Site) -> Api:
+    found = api(f"{owner.path}.{name}")
+    if found.name.startswith(tables.V1 + "."):
+        walk.emit(OldApiUse(site, walk.context, found, is_missing=False))
+    elif tables.is_tf1_only(found.name) and not tables.is_tf1_only(owner.name):
+        walk.emit(OldApiUse(site, walk.context, found, is_missing=True))
+    return found
+
+
+def read_environment(walk: Walk, file: CodeFile) -> None:
+    """Notes which Keras the program chooses. It must do so before importing it, so the text is enough."""
+    text = file.source.text
+    if "KERAS" in text:
+        walk.keras_version = 2 if _LEGACY_KERAS.search(text) else walk.keras_version
+        walk.keras_traces &= not _OTHER_BACKEND.search(text)
+    if file is walk.file and "tensorflow" not in text and _OTHER_FRAMEWORK.search(text):
+        walk.keras_traces = False
+
+
+def run_import(walk: Walk, node: cst.Import) -> None:
+    for alias in node.names:
+        name = dotted(alias.name) or ""
+        bound = dotted(alias.asname.name) if alias.asname else None
+        top = name.partition(".")[0]
+        file = walk.frame.scope.file
+        if top == "tensorflow":
+            _check_library_path(walk, name, walk.site(alias))
+        _bind(walk, bound or top, lambda n=(name if bound else top), f=file: _load(walk, n, f, 0))  # type: ignore[misc]
+
+
+def run_import_from(walk: Walk, node: cst.ImportFrom) -> None:
+    file, level, name = walk.frame.scope.file, len(node.relative), dotted(node.module) or ""
+    source = Lazy(lambda: _load(walk, name, file, level))
+    if isinstance(node.names, cst.ImportStar):
+        walk.frame.scope.star_imports.append(source)
+        return
+    for alias in node.names:
+        member, site = dotted(alias.name) or "", walk.site(alias)
+        if not level and name.partition(".")[0] == "tensorflow":
+            _check_library_path(walk, f"{name}.{member}", site)
+        bound = (dotted(alias.asname.name) if alias.asname else None) or member
+        _bind(walk, bound, lambda m=member: _member(walk, source.force(), m, file))  # type: ignore[misc]
+
+
+def _check_library_path(walk: Walk, path: str, site: Site) -> None:
+    owner = api("tensorflow")
+    for part in path.split(".")[1:]:
+        owner = api_attribute(walk, owner, part, site)
+
+
+def _bind(walk: Walk, name: str, compute: Callable[[], Value]) -> None:
+    binding = Lazy(compute)
+    walk.pending_imports.append(binding.force)
+    scope = walk.frame.scope
+    walk.heap.write(scope.owners.get(name, scope), name, binding)
+
+
+def _load(walk: Walk, name: str, importer: CodeFile, level: int) -> Value:
+    if location := walk.project.find(name, importer.path, level):
+        return module_at(walk, location)
+    return UNKNOWN if level else api(name)
+
+
+def module_at(walk: Walk, location: Location) -> Module:
+    path = location.file or location.folder
+    assert path is not None
+    return walk.modules.setdefault(path, Module(location))
+
+
+def _member(walk: Walk, source: Value, name: str, importer: CodeFile) -> Value:
+    if type(source) is Api:
+        return api(f"{source.path}.{name}")
+    if type(source) is not Module:
+        return UNKNOWN
+    # Trying the submodule first spares parsing a package's `__init__`, unless that may rebind the name.
+    location = walk.project.submodule(source.location, name)
+    if location and (source.location.file == importer.path or not _rebinds(walk, source, name)):
+        return module_at(walk, location)
+    return module_attribute(walk, source, name)
+
+
+def _rebinds(walk: Walk, package: Module, name: str) -> bool:
+    file = package.location.file and walk.project.read(package.location.file)
+    pattern = rf"\b{re.escape(name)}\s+import\b[^\n]*\b{re.escape(name)}\b"
+    return bool(file and re.search(pattern, file.source.text))
+
+
+def module_attribute(walk: Walk, module: Module, name: str) -> Value:
+    scope = run_module(walk, module)
+    if scope and (found := global_name(walk, scope, name)):
+        return found
+    location = walk.project.submodule(module.location, name)
+    return module_at(walk, location) if location else UNKNOWN
+
+
+def global_name(walk: Walk, scope: Scope, name: str, seen: tuple[Scope, ...] = ()) -> Value | None:
+    if value := scope.slots.get(name):
+        return value.force() if type(value) is Lazy else value
+    for lazy in reversed(scope.star_imports) if scope not in seen else ():
+        source = lazy.force() if type(lazy) is Lazy else lazy
+        if type(source) is Module and (inner := run_module(walk, source)):
+            if found := global_name(walk, inner, name, (*seen, scope)):
+                return found
+        elif type(source) is Api and tables.is_known((found := api(f"{source.path}.{name}")).name):
+            return found
+    return None
+
+
+def run_module(walk: Walk, module: Module) -> Scope | None:
+    if not module.has_run:
+        module.has_run = True
+        file = module.location.file and walk.project.read(module.location.file)
+        try:
+            tree = file and file.source.tree
+        except UnreadableError:
+            return None
+        if file and tree:
+            read_environment(walk, file)
+            module.scope = scope = Scope(Birth(0, Site(file, tree), Context()), file, None, "module")
+            scope.slots["__name__"] = Const(file.path.stem)
+            at_import_time(walk, scope, lambda: walk.run(tree))
+    return module.scope
+
+
+def run_all_imports(walk: Walk) -> None:
+    """Runs every module that the program has imported by now, for what importing it does to the process."""
+    while walk.pending_imports:
+        value = walk.pending_imports.pop(0)()
+        for option in value.options if type(value) is OneOf else (value,):
+            if type(option) is Module:
+                run_module(walk, option)
+
+
+def at_import_time(walk: Walk, scope: Scope, action: Callable[[], Result]) -> Result:
+    """Does module-level work that was put off, apart from whatever branch or trace now needs it."""
+    saved = walk.frame, walk.context, walk.heap, walk.steps_left, walk.last_slot
+    walk.frame, walk.context, walk.heap = Frame(scope), replace(Context(), is_importing=True), Heap()
+    walk.steps_left = STEP_BUDGET // 10
+    try:
+        return action()
+    finally:
+        walk.frame, walk.context, walk.heap, walk.steps_left, walk.last_slot = saved

@@ -1,0 +1,63 @@
+"""Making instances of the project's classes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tf_lint.analysis import tables
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.objects import BUILT, Class, Container, HeapObject, Instance, leaves
+from tf_lint.analysis.values import UNKNOWN, Member, Value
+from tf_lint.analysis.walk.attributes import call_method, class_member, defines
+from tf_lint.analysis.walk.items import forget_order
+from tf_lint.analysis.walk.state import Walk
+
+NAMED_TUPLE = "typing.NamedTuple"
+
+
+def instantiate(walk: Walk, cls: Class, call: Call, is_synthetic: bool = False) -> Value:
+    if NAMED_TUPLE in cls.library_bases and not is_synthetic:
+        record = walk.sequence(call.site, "tuple", _field_values(cls, call).values())
+        record.fields = cls.fields
+        return record
+    base = _library_base(cls)
+    is_keras2 = cls.is_keras2 or walk.keras_version == 2
+    instance = Instance(walk.birth(call.site), cls, base, role_of(cls), call, is_keras2, is_synthetic)
+    if not is_synthetic and cls.birth.site.file is walk.file:
+        walk.ledger.instances[cls] = instance
+    if defines(instance, "__init__"):
+        call_method(walk, instance, "__init__", call)
+    elif any(each.dataclass_options for each in cls.lineage):
+        instance.slots.update(_field_values(cls, call))
+        if defines(instance, "__post_init__"):
+            call_method(walk, instance, "__post_init__", Call(call.site))
+    else:
+        walk.call_library(Member(instance, "__init__"), call.copy())
+    return instance
+
+
+def _library_base(cls: Class) -> str:
+    return next(filter(tables.keras_role, cls.library_bases), None) or next(iter(cls.library_bases), "")
+
+
+def role_of(cls: Class) -> str:
+    return tables.keras_role(_library_base(cls))
+
+
+def _field_values(cls: Class, call: Call) -> dict[str, Value]:
+    return {
+        name: call.get(name, position) or (None if call.is_open else class_member(cls, name)) or UNKNOWN
+        for position, name in enumerate(cls.fields)
+    }
+
+
+def escape(walk: Walk, values: Iterable[Value]) -> None:
+    """Code that is out of sight has these now: it may fill a container, build a model or call a function."""
+    for value in values:
+        if type(value) is Container and value.kind != "tuple" and value.contents.is_exact:
+            forget_order(walk, value)
+        for leaf in leaves(value):
+            if isinstance(leaf, HeapObject):
+                leaf.has_escaped = leaf.is_kept = leaf.is_collected = True
+                if BUILT in leaf.slots:
+                    walk.heap.write(leaf, BUILT, UNKNOWN)

@@ -1,0 +1,329 @@
+"""Subscripts, and changes to containers."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import libcst as cst
+
+from tf_lint.analysis import shapes
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Loop
+from tf_lint.analysis.events import Assignment, Indexing, ItemStore, Mutation
+from tf_lint.analysis.joins import join_all, sample, samples
+from tf_lint.analysis.marks import (
+    DIVERSE,
+    PLAIN,
+    SYMBOLIC,
+    HostValue,
+    Marks,
+    MissingSize,
+    OldValue,
+    Resizes,
+    State,
+    Varies,
+)
+from tf_lint.analysis.objects import ITEMS, Array, Container, HeapObject, Variable
+from tf_lint.analysis.shapes import ANY_SHAPE, Dims
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.values import (
+    NONE,
+    UNKNOWN,
+    Const,
+    Items,
+    OneOf,
+    Proof,
+    Scalar,
+    Shape,
+    Tensor,
+    Unknown,
+    Value,
+    as_int,
+    is_none,
+    marks_in,
+    scalar_kind,
+    unknown,
+)
+from tf_lint.analysis.walk.attributes import call_method, defines
+from tf_lint.analysis.walk.names import note_write, read_slot
+from tf_lint.analysis.walk.state import LONGEST_EXACT_SEQUENCE, Walk
+
+How = Literal["grow", "shrink", "clear", "set", "update", "reorder"]
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Slice(Value):
+    lower: Value = NONE
+    upper: Value = NONE
+    step: Value = NONE
+
+    @property
+    def bounds(self) -> tuple[Value, ...]:
+        return self.lower, self.upper, self.step
+
+    def as_python(self) -> slice | None:
+        if (
+            not all(is_none(each) or as_int(each) is not None for each in self.bounds)
+            or as_int(self.step) == 0
+        ):
+            return None
+        return slice(*map(as_int, self.bounds))
+
+    def length_marks(self) -> Marks:
+        """A slice changes length when one end moves and the other stays."""
+        lower, upper = ({mark.loop for mark in each.marks_of(Varies)} for each in (self.lower, self.upper))
+        fixed = self.upper if lower else self.lower
+        return frozenset(map(Resizes, lower ^ upper)) if type(fixed) is Const else frozenset()
+
+
+def eval_indices(walk: Walk, node: cst.Subscript) -> list[Value]:
+    indices: list[Value] = []
+    for element in node.slice:
+        part = element.slice
+        if isinstance(part, cst.Slice):
+            bounds = [walk.eval(each) if each else NONE for each in (part.lower, part.upper, part.step)]
+            indices.append(Slice(*bounds, marks=marks_in(bounds)))
+        elif isinstance(part, cst.Index):
+            indices.append(walk.eval(part.value))
+    return indices
+
+
+def eval_subscript(walk: Walk, node: cst.Subscript) -> Value:
+    return read_item(walk, walk.eval(node.value), eval_indices(walk, node), walk.site(node))
+
+
+def read_item(walk: Walk, target: Value, indices: list[Value], site: Site) -> Value:
+    index = indices[0] if len(indices) == 1 else UNKNOWN
+    if type(target) is OneOf:
+        return join_all(read_item(walk, each, indices, site) for each in target.options if not is_none(each))
+    flat = [bound for each in indices for bound in (each.bounds if type(each) is Slice else (each,))]
+    if walk.context.trace:
+        walk.emit(Indexing(site, walk.context, target, tuple(flat)))
+    if type(target) is Container:
+        found = (
+            read_key(walk, target, index, site)
+            if target.kind == "dict"
+            else _read_position(walk, target, index, site)
+        )
+        return (found or UNKNOWN).marked(index.marks_of(HostValue))
+    if type(target) is Shape:
+        return _read_dim(target, index, site)
+    if isinstance(target, Tensor | Variable):
+        return _read_tensor(walk, target, indices, flat, site)
+    lengths = frozenset(mark for each in indices if type(each) is Slice for mark in each.length_marks())
+    marks = frozenset(mark for mark in marks_in([target, *indices]) if type(mark) is not Resizes) | lengths
+    if type(target) is Array:
+        return Array(walk.birth(site), _indexed(target.shape, indices), target.dtype, marks=marks)
+    if defines(target, "__getitem__"):
+        return call_method(walk, target, "__getitem__", Call(site, [index]))
+    if scalar_kind(target) == "str":
+        return Scalar("str", marks=marks)
+    return unknown(marks)
+
+
+def read_key(walk: Walk, mapping: Container, key: Value, site: Site) -> Value | None:
+    """None if the dict is known not to have the key."""
+    if type(key) is Const and (value := mapping.slots.get((key.value,))):
+        return read_slot(walk, mapping, (key.value,), value, site)
+    others = mapping.slots.get(ITEMS)
+    if type(key) is not Const:
+        candidates = mapping.contents.values
+    else:
+        candidates = others.values if type(others) is Items else ()
+    if not candidates and others is None:
+        return None
+    return _any_of(walk, mapping, candidates, key)
+
+
+def state_marks(walk: Walk, container: Container) -> Marks:
+    is_state = walk.outlives_trace(container)
+    return frozenset((State(container, ITEMS), OldValue(container, ITEMS))) if is_state else frozenset()
+
+
+def _any_of(walk: Walk, container: Container, candidates: tuple[Value, ...], index: Value) -> Value:
+    value = sample(candidates)
+    if DIVERSE in value.marks or any(value.marks_of(Varies)):
+        value = value.marked(index.marks_of(Varies))
+    return value.marked(state_marks(walk, container))
+
+
+def _read_position(walk: Walk, sequence: Container, index: Value, site: Site) -> Value:
+    contents = sequence.contents
+    if type(index) is Slice:
+        if contents.is_exact and (bounds := index.as_python()):
+            return walk.sequence(site, sequence.kind, contents.values[bounds])
+        return walk.sequence(site, sequence.kind, contents.values, False, index.length_marks())
+    position = as_int(index)
+    known = len(contents.values) if contents.is_exact else contents.prefix
+    if position is not None and (-known if contents.is_exact else 0) <= position < known:
+        value = contents.values[position]
+        if sequence.kind != "tuple" and walk.outlives_trace(sequence):
+            read_slot(walk, sequence, ITEMS, value, site)
+        return value.marked(state_marks(walk, sequence))
+    return _any_of(walk, sequence, contents.values, index)
+
+
+def dim_value(shape: Shape, size: shapes.Dim, site: Site) -> Value:
+    if size is None:
+        return Const(None, marks=frozenset([MissingSize(site)]))
+    if isinstance(size, int):
+        return Const(size)
+    return Unknown(marks=frozenset([PLAIN, *(Varies(mark.loop) for mark in shape.marks_of(Resizes))]))
+
+
+def shape_value(dims: Dims, site: Site, marks: Marks = frozenset()) -> Shape:
+    return Shape(dims, marks=marks | {MissingSize(site)} if None in dims else marks)
+
+
+def _read_dim(shape: Shape, index: Value, site: Site) -> Value:
+    if type(index) is Slice:
+        bounds = index.as_python()
+        if bounds and shapes.rank(shape.dims) is not None:
+            return shape_value(shape.dims[bounds], site)
+        keeps_first = bounds and bounds.start in (None, 0) and bounds.step is None and bounds.stop != 0
+        return shape_value(
+            (shape.dims[0], "...") if keeps_first and shape.dims[0] is None else ANY_SHAPE, site
+        )
+    axis = as_int(index)
+    return dim_value(shape, "?" if axis is None else shapes.dim(shape.dims, axis), site)
+
+
+def _indexed(shape: Dims, indices: list[Value]) -> Dims:
+    first = indices[0]
+    if len(indices) > 1 or not (type(first) is Slice or scalar_kind(first) == "int"):
+        is_whole = type(first) is Slice and all(map(is_none, first.bounds))
+        return (shapes.dim(shape, 0), "...") if is_whole else ANY_SHAPE
+    if type(first) is not Slice:
+        return shapes.without_first(shape)
+    size, bounds = shapes.dim(shape, 0), first.as_python()
+    length: shapes.Dim = len(range(size)[bounds]) if isinstance(size, int) and bounds else "?"
+    return (length, *shapes.without_first(shape))
+
+
+def _read_tensor(
+    walk: Walk, target: Tensor | Variable, indices: list[Value], flat: list[Value], site: Site
+) -> Value:
+    first = indices[0]
+    proof = target.proof if type(target) is Tensor else Proof.ONE
+    if scalar_kind(first) == "str":
+        # A dict that was only presumed to hold tensors may as well hold settings.
+        is_nest = type(target) is Tensor and proof is Proof.NEST
+        return replace(target, dtype=None) if is_nest else unknown(frozenset([SYMBOLIC]))
+    if len(indices) > 1 and proof is Proof.NEST:
+        proof = Proof.ONE
+    shape = _indexed(target.shape, indices) if proof is Proof.ONE else ANY_SHAPE
+    result = walk.tensor(site, [target, *flat], target.dtype, shape, proof)
+    if type(target) is Tensor and target.entries is not None and (axis := as_int(first)) is not None:
+        result.is_constant = shapes.dim(target.entries, axis) is not None
+    return result.marked(mark for each in indices if type(each) is Slice for mark in each.length_marks())
+
+
+def write_item(
+    walk: Walk, target: Value, indices: list[Value], value: Value, site: Site, assignment: Assignment
+) -> None:
+    index = indices[0] if len(indices) == 1 else UNKNOWN
+    walk.emit(ItemStore(site, walk.context, target, index, value, assignment, len(indices) > 1))
+    if isinstance(target, Container | Array):
+        depends = any(mark.holder is target for mark in value.marks_of(OldValue))
+        how: How = "update" if assignment.operator or depends else "set"
+        key = (
+            (index.value,)
+            if type(index) is Const and type(target) is Container and target.kind == "dict"
+            else ITEMS
+        )
+        if how == "update":
+            walk.updates.append(((target, key), assignment.statement))
+        note_mutation(walk, target, site.receiver or site, how, (value,), assignment.statement, key)
+        if type(target) is Container:
+            put(walk, target, index, value)
+    elif defines(target, "__setitem__"):
+        call_method(walk, target, "__setitem__", Call(site, [index, value]))
+    else:
+        note_unknown_mutation(walk, target, (value,), site)
+
+
+def note_mutation(
+    walk: Walk,
+    container: Container | Array,
+    target: Site,
+    how: How,
+    values: tuple[Value, ...],
+    site: Site,
+    key: Hashable = ITEMS,
+) -> None:
+    for value in values:
+        if isinstance(value, HeapObject):
+            value.is_kept = True
+            value.is_collected |= how == "set" or walk.context.is_speculative
+    note_write(walk, container, UNKNOWN, site)
+    walk.emit(Mutation(site, walk.context, container, target, how, key, values))
+
+
+def note_unknown_mutation(walk: Walk, target: Value, values: tuple[Value, ...], site: Site) -> None:
+    for state in target.marks_of(State):
+        note_write(walk, state.holder if type(state.holder) is Container else state.key, UNKNOWN, site)
+    for value in values:
+        if isinstance(value, HeapObject):
+            value.is_kept = value.has_escaped = value.is_collected = True
+
+
+def put(walk: Walk, container: Container, index: Value, value: Value) -> None:
+    if container.kind == "dict" and type(index) is Const:
+        walk.heap.write(container, (index.value,), value)
+        return
+    contents = container.slots.get(ITEMS)
+    old = contents if type(contents) is Items else Items((), is_exact=False)
+    position = as_int(index)
+    if old.is_exact and position is not None and -len(old.values) <= position < len(old.values):
+        values = list(old.values)
+        values[position] = value
+        walk.heap.write(container, ITEMS, Items(tuple(values), marks=old.marks))
+    else:
+        added = UNKNOWN if type(index) is Slice else value
+        walk.heap.write(container, ITEMS, Items(samples((*old.values, added)), False, marks=old.marks))
+
+
+def extend(walk: Walk, sequence: Container, added: Items) -> None:
+    old = sequence.contents
+    loops = [loop for loop in walk.context.all(Loop) if sequence.predates(loop)]
+    marks = old.marks | added.marks
+    if not sequence.is_bounded:
+        marks |= frozenset(map(Resizes, loops))
+    values = old.values + added.values
+    is_exact = old.is_exact and added.is_exact and not loops and sequence.kind == "list"
+    if is_exact and len(values) <= LONGEST_EXACT_SEQUENCE:
+        walk.heap.write(sequence, ITEMS, Items(values, marks=marks))
+    else:
+        walk.heap.write(sequence, ITEMS, Items(samples(values), False, marks=marks))
+
+
+def forget_order(walk: Walk, container: Container, *added: Value) -> None:
+    """After a change that is not followed item by item."""
+    contents = container.slots.get(ITEMS)
+    values = contents.values if type(contents) is Items else ()
+    walk.heap.write(container, ITEMS, Items(samples((*values, *added)), is_exact=False))
+
+
+def delete_item(walk: Walk, target: Value, index: Value, written: Site, site: Site) -> None:
+    if type(target) is not Container:
+        return
+    note_mutation(walk, target, written, "shrink", (), site)
+    target.is_bounded = True
+    if target.kind == "dict" and type(index) is Const:
+        walk.heap.write(target, (index.value,), None)
+    else:
+        forget_order(walk, target)
+
+
+def merge_into(walk: Walk, mapping: Container, source: Value) -> None:
+    """What `dict.update` does."""
+    if type(source) is not Container or source.kind != "dict":
+        forget_order(walk, mapping, unknown(source.marks & {SYMBOLIC}))
+        return
+    for key, value in list(source.slots.items()):
+        if type(value) is Items:
+            forget_order(walk, mapping, *value.values)
+        else:
+            walk.heap.write(mapping, key, value)

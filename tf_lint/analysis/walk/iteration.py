@@ -1,0 +1,174 @@
+"""What iterating a value yields."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from tf_lint.analysis import shapes
+from tf_lint.analysis.context import LoopKind
+from tf_lint.analysis.events import Iteration, Replay
+from tf_lint.analysis.joins import join_all, sample
+from tf_lint.analysis.marks import DIVERSE, SYMBOLIC, Marks, Resizes, Varies
+from tf_lint.analysis.objects import ITEMS, Array, Container, Instance, Variable
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.tensors import first_size
+from tf_lint.analysis.values import (
+    UNKNOWN,
+    Const,
+    Dataset,
+    DatasetIterator,
+    Items,
+    OneOf,
+    Proof,
+    Range,
+    Scalar,
+    Shape,
+    Tensor,
+    Value,
+    Zipped,
+    is_none,
+    scalar_kind,
+    unknown,
+)
+from tf_lint.analysis.walk.items import dim_value, state_marks
+from tf_lint.analysis.walk.state import Walk
+
+
+@dataclass(slots=True)
+class Stream:
+    element: Value
+    """Stands for any item."""
+    items: tuple[Value, ...] | None = None
+    length: int | None = None
+    kind: LoopKind = "python"
+    """The kind of loop that AutoGraph makes of a `for` over it."""
+
+    def as_items(self) -> Items:
+        return Items(self.items) if self.items is not None else Items((self.element,), is_exact=False)
+
+
+def iterate(walk: Walk, value: Value, site: Site, construct: str) -> Stream:
+    if walk.context.trace:
+        walk.emit(Iteration(site, walk.context, value, construct))
+    return stream_of(walk, value, site)
+
+
+def stream_of(walk: Walk, value: Value, site: Site) -> Stream:
+    match value:
+        case Container():
+            return _of_container(walk, value)
+        case Range(length=length, element=element):
+            return Stream(element, length=length)
+        case Zipped():
+            return _of_zip(walk, value, site)
+        case Dataset() | DatasetIterator():
+            if type(value) is Dataset:
+                for trace in value.traces:
+                    walk.emit(Replay(site, walk.context, trace, value))
+            kind: LoopKind = "dataset" if type(value) is Dataset else "iterator"
+            return Stream(produced(walk, value.element, site), kind=kind if walk.context.graph else "python")
+        case Tensor() | Variable():
+            return _of_tensor(walk, value, site)
+        case Array():
+            row = Array(walk.birth(site), shapes.without_first(value.shape), value.dtype, marks=value.marks)
+            return Stream(replace(row, marks=_diverse(row)), length=first_size(value))
+        case Shape(dims=dims) if shapes.rank(dims) is not None:
+            sizes = tuple(dim_value(value, each, site) for each in dims)
+            return Stream(join_all(sizes), sizes, len(sizes))
+        case OneOf(options=options):
+            return Stream(
+                join_all(stream_of(walk, each, site).element for each in options if not is_none(each))
+            )
+        case Instance(role="File"):
+            return Stream(Scalar("str", marks=frozenset([DIVERSE])))
+    if scalar_kind(value) == "str":
+        return Stream(Scalar("str"))
+    return Stream(unknown(frozenset(mark for mark in value.marks if type(mark) not in (Varies, Resizes))))
+
+
+def _diverse(value: Value) -> Marks:
+    return frozenset([DIVERSE, *(mark for mark in value.marks if type(mark) is not Resizes)])
+
+
+def _of_container(walk: Walk, container: Container) -> Stream:
+    contents = container.contents
+    values = contents.values
+    if container.kind == "dict":
+        keys = [Const(key) for key, _ in container.entries() if isinstance(key, str | int | float | None)]
+        values = (*keys, UNKNOWN) if ITEMS in container.slots else tuple(keys)
+    element = sample(values).marked(state_marks(walk, container))
+    return Stream(element, values, len(values)) if contents.is_exact else Stream(element)
+
+
+def _of_tensor(walk: Walk, value: Tensor | Variable, site: Site) -> Stream:
+    if type(value) is Tensor and value.proof is not Proof.ONE:
+        # It may be a list, a dict or a Dataset just as well.
+        return Stream(replace(value, dtype=None, extends=()) if value.trace else unknown(frozenset()))
+    row = walk.tensor(site, [value], value.dtype, shapes.without_first(value.shape)).marked([DIVERSE])
+    row.is_constant = False
+    return Stream(row, length=first_size(value), kind="tensor" if walk.context.graph else "python")
+
+
+def _of_zip(walk: Walk, zipped: Zipped, site: Site) -> Stream:
+    streams = [stream_of(walk, each, site) for each in zipped.parts]
+    counted = streams[1:] if zipped.is_enumeration else streams
+    if counted and all(each.kind in ("dataset", "iterator") for each in counted):
+        index = [Tensor(walk.context.graph, "int64", ())] if zipped.is_enumeration else []
+        return Stream(
+            walk.sequence(site, "tuple", index + [each.element for each in counted]), kind="dataset"
+        )
+    element = walk.sequence(site, "tuple", [each.element for each in streams])
+    lengths = [each.length for each in counted if each.length is not None]
+    length = min(lengths) if counted and len(lengths) == len(counted) else None
+    columns = [each.items for each in counted if each.items is not None]
+    if length is None or len(columns) < len(counted):
+        return Stream(element, length=length)
+    if zipped.is_enumeration:
+        start = zipped.parts[0].first if type(zipped.parts[0]) is Range else None
+        columns.insert(
+            0, tuple(streams[0].element if start is None else Const(start + i) for i in range(length))
+        )
+    return Stream(
+        element, tuple(walk.sequence(site, "tuple", row) for row in zip(*columns, strict=False)), length
+    )
+
+
+def produced(walk: Walk, element: Value, site: Site, depth: int = 3) -> Value:
+    """A Dataset's element as the code that asks for it gets it: symbolic in a graph, else real."""
+    if type(element) is Container and depth:
+        return rebuilt(walk, element, site, lambda each: produced(walk, each, site, depth - 1))
+    graph = walk.context.graph
+    if type(element) is not Tensor:
+        return Tensor(graph, proof=Proof.NEST, marks=frozenset([DIVERSE]))
+    shape = element.shape if graph else shapes.concrete(element.shape)
+    return Tensor(graph, element.dtype, shape, element.proof, marks=frozenset([DIVERSE]))
+
+
+def rebuilt(walk: Walk, container: Container, site: Site, convert: Callable[[Value], Value]) -> Container:
+    """A new container of the same structure, with each item converted."""
+    copy = Container(walk.birth(site), container.kind, container.fields)
+    for key, value in container.slots.items():
+        if key == ITEMS and type(value) is Items:
+            copy.slots[key] = replace(value, values=tuple(map(convert, value.values)))
+        elif type(key) is tuple:
+            copy.slots[key] = convert(value)
+    return copy
+
+
+def unpack(walk: Walk, value: Value, count: int, star: int | None, site: Site) -> list[Value]:
+    """The values for `count` targets, of which one may be starred."""
+    if type(value) is Shape and star is None:
+        return [dim_value(value, shapes.dim(value.dims, axis), site) for axis in range(count)]
+    stream = iterate(walk, value, site, "unpacking")
+    items = stream.items
+    if items is not None and star is None and len(items) == count:
+        return list(items)
+    if items is not None and star is not None and len(items) >= count - 1:
+        end = len(items) - (count - 1 - star)
+        return [*items[:star], walk.sequence(site, "list", items[star:end]), *items[end:]]
+    # The items of a tuple are often of different kinds, so a sample says nothing about any one of them.
+    element = stream.element
+    if type(value) is Container and type(element) is not Tensor:
+        element = unknown(element.marks - {DIVERSE, SYMBOLIC})
+    return [walk.sequence(site, "list", [element], False) if i == star else element for i in range(count)]

@@ -1,0 +1,255 @@
+"""Loops. A Python loop is walked twice, to see what varies; a graph loop once, as TensorFlow traces it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import libcst as cst
+
+from tf_lint.analysis import shapes
+from tf_lint.analysis.context import Invocation, Loop, Trace
+from tf_lint.analysis.events import Assignment, LoopEnd, LoopVariable
+from tf_lint.analysis.heap import Changes
+from tf_lint.analysis.joins import join
+from tf_lint.analysis.marks import DIVERSE, WATCHED, Carried, Resizes, Varies
+from tf_lint.analysis.objects import Array, Container, grows_from
+from tf_lint.analysis.syntax import descendants, dotted, facts
+from tf_lint.analysis.tensors import as_tensor
+from tf_lint.analysis.values import (
+    UNKNOWN,
+    Const,
+    Proof,
+    Range,
+    Tensor,
+    Unsettled,
+    Value,
+    Zipped,
+    as_int,
+    is_none,
+    scalar_kind,
+)
+from tf_lint.analysis.walk.assignments import assign
+from tf_lint.analysis.walk.branches import join_side_exits, test_condition
+from tf_lint.analysis.walk.iteration import Stream, iterate, rebuilt
+from tf_lint.analysis.walk.state import Flow, Walk
+
+LONGEST_UNROLLED = 4
+DEEPEST_UNROLLED = 2
+DEEPEST_REPEATED = 4
+
+Body = Callable[[Value], Flow | None]
+
+
+def run_for(walk: Walk, node: cst.For) -> Flow | None:
+    source = walk.eval(node.iter)
+    site = walk.site(node.iter)
+    stream = iterate(walk, source, site, "for")
+
+    def body(item: Value) -> Flow | None:
+        assign(walk, node.target, item, Assignment(walk.site(node.target)))
+        return walk.run(node.body)
+
+    if stream.kind != "python" and walk.context.autograph:
+        _run_graph_loop(walk, Loop(walk.tick(), site, stream.kind), node, lambda: body(stream.element))
+        flow = None
+    else:
+        loop = Loop(
+            walk.tick(), site, passes=stream.length, over_parameter=_presumed_parameter(walk, node, source)
+        )
+        loop.is_surely_python = _is_python_iterable(source)
+        flow = repeat(walk, loop, stream, body)
+    return flow or _run_else(walk, node)
+
+
+def _is_python_iterable(source: Value) -> bool:
+    if type(source) is Zipped:
+        return any(map(_is_python_iterable, source.parts[source.is_enumeration :]))
+    return isinstance(source, Container | Array) or (type(source) is Range and source.element is not UNKNOWN)
+
+
+def _presumed_parameter(walk: Walk, node: cst.For, source: Value) -> str | None:
+    trace, invocation = walk.context.innermost(Trace), walk.context.innermost(Invocation)
+    if type(source) is not Tensor or source.proof is not Proof.PRESUMED or type(node.iter) is not cst.Name:
+        return None
+    if not (trace and invocation and trace.wrapper and trace.call_site is None and walk.context.autograph):
+        return None
+    name = node.iter.value
+    function = invocation.function
+    is_parameter = name not in facts(function.site.file, function.node).assigned_names
+    return name if function is trace.wrapper.definition and is_parameter else None
+
+
+def _run_else(walk: Walk, node: cst.For | cst.While) -> None:
+    if node.orelse is not None:
+        with walk.within(walk.context):
+            walk.run(node.orelse.body)
+
+
+def run_while(walk: Walk, node: cst.While) -> Flow | None:
+    site = walk.site(node.test)
+    test = test_condition(walk, node.test, "while")
+    if test.on_tensor and walk.context.autograph:
+        _run_graph_loop(walk, Loop(walk.tick(), site, "tensor"), node, lambda: walk.run(node.body))
+        return None
+    if test.truth is False:
+        return None
+
+    def body(_: Value) -> Flow | None:
+        flow = walk.run(node.body)
+        if flow is None:
+            walk.eval(node.test)
+        return flow
+
+    loop = Loop(walk.tick(), site, passes=_counted_passes(walk, node), is_surely_python=test.truth is True)
+    return repeat(walk, loop, Stream(Const(None)), body) or _run_else(walk, node)
+
+
+def _counted_passes(walk: Walk, node: cst.While) -> int | None:
+    """The passes of `while i < 1000: ...; i += 1`, in graph code, where their number matters."""
+    test = node.test
+    if not walk.context.trace or type(test) is not cst.Comparison or not (name := dotted(test.left)):
+        return None
+    comparison = test.comparisons[0]
+    steps = [
+        each for each in descendants(node.body) if type(each) is cst.AugAssign and dotted(each.target) == name
+    ]
+    if (
+        type(comparison.operator) is not cst.LessThan
+        or len(steps) != 1
+        or type(steps[0].value) is not cst.Integer
+    ):
+        return None
+    start, stop = (
+        as_int(walk.eval(each)) if dotted(each) or type(each) is cst.Integer else None
+        for each in (test.left, comparison.comparator)
+    )
+    step = steps[0].value.evaluated_value
+    return (stop - start) // step if start is not None and stop is not None and step else None
+
+
+def repeat(walk: Walk, loop: Loop, stream: Stream, body: Body) -> Flow | None:
+    """Walks a Python loop. It is taken to run at least once, unless it is known to be empty."""
+    ops_before = walk.op_count
+    depth = sum(1 for _ in walk.context.all(Loop))
+    is_cheap = depth < DEEPEST_UNROLLED and walk.steps_left > 0
+    if stream.length == 0:
+        return None
+    if stream.items is not None and len(stream.items) <= LONGEST_UNROLLED and is_cheap:
+        flow = _unroll(walk, loop, stream.items, body)
+    else:
+        flow = _approximate(walk, loop, stream, body, may_repeat=depth < DEEPEST_REPEATED)
+    if walk.context.trace:
+        walk.emit(LoopEnd(loop.site, walk.context, loop, walk.op_count > ops_before, []))
+    return flow if flow in (Flow.RETURN, Flow.RAISE) else None
+
+
+def _one_pass(walk: Walk, loop: Loop, action: Callable[[], Flow | None]) -> Flow | None:
+    exits = len(walk.frame.side_exits)
+    with walk.within(walk.context.inside(loop)):
+        flow = action()
+    has_other_way = any(each in (Flow.BREAK, Flow.CONTINUE) for each, _ in walk.frame.side_exits[exits:])
+    join_side_exits(walk, (Flow.BREAK, Flow.CONTINUE), exits)
+    return None if flow is Flow.CONTINUE or has_other_way else flow
+
+
+def _unroll(walk: Walk, loop: Loop, items: tuple[Value, ...], body: Body) -> Flow | None:
+    for item in items:
+        if flow := _one_pass(walk, loop, lambda each=item: body(each)):  # type: ignore[misc]
+            return flow
+    return None
+
+
+def _approximate(walk: Walk, loop: Loop, stream: Stream, body: Body, may_repeat: bool) -> Flow | None:
+    def next_pass() -> Flow | None:
+        item = stream.element if stream.length == 1 else _varying(walk, stream.element, loop)
+        return body(item)
+
+    worth_before, updates_before = walk.repeat_worthy, len(walk.updates)
+    for _ in range(2):
+        checkpoint = walk.heap.checkpoint(loop.time)
+        flow = _one_pass(walk, loop, next_pass)
+        before = walk.heap.keep(checkpoint)
+        if flow or stream.length == 1:
+            # A loop of unknown length may be empty, so what follows it is not dead.
+            return flow if stream.length else None
+        _widen(walk, loop, before, {slot for slot, _ in walk.updates[updates_before:]})
+        if not may_repeat or walk.repeat_worthy == worth_before or walk.steps_left <= 0:
+            break
+    return None
+
+
+def _varying(walk: Walk, item: Value, loop: Loop, depth: int = 2) -> Value:
+    """An item that differs from the other items differs from pass to pass."""
+    if type(item) is Container and depth:
+        if item.kind != "tuple":
+            return item
+        return rebuilt(walk, item, loop.site, lambda each: _varying(walk, each, loop, depth - 1))
+    marks = [Resizes(loop)] if any(item.marks_of(Resizes)) else []
+    if DIVERSE in item.marks or any(item.marks_of(Varies)):
+        return _with_marks(item, [Varies(loop), *marks])
+    return _with_marks(item, marks) if marks else item
+
+
+def _with_marks(value: Value, marks: list[Varies | Resizes] | list[Resizes]) -> Value:
+    return replace(value, marks=value.marks.union(marks)) if type(value) is Array else value.marked(marks)
+
+
+def _widen(walk: Walk, loop: Loop, before: Changes, updated: set[tuple[object, object]]) -> None:
+    """Makes what one pass has changed stand for what any number of passes would."""
+    for slot, old in before.items():
+        holder, key = slot
+        new = holder.slots.get(key)
+        if old is None or new is None or new is old:
+            continue
+        if scalar_kind(new) and scalar_kind(old):
+            new = join(old, new)
+            if slot in updated and type(new) is not Const and scalar_kind(new) != "bool":
+                new = new.marked([Varies(loop)])
+        elif slot in updated and grows_from(new, old):
+            new = _growing(walk, new, loop)
+        else:
+            continue
+        walk.heap.write(holder, key, new)
+
+
+def _growing(walk: Walk, value: Value, loop: Loop) -> Value:
+    if type(value) is Container:
+        return walk.sequence(loop.site, value.kind, value.contents.values, False, frozenset([Resizes(loop)]))
+    assert isinstance(value, Tensor | Array)
+    shape = tuple(each if each == "..." else "?" for each in value.shape)
+    return replace(value, shape=shape, marks=value.marks | {Resizes(loop)})
+
+
+def _run_graph_loop(
+    walk: Walk, loop: Loop, node: cst.For | cst.While, body: Callable[[], Flow | None]
+) -> None:
+    scope, graph = walk.frame.scope, walk.context.graph
+    names = sorted(facts(scope.file, node).assigned_names)
+    before: dict[str, Value] = {}
+    for name in names:
+        if (value := scope.slots.get(name)) is not None:
+            carried = replace(value, is_constant=False) if type(value) is Tensor else as_tensor(value, graph)
+            before[name] = carried
+            walk.heap.write(scope, name, carried)
+    _one_pass(walk, loop, body)
+
+    variables = []
+    for name in names:
+        after, site = scope.slots.get(name), walk.frame.last_stores.get(name, loop.site)
+        if after is None or type(after) is Unsettled:
+            continue
+        after = as_tensor(after, graph)
+        if loop.kind == "dataset" and WATCHED in after.marks:
+            after = after.marked([Carried(loop)])
+        if name in before and not is_none(before[name]):
+            variables.append(LoopVariable(name, before[name], after, site))
+            if type(after) is Tensor and shapes.conflict(
+                after.shape, getattr(before[name], "shape", after.shape)
+            ):
+                after = replace(after, shape=shapes.ANY_SHAPE)
+        elif loop.kind == "dataset" or (loop.kind == "iterator" and name not in before):
+            after = Unsettled(after, "none" if name in before else "unset", loop, site)
+        walk.heap.write(scope, name, after)
+    has_invariants = any((dotted(each) or "").endswith("set_loop_options") for each in descendants(node.body))
+    walk.emit(LoopEnd(loop.site, walk.context, loop, True, variables, has_invariants))

@@ -1,0 +1,136 @@
+"""Reading and writing names and other slots."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Hashable
+
+import libcst as cst
+
+from tf_lint.analysis.events import Assignment, Read, StateRead, Store, UnsettledRead
+from tf_lint.analysis.marks import Leaked, Mark, OldValue, State
+from tf_lint.analysis.objects import Array, Container, HeapObject, Instance, Scope, Variable
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Const,
+    Lazy,
+    Member,
+    OneOf,
+    Scalar,
+    Tensor,
+    Unknown,
+    Unsettled,
+    Value,
+    is_symbolic,
+)
+from tf_lint.analysis.walk.imports import api, global_name
+from tf_lint.analysis.walk.state import Walk
+
+_KEYWORDS = {"None": NONE, "True": TRUE, "False": FALSE}
+_BUILTINS = frozenset(dir(builtins))
+_USUAL_IMPORTS = {"tf": "tensorflow", "np": "numpy", "keras": "keras"}
+_DATA = frozenset({Const, Scalar, Unknown, Member, Tensor, OneOf, Array, Variable, Container, Instance})
+
+
+def read_name(walk: Walk, node: cst.Name) -> Value:
+    name = node.value
+    if name in _KEYWORDS:
+        return _KEYWORDS[name]
+    scope = walk.frame.scope
+    scope = scope.owners.get(name, scope)
+    while True:
+        if (value := scope.slots.get(name)) is not None:
+            return read_slot(walk, scope, name, value, walk.site(node))
+        if scope.parent is None:
+            break
+        scope = scope.parent
+    walk.last_slot = None
+    if scope.star_imports and name not in _BUILTINS and (value := global_name(walk, scope, name)):
+        return value
+    if name in _BUILTINS:
+        return api(name)
+    # A pasted snippet often leaves out its imports.
+    return api(_USUAL_IMPORTS[name]) if name in _USUAL_IMPORTS else UNKNOWN
+
+
+def read_slot(walk: Walk, holder: HeapObject, key: Hashable, value: Value, site: Site) -> Value:
+    if type(value) is Lazy:
+        value = value.force()
+    elif type(value) is Unsettled:
+        walk.emit(UnsettledRead(site, walk.context, value))
+        value = value.value
+    walk.last_slot = holder, key
+    trace = walk.context.trace
+    if type(value) not in _DATA or (trace is None and type(value) is not Tensor):
+        return value
+    if trace is None or holder.birth.time > trace.time:
+        if type(key) is str:
+            walk.emit(Read(site, walk.context, holder, key, value))
+        return value
+    if (holder, key) in trace.overwritten:
+        return value
+    walk.emit(StateRead(site, walk.context, holder, key, value))
+    marks: list[Mark] = [State(holder, key)]
+    if type(key) is not str or (walk.frame.facts and key in walk.frame.facts.stored_state):
+        marks.append(OldValue(holder, key))
+    return value.marked(marks)
+
+
+def write_name(
+    walk: Walk, node: cst.Name, value: Value, assignment: Assignment, is_update: bool = False
+) -> None:
+    scope = walk.frame.scope
+    site = walk.site(node)
+    walk.frame.last_stores[node.value] = assignment.statement
+    write_slot(walk, scope.owners.get(node.value, scope), node.value, value, site, assignment, is_update)
+
+
+def write_slot(
+    walk: Walk,
+    holder: HeapObject,
+    key: str,
+    value: Value,
+    site: Site,
+    assignment: Assignment,
+    is_update: bool,
+) -> None:
+    old = holder.slots.get(key)
+    if isinstance(value, HeapObject) and not (type(holder) is Scope and holder.kind == "function"):
+        value.is_kept = True
+    trace = walk.context.trace
+    if trace is not None and holder.birth.time < trace.time:
+        is_update = (is_update or OldValue(holder, key) in value.marks) and (
+            holder,
+            key,
+        ) not in trace.overwritten
+        if not is_update:
+            trace.overwritten.add((holder, key))
+        note_write(walk, key, value, assignment.statement)
+        if type(old) is Container:
+            note_write(walk, old, value, assignment.statement)
+        if is_symbolic(value):
+            value = value.marked([Leaked(assignment.statement, walk.context)])
+    if is_update:
+        walk.updates.append(((holder, key), assignment.statement))
+    if old is not None or type(holder) is not Scope or holder is not walk.frame.scope:
+        walk.emit(Store(site, walk.context, holder, key, value, old, is_update, assignment))
+    walk.heap.write(holder, key, value)
+
+
+def note_write(walk: Walk, token: Hashable, value: Value, site: Site) -> None:
+    """Records a write that may be what makes a guard hold."""
+    if walk.context.trace:
+        walk.context.trace.written[token] = value, site
+
+
+def declare(walk: Walk, node: cst.Global | cst.Nonlocal) -> None:
+    scope = walk.frame.scope
+    for item in node.names:
+        name, owner = item.name.value, scope
+        while owner.parent and (type(node) is cst.Global or owner is scope or name not in owner.slots):
+            owner = owner.parent
+        scope.owners[name] = owner

@@ -1,0 +1,310 @@
+"""Arithmetic and comparisons."""
+
+from __future__ import annotations
+
+import operator as python
+from collections.abc import Callable
+from typing import Any
+
+import libcst as cst
+
+from tf_lint.analysis import shapes
+from tf_lint.analysis.events import Formatting, Operation
+from tf_lint.analysis.joins import join_all
+from tf_lint.analysis.marks import (
+    DIVERSE,
+    PLAIN,
+    SYMBOLIC,
+    Marks,
+    MissingSize,
+    Rankless,
+    Resizes,
+    TensorText,
+    Varies,
+)
+from tf_lint.analysis.objects import ITEMS, Array, Container, Instance, Variable, ending_of, leaves
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.tensors import dtype_of, length_changes, shape_of
+from tf_lint.analysis.values import (
+    Api,
+    Const,
+    Items,
+    OneOf,
+    Proof,
+    Scalar,
+    Tensor,
+    Unknown,
+    Value,
+    as_int,
+    as_str,
+    comes_from_graph,
+    is_none,
+    scalar_kind,
+    unknown,
+)
+from tf_lint.analysis.walk.state import Walk
+
+_ARITHMETIC = {
+    "Add": "+", "Subtract": "-", "Multiply": "*", "Divide": "/", "FloorDivide": "//", "Modulo": "%",
+    "Power": "**", "MatrixMultiply": "@", "BitAnd": "&", "BitOr": "|", "BitXor": "^",
+    "LeftShift": "<<", "RightShift": ">>",
+}  # fmt: skip
+BINARY = {getattr(cst, name): symbol for name, symbol in _ARITHMETIC.items()}
+AUGMENTED = {getattr(cst, f"{name}Assign"): symbol for name, symbol in _ARITHMETIC.items()}
+COMPARISONS: dict[type, str] = {
+    cst.Equal: "==", cst.NotEqual: "!=", cst.LessThan: "<", cst.LessThanEqual: "<=", cst.GreaterThan: ">",
+    cst.GreaterThanEqual: ">=", cst.Is: "is", cst.IsNot: "is not", cst.In: "in", cst.NotIn: "not in",
+}  # fmt: skip
+_FOLDED: dict[str, Callable[[Any, Any], Any]] = {
+    "+": python.add, "-": python.sub, "*": python.mul, "/": python.truediv, "//": python.floordiv,
+    "%": python.mod, "**": python.pow, "==": python.eq, "!=": python.ne, "<": python.lt, "<=": python.le,
+    ">": python.gt, ">=": python.ge,
+}  # fmt: skip
+
+# Where dtypes clash, the result has the one that a Python number would not have had.
+_WEAK_DTYPES = (shapes.FLOATING, "int32", "float32")
+LARGEST_FOLDED = 10**12
+LONGEST_FOLDED_TEXT = 200
+LONGEST_REPEAT = 8
+
+
+def python_marks(left: Value, right: Value) -> Marks:
+    marks = left.marks | right.marks if left.marks and right.marks else left.marks or right.marks
+    return frozenset(mark for mark in marks if type(mark) is not MissingSize) if marks else marks
+
+
+def _steady(marks: Marks) -> Marks:
+    """Without the marks of variation, for a result that can take only a few values."""
+    return frozenset(mark for mark in marks if type(mark) not in (Varies, Resizes) and mark is not DIVERSE)
+
+
+def binary(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> Value:
+    if walk.context.trace:
+        walk.emit(Operation(site, walk.context, operator, left, right))
+    marks = python_marks(left, right)
+    if operator == "%" and scalar_kind(left) == "str":
+        return _percent_format(walk, site, left, right)
+    if type(left) is Container or type(right) is Container:
+        if result := _on_containers(walk, site, operator, left, right):
+            return result
+    if isinstance(left, Tensor | Variable) or isinstance(right, Tensor | Variable):
+        return _on_tensors(walk, site, operator, left, right)
+    if type(left) is Instance and left.role == "Path":
+        return Instance(walk.birth(site), None, left.api, "Path", left.call.passing(right))
+    kinds = scalar_kind(left), scalar_kind(right)
+    if None not in kinds:
+        return _on_scalars(operator, left, right, marks)
+    if all(type(each) is Array or kind for each, kind in zip((left, right), kinds, strict=True)):
+        shape = shapes.broadcast(shape_of(left), shape_of(right)) if operator != "@" else shapes.ANY_SHAPE
+        return Array(walk.birth(site), shape, marks=marks)
+    if any(PLAIN in each.marks for each in (left, right)) and {"int", "float"} & set(kinds):
+        return Scalar("float" if "float" in kinds or operator == "/" else "int", marks=marks - {PLAIN})
+    if operator == "+" and "str" in kinds:
+        return Scalar("str", ending_of(right), marks=marks)
+    return unknown(marks if all(PLAIN in each.marks for each in (left, right)) else marks - {PLAIN})
+
+
+def _on_scalars(operator: str, left: Value, right: Value, marks: Marks) -> Value:
+    kinds = {scalar_kind(left), scalar_kind(right)}
+    if (
+        type(left) is Const
+        and type(right) is Const
+        and (folded := _fold(operator, left.value, right.value)) is not None
+    ):
+        return Const(folded, marks=marks)
+    if "str" in kinds:
+        return Scalar("str", ending_of(right), marks=marks)
+    if kinds == {"bool"} and operator in "&|^":
+        return Scalar("bool", marks=_steady(marks))
+    if operator == "%" and (as_int(right) or 4) <= 3:
+        marks = _steady(marks)
+    return Scalar("float" if "float" in kinds or operator == "/" else "int", marks=marks)
+
+
+def _fold(operator: str, left: Any, right: Any) -> int | float | str | None:
+    """Computes with constants, where that is sure to be quick."""
+    if operator not in _FOLDED:
+        return None
+    if isinstance(left, str | bytes) or isinstance(right, str | bytes):
+        if operator in ("*", "%", "**"):
+            return None
+    elif operator == "**" and abs(right or 0) > 64:
+        return None
+    try:
+        result = _FOLDED[operator](left, right)
+    except (ArithmeticError, TypeError):
+        return None
+    if isinstance(result, str):
+        return result if len(result) <= LONGEST_FOLDED_TEXT else None
+    return result if isinstance(result, int | float) and abs(result) <= LARGEST_FOLDED else None
+
+
+def _percent_format(walk: Walk, site: Site, template: Value, arguments: Value) -> Value:
+    values = list(leaves(arguments))
+    text = as_str(template) or ""
+    is_numeric = "%s" not in text and "%r" not in text and bool(text)
+    return formatted(walk, [(site.part("right") or site, each, is_numeric) for each in values], "")
+
+
+def formatted(walk: Walk, parts: list[tuple[Site, Value, bool]], ending: str) -> Value:
+    """The string that holds some values, each with its place and whether it is formatted as a number."""
+    marks: Marks = frozenset()
+    for site, value, is_numeric in parts:
+        if walk.context.trace:
+            walk.emit(Formatting(site, walk.context, value, is_numeric))
+        marks |= {mark for mark in value.marks if type(mark) is not MissingSize and mark is not SYMBOLIC}
+        if type(value) is Tensor and value.trace and value.proof is not Proof.PRESUMED:
+            marks |= {TensorText(site)}
+    return Scalar("str", ending, marks=marks)
+
+
+def _on_containers(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> Value | None:
+    sequence, other = (left, right) if type(left) is Container else (right, left)
+    assert type(sequence) is Container
+    if isinstance(other, Variable | Array) or (type(other) is Tensor and other.proof is Proof.ONE):
+        return None
+    if sequence.kind not in ("list", "tuple"):
+        return unknown(other.marks)
+    contents = sequence.contents
+    if operator == "*":
+        count = as_int(other)
+        if count is not None and count <= LONGEST_REPEAT and contents.is_exact:
+            return walk.sequence(site, sequence.kind, contents.values * max(count, 0))
+        marks = frozenset(Resizes(mark.loop) for mark in other.marks_of(Varies))
+        return walk.sequence(site, sequence.kind, contents.values, False, marks)
+    parts = [
+        each.contents if type(each) is Container else Items((unknown(each.marks),), False)
+        for each in (left, right)
+    ]
+    result = walk.sequence(
+        site, sequence.kind, parts[0].values + parts[1].values, all(p.is_exact for p in parts)
+    )
+    result.slots[ITEMS].marks = parts[0].marks | parts[1].marks
+    result.extends = left, right
+    return result
+
+
+def _proof(*values: Value) -> Proof:
+    proofs = {
+        each.proof if type(each) is Tensor else Proof.ONE
+        for each in values
+        if isinstance(each, Tensor | Variable)
+    }
+    return Proof.PRESUMED if proofs == {Proof.PRESUMED} else Proof.ONE
+
+
+def _on_tensors(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> Value:
+    if "str" in (scalar_kind(left), scalar_kind(right)) and _proof(left, right) is Proof.PRESUMED:
+        return Unknown()
+    dtypes = [each.dtype for each in (left, right) if isinstance(each, Tensor | Variable) and each.dtype]
+    dtype = min(dtypes, key=lambda each: (not shapes.is_floating(each), each in _WEAK_DTYPES), default=None)
+    if dtype is None and "float" in (scalar_kind(left), scalar_kind(right)):
+        dtype = shapes.FLOATING
+    if operator == "/" and not shapes.is_floating(dtype):
+        dtype = "float64" if dtype in ("int32", "int64") else shapes.FLOATING
+    shape = shapes.broadcast(shape_of(left), shape_of(right))
+    if operator == "@":
+        rows, columns = shape_of(left), shape_of(right)
+        is_plain = shapes.rank(rows) == shapes.rank(columns) == 2
+        shape = (rows[0], columns[1]) if is_plain else shapes.ANY_SHAPE
+    return elementwise(walk, site, [left, right], dtype, shape, _proof(left, right))
+
+
+def elementwise(
+    walk: Walk,
+    site: Site,
+    inputs: list[Value],
+    dtype: str | None,
+    shape: shapes.Dims,
+    proof: Proof = Proof.ONE,
+) -> Tensor:
+    """An op that keeps its inputs' shape, and so whatever is amiss with that shape."""
+    kept = [mark for each in inputs for mark in (*length_changes(each), *each.marks_of(Rankless))]
+    return walk.tensor(site, inputs, dtype, shape, proof).marked(kept)
+
+
+def unary(walk: Walk, node: cst.UnaryOperation) -> Value:
+    value = walk.eval(node.expression)
+    if type(value) is Const and isinstance(value.value, int | float) and type(node.operator) is cst.Minus:
+        return Const(-value.value, marks=value.marks)
+    if isinstance(value, Tensor | Variable):
+        return elementwise(walk, walk.site(node), [value], dtype_of(value), value.shape, _proof(value))
+    if kind := scalar_kind(value):
+        return Scalar(kind, marks=value.marks)
+    return (
+        Array(walk.birth(walk.site(node)), value.shape, marks=value.marks)
+        if type(value) is Array
+        else unknown(value.marks)
+    )
+
+
+def compare(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> Value:
+    if walk.context.trace or operator.startswith("is"):
+        walk.emit(Operation(site, walk.context, operator, left, right))
+    marks = _steady(python_marks(left, right))
+    truth: bool | None = None
+    if operator in ("is", "is not") or (operator in ("==", "!=") and (is_none(left) or is_none(right))):
+        same = _is_same(left, right)
+        truth = None if same is None else same == (operator in ("is", "=="))
+    elif operator in ("in", "not in"):
+        found = _contains(right, left)
+        truth = None if found is None else found == (operator == "in")
+    elif isinstance(left, Tensor | Variable) or isinstance(right, Tensor | Variable):
+        return _compare_tensors(walk, site, operator, left, right)
+    elif type(left) is Const and type(right) is Const:
+        folded = _fold(operator, left.value, right.value)
+        truth = None if folded is None else bool(folded)
+    elif Array in (type(left), type(right)):
+        return Array(walk.birth(site), marks=marks)
+    elif comes_from_graph(left) or comes_from_graph(right) or not (scalar_kind(left) and scalar_kind(right)):
+        return unknown(marks)
+    marks -= {SYMBOLIC}
+    return Scalar("bool", marks=marks) if truth is None else Const(truth, marks=marks)
+
+
+def _compare_tensors(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> Value:
+    proof = _proof(left, right)
+    has_python_only_side = any(
+        scalar_kind(each) in ("str", "bool") or isinstance(each, Api | Container) for each in (left, right)
+    )
+    if proof is Proof.PRESUMED and has_python_only_side:
+        return Scalar("bool")
+    shape = shapes.broadcast(shape_of(left), shape_of(right))
+    return walk.tensor(site, [left, right], "bool", shape, proof)
+
+
+def _is_same(left: Value, right: Value) -> bool | None:
+    if type(left) is OneOf:
+        answers = {_is_same(each, right) for each in left.options}
+        return answers.pop() if len(answers) == 1 else None
+    if type(left) is Const and type(right) is Const:
+        return left.value == right.value and type(left.value) is type(right.value)
+    if not is_none(right):
+        return _is_same(right, left) if is_none(left) else None
+    if type(left) is Tensor:
+        return False if left.proof is Proof.ONE else None
+    return None if isinstance(left, Unknown | Api) else False
+
+
+def _contains(container: Value, item: Value) -> bool | None:
+    if type(container) is not Container or not container.contents.is_exact or container.kind == "iterator":
+        return None
+    if not container.contents.values:
+        return False
+    if type(item) is not Const:
+        return None
+    if container.kind == "dict":
+        return (item.value,) in container.slots
+    members = container.contents.values
+    if all(type(each) is Const for each in members):
+        return any(type(each) is Const and each.value == item.value for each in members)
+    return None
+
+
+def eval_comparison(walk: Walk, node: cst.Comparison) -> Value:
+    left, results = walk.eval(node.left), []
+    for target in node.comparisons:
+        right = walk.eval(target.comparator)
+        results.append(compare(walk, walk.site(node), COMPARISONS[type(target.operator)], left, right))
+        left = right
+    return next((each for each in results if type(each) is Tensor), None) or join_all(results)

@@ -1,0 +1,106 @@
+"""Statements: the simple ones here, and a table of where the other kinds are run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import libcst as cst
+
+from tf_lint.analysis.context import Branch
+from tf_lint.analysis.events import Discard, Jump
+from tf_lint.analysis.syntax import descendants
+from tf_lint.analysis.values import NONE, UNKNOWN
+from tf_lint.analysis.walk import assignments, blocks, branches, definitions, imports, loops, names
+from tf_lint.analysis.walk.state import Flow, Walk
+
+
+def _expression(walk: Walk, node: cst.Expr) -> None:
+    if type(node.value) is cst.SimpleString:
+        return
+    value = walk.eval(node.value)
+    call = walk.last_library_call
+    if call is not None and call.site.node is node.value:
+        walk.emit(Discard(call.site, walk.context, call, value))
+
+
+def _return(walk: Walk, node: cst.Return) -> Flow:
+    value = walk.eval(node.value) if node.value else NONE
+    jump = Jump(walk.site(node), walk.context, "return", value)
+    walk.frame.returns.append(jump)
+    if walk.context.trace:
+        walk.emit(jump)
+    return Flow.RETURN
+
+
+def _raise(walk: Walk, node: cst.Raise) -> Flow:
+    # Its message is not looked into, and after a Python `return` it may be a case that never comes up.
+    if walk.context.trace and all(each.context.tensor_branch for each in walk.frame.returns):
+        walk.emit(Jump(walk.site(node), walk.context, "raise", UNKNOWN))
+    return Flow.RAISE
+
+
+def _assert(walk: Walk, node: cst.Assert) -> Flow | None:
+    test = branches.test_condition(walk, node.test, "assert")
+    if type(node.test) is cst.Name and node.test.value == "False":
+        walk.emit(Jump(walk.site(node), walk.context, "raise", UNKNOWN))
+        return Flow.RAISE
+    for (holder, key), value in test.if_true.narrowed.items():
+        if value is not UNKNOWN:
+            walk.heap.write(holder, key, value)
+    return None
+
+
+def _break(walk: Walk, node: cst.Break) -> Flow:
+    if walk.context.trace:
+        walk.emit(Jump(walk.site(node), walk.context, "break", UNKNOWN))
+    return Flow.BREAK
+
+
+def _match(walk: Walk, node: cst.Match) -> Flow | None:
+    walk.eval(node.subject)
+    time, site = walk.tick(), walk.site(node.subject)
+
+    def run_case(case: cst.MatchCase) -> Flow | None:
+        for pattern in descendants(case.pattern):
+            name = getattr(pattern, "name", None) or getattr(pattern, "rest", None)
+            if type(name) is cst.Name:
+                walk.heap.write(walk.frame.scope, name.value, UNKNOWN)
+        return walk.run(case.body)
+
+    actions: list[branches.Action] = [lambda each=case: run_case(each) for case in node.cases]  # type: ignore[misc]
+    last = node.cases[-1]
+    if not (type(last.pattern) is cst.MatchAs and last.pattern.pattern is None and last.guard is None):
+        actions.append(lambda: None)
+    return branches.run_arms(
+        walk, [branches.Arm(Branch(time, site, i), each) for i, each in enumerate(actions)]
+    )
+
+
+STATEMENTS: dict[type, Callable[[Walk, Any], Flow | None]] = {
+    cst.Expr: _expression,
+    cst.Assign: assignments.run_assign,
+    cst.AnnAssign: assignments.run_annotated_assign,
+    cst.AugAssign: assignments.run_augmented_assign,
+    cst.Del: assignments.run_delete,
+    cst.Return: _return,
+    cst.Raise: _raise,
+    cst.Assert: _assert,
+    cst.Break: _break,
+    cst.Continue: lambda walk, node: Flow.CONTINUE,
+    cst.Global: names.declare,
+    cst.Nonlocal: names.declare,
+    cst.Import: imports.run_import,
+    cst.ImportFrom: imports.run_import_from,
+    cst.If: branches.run_if,
+    cst.Match: _match,
+    cst.For: loops.run_for,
+    cst.While: loops.run_while,
+    cst.With: blocks.run_with,
+    cst.Try: blocks.run_try,
+    cst.TryStar: blocks.run_try,
+    cst.FunctionDef: definitions.run_definition,
+    cst.ClassDef: definitions.run_definition,
+}
+if hasattr(cst, "LazyImport"):
+    STATEMENTS |= {cst.LazyImport: imports.run_import, cst.LazyImportFrom: imports.run_import_from}

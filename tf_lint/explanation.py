@@ -1,0 +1,84 @@
+"""Turns a rule's report into a finding: its positions, its fix, and why its code is traced."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from tf_lint.analysis.context import Context, Invocation, Trace
+from tf_lint.analysis.objects import Function, definition_of
+from tf_lint.analysis.site import Site
+from tf_lint.finding import Edit, Finding, Fix, Note, Position
+from tf_lint.rules.base import Report, Suggestion
+
+MOST_EAGER_CALLERS = 3
+
+
+def finding_for(report: Report) -> Finding:
+    rule, span = report.rule, report.site.span
+    notes = dict.fromkeys([*_path_to(report.context, report.site), *report.notes])
+    traced = report.traced or _traced_function(report.context)
+    return Finding(
+        rule.code,
+        rule.name,
+        report.message,
+        rule.severity,
+        span.filename,
+        span.location,
+        span.end_location,
+        span.cell,
+        report.fix and _fix(report.fix),
+        report.help,
+        tuple(_note(site, message) for site, message in notes),
+        traced and traced.heading.span,
+        report.subject,
+    )
+
+
+def why_traced(context: Context) -> str:
+    trace = context.innermost(Trace)
+    assert trace is not None
+    names = [f"`{each.function.qualified_name}`" for each in _calls_since(context, trace.time)]
+    return f"{trace.reason} " + ", which calls ".join(names)
+
+
+def _calls_since(context: Context, time: int) -> list[Invocation]:
+    return [each for each in context.since(time) if type(each) is Invocation]
+
+
+def _path_to(context: Context, site: Site) -> list[tuple[Site, str]]:
+    """From the entry point inwards."""
+    trace = context.innermost(Trace)
+    if trace is None:
+        callers = [each for each in _calls_since(context, -1) if not each.is_entry][-MOST_EAGER_CALLERS:]
+        return [(each.site, f"`{each.function.qualified_name}` is called here") for each in callers]
+    calls = _calls_since(context, trace.time)
+    if not calls:
+        return [(trace.site, f"{trace.reason} this")]
+    start = calls[0].function.heading if trace.site == calls[0].function.site else trace.site
+    path = [(start, f"{trace.reason} `{calls[0].function.qualified_name}`")]
+    for caller, callee in pairwise(calls):
+        place = callee.function.heading if callee.site == trace.site else callee.site
+        path.append((place, f"`{caller.function.qualified_name}` calls `{callee.function.qualified_name}`"))
+    return path
+
+
+def _traced_function(context: Context) -> Function | None:
+    trace = context.innermost(Trace)
+    if trace is None:
+        return None
+    return definition_of(trace.target) or next(
+        (each.function for each in _calls_since(context, trace.time)), None
+    )
+
+
+def _note(site: Site, message: str) -> Note:
+    span = site.span
+    return Note(message, span.filename, span.location, span.end_location, span.cell)
+
+
+def _fix(suggestion: Suggestion) -> Fix:
+    def position(site: Site, edge: str) -> Position:
+        return site.span.location if edge == "start" else site.span.end_location
+
+    edits = (Edit(each.content, position(*each.start), position(*each.end)) for each in suggestion.changes)
+    return Fix(suggestion.message, suggestion.applicability, tuple(edits))

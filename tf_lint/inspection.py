@@ -1,0 +1,145 @@
+"""Runs the rules over one file and what it reaches, and turns their reports into findings."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tf_lint.analysis.context import Invocation
+from tf_lint.analysis.options import AnalysisOptions
+from tf_lint.analysis.project import Files, Project
+from tf_lint.analysis.site import CodeFile, Site
+from tf_lint.explanation import finding_for, why_traced
+from tf_lint.finding import Finding, Span
+from tf_lint.rules import all_rules
+from tf_lint.rules.base import Report
+from tf_lint.source.file import SourceFile
+
+if TYPE_CHECKING:
+    from tf_lint.analysis.walk.state import Ledger
+
+
+@dataclass(frozen=True)
+class Detection:
+    finding: Finding
+    via: Span | None = None
+    """For a finding in an imported file that would not show it alone: the call here that leads there."""
+
+
+@dataclass(frozen=True)
+class TracedFunction:
+    name: str
+    span: Span
+    reason: str
+
+
+@dataclass(frozen=True)
+class Inspection:
+    detections: tuple[Detection, ...]
+    traced: tuple[TracedFunction, ...]
+    dependencies: frozenset[Path]
+    """Every other path that was read, or looked for."""
+
+
+class Inspector:
+    """One for each process and run: it keeps the modules that it has parsed."""
+
+    def __init__(self) -> None:
+        self._files = Files()
+
+    def read(self, path: Path) -> SourceFile:
+        return self._files.read(path).source
+
+    def matters(self, source: SourceFile, options: AnalysisOptions) -> bool:
+        return self._matters(Project(self._files, self._files.wrap(source), options.roots), options)
+
+    def inspect(self, source: SourceFile, options: AnalysisOptions, list_traced: bool = False) -> Inspection:
+        self._files.trim()
+        file = self._files.wrap(source)
+        project = Project(self._files, file, options.roots)
+        if not self._matters(project, options):
+            return Inspection((), (), project.dependencies)
+        reports, ledger = _walk(file, project, options)
+        detections = [Detection(finding_for(each)) for each in reports if each.site.file is file]
+        dependencies = project.dependencies
+
+        elsewhere: dict[CodeFile, list[tuple[Report, Site]]] = defaultdict(list)
+        for report in reports:
+            if report.site.file is not file and (way_in := _way_in(report, file)):
+                elsewhere[report.site.file].append((report, way_in))
+        for other, found in elsewhere.items():
+            alone = Project(self._files, other, options.roots)
+            its_own = {(each.rule.code, each.site) for each in _walk(other, alone, options)[0]}
+            dependencies |= alone.dependencies - {file.path}
+            detections += [
+                Detection(finding_for(report), way_in.span)
+                for report, way_in in found
+                if (report.rule.code, report.site) not in its_own
+            ]
+        return Inspection(tuple(detections), _traced(file, ledger) if list_traced else (), dependencies)
+
+    @staticmethod
+    def _matters(project: Project, options: AnalysisOptions) -> bool:
+        return bool(options.graph_decorators) or project.reaches_tensorflow()
+
+
+def _walk(file: CodeFile, project: Project, options: AnalysisOptions) -> tuple[list[Report], Ledger]:
+    from tf_lint.analysis.entries import walk_file  # loads LibCST
+
+    reports: list[Report] = []
+    rules = [rule(reports) for rule in all_rules().values()]
+    handlers: dict[str, list[Callable[[Any], None]]] = defaultdict(list)
+    for rule in rules:
+        for name in vars(type(rule)):
+            if name.startswith("on_"):
+                handlers[name].append(getattr(rule, name))
+    ledger = walk_file(file, project, options, handlers)
+    for rule in rules:
+        rule.finish()
+    distinct: dict[tuple[str, Site], Report] = {}
+    for report in reports:
+        if _stands(report, file, ledger):
+            distinct.setdefault((report.rule.code, report.site), report)
+    return _most_specific(list(distinct.values())), ledger
+
+
+def _stands(report: Report, checked: CodeFile, ledger: Ledger) -> bool:
+    rule, context = report.rule, report.context
+    if context.is_importing or (report.unless is not None and report.unless()):
+        return False
+    if not rule.applies_to_tests and (checked.is_test or report.site.file.is_test):
+        return False
+    if rule.predicts_exception:
+        return not context.tolerates_errors
+    return not (context.trace and context.trace.is_functional and ledger.trains_eagerly)
+
+
+def _most_specific(reports: list[Report]) -> list[Report]:
+    """One mistake gets one finding."""
+    if len(reports) < 2:
+        return reports
+
+    def line(report: Report) -> tuple[CodeFile, int | None, int]:
+        span = report.site.span
+        return report.site.file, span.cell, span.location.row
+
+    taken = {(each.rule.code, line(each)) for each in reports}
+    return [each for each in reports if not any((code, line(each)) in taken for code in each.rule.yields_to)]
+
+
+def _way_in(report: Report, file: CodeFile) -> Site | None:
+    """The last place in the checked file on the way to a report."""
+    regions = [each for each in reversed(report.context.regions) if each.site.file is file]
+    calls = [each for each in regions if type(each) is Invocation]
+    return (calls or regions)[0].site if regions else None
+
+
+def _traced(file: CodeFile, ledger: Ledger) -> tuple[TracedFunction, ...]:
+    return tuple(
+        TracedFunction(function.qualified_name, function.heading.span, why_traced(context))
+        for function, context in ledger.traced.values()
+        if function.site.file is file
+    )

@@ -1,0 +1,1 @@
+"""TF3xx: branches, loops and recursion in graph code."""

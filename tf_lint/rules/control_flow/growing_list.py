@@ -1,0 +1,107 @@
+from __future__ import annotations
+
+from collections import defaultdict
+
+from tf_lint.analysis.context import Branch, Context, Loop, Region
+from tf_lint.analysis.events import LoopEnd, Mutation, Read
+from tf_lint.analysis.objects import Container, grows_from
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.values import Value
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Page, Report, Rule
+
+
+class GrowingList(Rule):
+    code = "TF301"
+    name = "growing-list"
+    predicts_exception = True
+    evidence = (
+        seen.Raises("TypeError|InaccessibleTensorError", seen.OUT_OF_SCOPE, "origin"),
+        seen.Raises("TypeError|ValueError", "same nested structure", "block"),
+        seen.RunsOnce(in_control_flow=True),
+    )
+    page = Page(
+        summary="""
+            Reports a Python list that grows in a graph loop or under a tensor `if`, and is read afterwards.
+        """,
+        why="""
+            The body is traced once, into a graph of its own. The list gets one item, whatever the data, and
+            using a tensor from it outside the body raises `InaccessibleTensorError`.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            @tf.function
+            def squares(count):
+                results = []
+                for i in tf.range(count):
+                    results.append(i * i)
+                return tf.stack(results)
+
+            squares(tf.constant(4))
+        """,
+        good="""
+            import tensorflow as tf
+
+            @tf.function
+            def squares(count):
+                results = tf.TensorArray(tf.int32, size=0, dynamic_size=True)
+                for i in tf.range(count):
+                    results = results.write(results.size(), i * i)
+                return results.stack()
+
+            squares(tf.constant(4))
+        """,
+        limits="""
+            The loop must be seen to run over a tensor or Dataset. The one guess is a bare `for` over the
+            parameter of a `tf.function` with no caller in sight: annotate the parameter as a list if it is
+            one.
+        """,
+    )
+
+    def __init__(self, reports: list[Report]) -> None:
+        super().__init__(reports)
+        self._grown: dict[Value, list[tuple[Mutation, Region]]] = defaultdict(list)
+
+    def on_mutation(self, event: Mutation) -> None:
+        container, trace = event.container, event.context.graph
+        if event.how != "grow" or trace is None or container.predates(trace):
+            return
+        regions = [each for each in event.context.since(container.birth.time) if _is_subgraph(each)]
+        if regions:
+            self._grown[container].append((event, regions[-1]))
+
+    def on_read(self, event: Read) -> None:
+        for growth, region in self._grown.get(event.value, ()):
+            if not event.context.is_in(region) and not event.context.excludes(growth.context):
+                self._report_growth(growth.site, growth.context, growth.target.text, region)
+
+    def on_loop_end(self, event: LoopEnd) -> None:
+        for variable in event.variables:
+            if type(variable.after) is Container and grows_from(variable.after, variable.before):
+                self._report_growth(variable.site, event.context, variable.name, event.loop)
+
+    def _report_growth(self, site: Site, context: Context, name: str, region: Region) -> None:
+        help = (
+            f"collect the values in a `{site.tf}.TensorArray`: `{name} = {name}.write({name}.size(), value)`"
+        )
+        if type(region) is not Loop:
+            message = f"`{name}` grows under a tensor condition, which is traced whatever the data: its item cannot be used afterwards"
+            help = f"append outside the `if`, choosing the value with `{site.tf}.where` or in the branches"
+        elif region.over_parameter:
+            message = f"if `{region.over_parameter}` is a tensor or Dataset, this loop is traced once and `{name}` cannot grow in it"
+        else:
+            message = f"`{name}` cannot grow in a graph loop: the body is traced once, and its item cannot be used afterwards"
+        what = "loop" if type(region) is Loop else "branch"
+        notes = (
+            []
+            if getattr(region, "over_parameter", None)
+            else [(region.site, f"this makes it a graph {what}")]
+        )
+        self.report(site, context, message, help, notes=notes, subject=name)
+
+
+def _is_subgraph(region: Region) -> bool:
+    if type(region) is Loop:
+        return region.in_graph or region.over_parameter is not None
+    return type(region) is Branch and region.on_tensor

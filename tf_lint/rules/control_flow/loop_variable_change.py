@@ -1,0 +1,96 @@
+from __future__ import annotations
+
+from tf_lint.analysis import shapes
+from tf_lint.analysis.events import LoopEnd
+from tf_lint.analysis.objects import grows_from
+from tf_lint.analysis.values import Proof, Tensor
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Page, Rule
+
+
+class LoopVariableChange(Rule):
+    code = "TF303"
+    name = "loop-variable-change"
+    predicts_exception = True
+    evidence = (
+        seen.Raises(
+            "ValueError|TypeError",
+            r"'(?P<subject>[^']+)' has (shape|dtype) .* (before the loop|after one iteration)",
+            "function",
+        ),
+        seen.Raises("ValueError|TypeError", "enters the loop with|less-specific shape", "function"),
+        seen.Raises("TypeError", "that does not match type|must have the same dtype"),
+    )
+    page = Page(
+        summary="Reports a variable whose shape or dtype changes in a graph loop.",
+        why="""
+            One graph serves every pass, so each variable must leave the body as it came in. A Python start
+            value is converted first: `total = 0` is an int32, and adding a float to it raises `TypeError`.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            @tf.function
+            def doublings(count):
+                values = tf.constant([1])
+                for _ in tf.range(count):
+                    values = tf.concat([values, 2 * values[-1:]], axis=0)
+                return values
+
+            doublings(tf.constant(3))
+        """,
+        good="""
+            import tensorflow as tf
+
+            @tf.function
+            def doublings(count):
+                values = tf.constant([1])
+                for _ in tf.range(count):
+                    tf.autograph.experimental.set_loop_options(shape_invariants=[(values, tf.TensorShape([None]))])
+                    values = tf.concat([values, 2 * values[-1:]], axis=0)
+                return values
+
+            doublings(tf.constant(3))
+        """,
+        limits="""
+            Only evident shapes and dtypes are compared. A loop directly over a Dataset may change shapes,
+            and a loop with shape invariants is trusted.
+        """,
+    )
+
+    def on_loop_end(self, event: LoopEnd) -> None:
+        for variable in event.variables:
+            before, after, name, tf = variable.before, variable.after, variable.name, variable.site.tf
+            if type(before) is not Tensor or type(after) is not Tensor:
+                continue
+            if shapes.dtypes_conflict(before.dtype, after.dtype):
+                becomes = "a float" if after.dtype == shapes.FLOATING else after.dtype
+                message = f"`{name}` enters this graph loop as {before.dtype} and is combined into {becomes}: this raises `TypeError`"
+                help = f"give `{name}` a start value of the dtype that it ends with, or cast in the body"
+            elif event.loop.kind != "dataset" and not event.has_shape_invariants and _reshapes(before, after):
+                message = f"`{name}` changes shape in a graph loop: this raises `ValueError`"
+                option = (
+                    "shape_invariants="
+                    if event.loop.kind == "callback"
+                    else f"{tf}.autograph.experimental.set_loop_options"
+                )
+                help = f"start from the final shape, use a `{tf}.TensorArray`, or declare the shape with `{option}`"
+            else:
+                continue
+            notes = [] if event.site == variable.site else [(event.site, "this makes it a graph loop")]
+            self.report(variable.site, event.context, message, help, notes=notes, subject=name)
+
+
+def _reshapes(before: Tensor, after: Tensor) -> bool:
+    if shapes.conflict(before.shape, after.shape):
+        return True
+    if not grows_from(after, before):
+        return False
+    if shapes.rank(before.shape) is None:
+        return before.proof is Proof.PRESUMED
+    # An axis whose size we don't know may be None already, and then it is free to grow.
+    return any(
+        isinstance(old, int) and old != new
+        for old, new in zip(before.shape, after.shape, strict=False)
+        if shapes.rank(after.shape)
+    )

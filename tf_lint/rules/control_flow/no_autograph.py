@@ -1,0 +1,92 @@
+from __future__ import annotations
+
+from tf_lint.analysis.context import Context, Invocation, Trace
+from tf_lint.analysis.events import Condition, Event, Iteration, LibraryCall
+from tf_lint.analysis.objects import Instance
+from tf_lint.analysis.values import Dataset, DatasetIterator, is_dynamic, is_false, is_one_symbolic
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Page, Rule
+
+
+class NoAutograph(Rule):
+    code = "TF308"
+    name = "no-autograph"
+    predicts_exception = True
+    evidence = (
+        seen.Raises("OperatorNotAllowedInGraphError", "as a Python `bool`|Iterating over"),
+        seen.Raises("TypeError", seen.SYMBOLIC),
+    )
+    page = Page(
+        summary="Reports an `if`, `while` or `for` on a tensor where AutoGraph is off.",
+        why="""
+            Without AutoGraph, Python itself needs the tensor's value, and TensorFlow raises
+            `OperatorNotAllowedInGraphError`. Keras 3 traces `call`, `train_step`, losses and schedules
+            without it, even inside your own `tf.function`.
+        """,
+        bad="""
+            import keras
+            import numpy as np
+            import tensorflow as tf
+
+            class Limit(keras.layers.Layer):
+                def call(self, x):
+                    if tf.reduce_max(x) > 1.0:
+                        x = x / 2.0
+                    return x
+
+            keras.Sequential([keras.Input([2]), Limit()]).predict(np.ones((4, 2)), verbose=0)
+        """,
+        good="""
+            import keras
+            import numpy as np
+            import tensorflow as tf
+
+            class Limit(keras.layers.Layer):
+                def call(self, x):
+                    return tf.where(tf.reduce_max(x) > 1.0, x / 2.0, x)
+
+            keras.Sequential([keras.Input([2]), Limit()]).predict(np.ones((4, 2)), verbose=0)
+        """,
+        limits="""
+            Keras 2 converts `call`. If the project uses it through `tf.keras`, and its pins do not say so,
+            set `keras-version = 2`.
+        """,
+    )
+
+    def on_condition(self, event: Condition) -> None:
+        if event.on_tensor and event.construct in ("if", "while", "expression"):
+            tf = event.site.tf
+            remedy = f"`{tf}.while_loop`" if event.construct == "while" else f"`{tf}.where` or `{tf}.cond`"
+            self._check(event, "test", remedy)
+
+    def on_iteration(self, event: Iteration) -> None:
+        if event.construct == "for" and (
+            is_one_symbolic(event.value) or isinstance(event.value, Dataset | DatasetIterator)
+        ):
+            self._check(event, "loop over", f"`{event.site.tf}.while_loop` or `{event.site.tf}.map_fn`")
+
+    def on_call(self, event: LibraryCall) -> None:
+        if event.call.name == "range" and any(map(is_dynamic, event.call.positional)):
+            self._check(event, "count to", f"`{event.site.tf}.while_loop`")
+
+    def _check(self, event: Event, verb: str, remedy: str) -> None:
+        context = event.context
+        if context.graph and not context.autograph:
+            self.report(
+                event.site,
+                context,
+                f"{_cause(context)}, so Python cannot {verb} a tensor here: this raises while tracing",
+                f"use {remedy}, or move this into a function of its own under `@{event.site.tf}.function`",
+            )
+
+
+def _cause(context: Context) -> str:
+    trace = context.innermost(Trace)
+    owners = (each.receiver for each in context.all(Invocation) if trace and each.time > trace.time)
+    keras_owner = next((each for each in owners if type(each) is Instance and each.role), None)
+    if trace and trace.wrapper and is_false(trace.wrapper.options.get("autograph")):
+        return "AutoGraph is switched off"
+    if keras_owner is None and (trace is None or trace.kind != "keras"):
+        return "AutoGraph is off"
+    is_keras2 = keras_owner.is_keras2 if keras_owner else trace is not None and trace.is_keras2
+    return f"Keras{'' if is_keras2 else ' 3'} traces this without AutoGraph"

@@ -1,0 +1,78 @@
+from __future__ import annotations
+
+from tf_lint.analysis.context import Branch, Invocation, Loop, Trace
+from tf_lint.analysis.events import Condition, Jump
+from tf_lint.analysis.site import Site
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Page, Rule
+
+
+class RaiseOnTensor(Rule):
+    code = "TF307"
+    name = "raise-on-tensor"
+    predicts_exception = True
+    evidence = (
+        seen.Raises("OperatorNotAllowedInGraphError", "as a Python `bool`"),
+        seen.RaisesWhileTracing(),
+    )
+    page = Page(
+        summary="Reports `assert` on a tensor, and `raise` under a tensor condition, in graph code.",
+        why="""
+            `assert` needs a Python bool, so it raises `OperatorNotAllowedInGraphError` on valid data too.
+            Both sides of a tensor `if` are traced, so a `raise` in one fires while tracing, whatever the
+            data.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            @tf.function
+            def root(x):
+                if x < 0.0:
+                    raise ValueError("negative")
+                return tf.sqrt(x)
+
+            root(tf.constant(4.0))
+        """,
+        good="""
+            import tensorflow as tf
+
+            @tf.function
+            def root(x):
+                tf.debugging.assert_non_negative(x, "negative")
+                return tf.sqrt(x)
+
+            root(tf.constant(4.0))
+        """,
+        limits="""
+            Checks of rank, dtype and static shape are Python's and work. A `raise` that also depends on a
+            Python condition is left alone.
+        """,
+    )
+
+    def on_condition(self, event: Condition) -> None:
+        wrappers = (each.wrapper for each in event.context.all(Trace) if each.wrapper)
+        if event.construct == "assert" and event.on_tensor:
+            if not any(each.options.given("experimental_autograph_options") for each in wrappers):
+                message = "`assert` needs a Python bool, so on a tensor it raises even for valid data"
+                self.report(event.site, event.context, message, _help(event.site))
+
+    def on_jump(self, event: Jump) -> None:
+        branch = event.context.tensor_branch
+        if event.kind != "raise" or branch is None:
+            return
+        inner = event.context.since(branch.time)
+        is_abstract = any(type(each) is Invocation for each in inner) and "NotImplemented" in event.site.text
+        if not is_abstract and not any(isinstance(each, Branch | Loop) for each in inner):
+            self.report(
+                event.site,
+                event.context,
+                "this raises while tracing, whatever the data: both sides of a tensor condition are traced",
+                _help(event.site),
+                notes=[(branch.site, "the tensor condition")],
+            )
+
+
+def _help(site: Site) -> str:
+    return (
+        f"check it in the graph, with `{site.tf}.debugging.Assert` or one of `{site.tf}.debugging.assert_*`"
+    )

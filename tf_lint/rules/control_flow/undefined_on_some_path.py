@@ -1,0 +1,130 @@
+from __future__ import annotations
+
+from itertools import combinations
+
+from tf_lint.analysis import shapes
+from tf_lint.analysis.context import Branch, Loop
+from tf_lint.analysis.events import FunctionEnd, Jump, UnsettledRead
+from tf_lint.analysis.objects import Container
+from tf_lint.analysis.tensors import dtype_of
+from tf_lint.analysis.values import Tensor, Value, is_none, scalar_kind
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Page, Rule
+
+_PROBLEMS = {
+    "unset": "is set on only one side of a tensor condition",
+    "none": "is `None` on one side of a tensor condition",
+    "dtype": "has another dtype on each side of a tensor condition",
+}
+
+
+class UndefinedOnSomePath(Rule):
+    code = "TF304"
+    name = "undefined-on-some-path"
+    predicts_exception = True
+    evidence = (
+        seen.Raises(
+            "ValueError|TypeError",
+            r"'(?P<subject>[^']+)' (must also be initialized|must be defined before|is None|may not be None|is not allowed to be None|must have the same nested structure|has dtype)",
+            "function",
+        ),
+        seen.Raises(
+            "ValueError",
+            "must also have a return statement|must also be returned|return value from a TensorFlow loop",
+            "function",
+        ),
+    )
+    page = Page(
+        summary="""
+            Reports a name or return value that is missing, `None` or of another dtype on one side of a
+            tensor branch, and a name that is first set in a loop over a Dataset and read after it.
+        """,
+        why="""
+            Both sides of a tensor `if` are traced into one `tf.cond`, whose outputs must match. So
+            TensorFlow raises while tracing, whichever side the data would take.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            @tf.function
+            def shrink(x):
+                if tf.norm(x) > 1.0:
+                    scale = 0.5
+                return scale * x
+
+            shrink(tf.ones([4]))
+        """,
+        good="""
+            import tensorflow as tf
+
+            @tf.function
+            def shrink(x):
+                scale = 1.0
+                if tf.norm(x) > 1.0:
+                    scale = 0.5
+                return scale * x
+
+            shrink(tf.ones([4]))
+        """,
+        limits="""
+            Only local names are followed. A name first set in a `tf.range` loop works unless the loop is
+            empty, and is left alone.
+        """,
+    )
+
+    def on_unsettled_read(self, event: UnsettledRead) -> None:
+        value, name = event.value, event.site.text
+        if type(value.region) is Loop:
+            problem, help = (
+                "has no value before this loop over a Dataset",
+                f"give `{name}` a start value of the right dtype before the loop",
+            )
+        else:
+            problem, help = (
+                _PROBLEMS[value.problem],
+                f"give `{name}` a value of the same dtype on both sides, or before the `if`",
+            )
+        self.report(
+            value.site,
+            event.context,
+            f"`{name}` {problem}, and is read afterwards: TensorFlow raises while tracing",
+            help,
+            notes=[(event.site, "it is read here")],
+            subject=name,
+        )
+
+    def on_function_end(self, event: FunctionEnd) -> None:
+        exits = [(each, branch) for each in event.returns if (branch := _last_choice(each))]
+        for (first, left), (second, right) in combinations(exits, 2):
+            if not first.context.excludes(second.context) or not (left.on_tensor and right.on_tensor):
+                continue
+            given, other = (second, first) if is_none(first.value) else (first, second)
+            if is_none(other.value) and (
+                type(given.value) in (Tensor, Container) or scalar_kind(given.value)
+            ):
+                message = "this returns a value on one side of a tensor condition, and the other side returns nothing"
+            elif shapes.dtypes_conflict(_dtype(first.value), _dtype(second.value)):
+                message = f"one side of a tensor condition returns {_dtype(first.value)}, and the other {_dtype(second.value)}"
+            else:
+                continue
+            help = "return a value of the same dtype on every path"
+            self.report(given.site, given.context, f"{message}: TensorFlow raises while tracing", help)
+
+
+def _dtype(value: Value) -> str | None:
+    return None if type(value) is Container else dtype_of(value)
+
+
+def _last_choice(jump: Jump) -> Branch | None:
+    """The last undecided branch on the way to a return, unless a loop is involved."""
+    regions = jump.context.in_function
+    branches = [each for each in regions if type(each) is Branch and not each.is_decided]
+    return (
+        branches[-1]
+        if branches
+        and all(
+            each.on_tensor for each in branches[next((i for i, b in enumerate(branches) if b.on_tensor), 0) :]
+        )
+        and not any(type(each) is Loop for each in regions)
+        else None
+    )

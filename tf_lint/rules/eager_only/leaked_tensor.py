@@ -1,0 +1,75 @@
+from __future__ import annotations
+
+from tf_lint.analysis.events import ForeignTensorUse
+from tf_lint.analysis.marks import Leaked
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Page, Rule
+
+
+class LeakedTensor(Rule):
+    code = "TF505"
+    name = "leaked-tensor"
+    predicts_exception = True
+    yields_to = ("TF102", "TF103", "TF203")
+    evidence = (
+        seen.Raises("TypeError|InaccessibleTensorError", seen.OUT_OF_SCOPE, "origin"),
+        seen.Raises("AttributeError|NotImplementedError", seen.SYMBOLIC, "use"),
+        seen.Raises("ValueError|TypeError", "KerasTensor", "use"),
+    )
+    page = Page(
+        summary="""
+            Reports a symbolic tensor that is stored outside its trace and used by other code, and a
+            `keras.Input` that a loss captures.
+        """,
+        why="""
+            A symbolic tensor means nothing outside the graph that it belongs to. The store is silent, and
+            the later use raises. A tensor that is cached on first use works until the second trace.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            hidden = None
+
+            @tf.function
+            def forward(x):
+                global hidden
+                hidden = tf.nn.relu(x)
+                return tf.reduce_sum(hidden)
+
+            forward(tf.ones([2]))
+            tf.reduce_max(hidden)
+        """,
+        good="""
+            import tensorflow as tf
+
+            @tf.function
+            def forward(x):
+                hidden = tf.nn.relu(x)
+                return tf.reduce_sum(hidden), hidden
+
+            _, hidden = forward(tf.ones([2]))
+            tf.reduce_max(hidden)
+        """,
+        limits="The later use must be in sight. Reading only the tensor's shape or dtype is fine.",
+    )
+
+    def on_foreign_tensor(self, event: ForeignTensorUse) -> None:
+        if event.tensor.is_keras_input:
+            self.report(
+                event.site,
+                event.context,
+                "this uses a `keras.Input`, or a tensor built from one, which has no value in the traced step: it raises",
+                "pass the data in through `y_true` or `sample_weight`, or compute the loss in a layer with `add_loss`",
+            )
+        for leak in event.tensor.marks_of(Leaked):
+            is_lazy = bool(leak.context.guards)
+            self.report(
+                leak.site,
+                leak.context,
+                "this stores a symbolic tensor outside its trace, and using it later raises",
+                f"compute it under `{leak.site.tf}.init_scope()`, or in every call"
+                if is_lazy
+                else f"return the tensor, or `assign` it to a `{leak.site.tf}.Variable`",
+                notes=[(event.site, "it is used here, after its trace has ended")],
+                unless=lambda: event.context.tolerates_errors,
+            )

@@ -1,0 +1,129 @@
+from __future__ import annotations
+
+import re
+
+from tf_lint.analysis import tables
+from tf_lint.analysis.events import Event, Indexing, LibraryCall, Operation
+from tf_lint.analysis.marks import MissingSize
+from tf_lint.analysis.objects import Variable, leaves
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.tables import Names
+from tf_lint.analysis.values import Const, Shape, Tensor, Value
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Change, Page, Rule, Suggestion
+
+_ARITHMETIC = frozenset({"+", "-", "*", "/", "//", "%", "**", "<", "<=", ">", ">="})
+_NEEDS_NUMBERS = Names("range int float", "Generator: normal uniform truncated_normal", "tf: TensorArray")
+_ACCEPTS_NONE = Names("tf: ensure_shape print", "tf.debugging: assert_shapes")
+_SIZES = re.compile(r"(new_?)?shape|size|dims|start|limit|value|x|y|depth|num_rows|maxval|multiples")
+
+
+class StaticShape(Rule):
+    code = "TF502"
+    name = "static-shape"
+    predicts_exception = True
+    fix = "safe"
+    evidence = (
+        seen.Raises(
+            "TypeError|ValueError",
+            r"NoneType|None values not supported|partially known TensorShape|[\[(, ]None[\]),]",
+            "use",
+        ),
+    )
+    page = Page(
+        summary="Reports an entry of `.shape` that is known to be `None` and is used as a number.",
+        why="""
+            `.shape` holds only what is known while tracing. The batch axis of a Keras model or of a batched
+            Dataset, and an axis that a signature leaves open, are `None` there. Arithmetic and ops raise on
+            it, and a slice silently takes everything.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            @tf.function(input_signature=[tf.TensorSpec([None, 2, 2])])
+            def flatten(images):
+                return tf.reshape(images, [images.shape[0], 4])
+
+            flatten(tf.ones([3, 2, 2]))
+        """,
+        good="""
+            import tensorflow as tf
+
+            @tf.function(input_signature=[tf.TensorSpec([None, 2, 2])])
+            def flatten(images):
+                return tf.reshape(images, [tf.shape(images)[0], 4])
+
+            flatten(tf.ones([3, 2, 2]))
+        """,
+        limits="""
+            What makes the axis unknown must be in sight: a signature, `keras.Input`, `batch`, or `fit` on
+            arrays. The fix is safe where the size goes straight into an op's shape; elsewhere it is unsafe,
+            since the size becomes an int32 tensor.
+        """,
+    )
+
+    def on_operation(self, event: Operation) -> None:
+        if event.operator in _ARITHMETIC:
+            self._check(
+                event, [each for each in (event.left, event.right) if type(each) is Const], "this raises"
+            )
+
+    def on_indexing(self, event: Indexing) -> None:
+        if isinstance(event.target, Tensor | Variable):
+            self._check(event, list(event.indices), "as an index it is ignored")
+
+    def on_call(self, event: LibraryCall) -> None:
+        call = event.call
+        if event.context.graph is None or call.name in _ACCEPTS_NONE:
+            return
+        if call.name in _NEEDS_NUMBERS or call.name.startswith(
+            ("math.", "numpy.random.", "numpy.zeros", "numpy.ones")
+        ):
+            self._check(event, [leaf for each in call.positional for leaf in leaves(each)], "this raises")
+        elif tables.op(call.name):
+            for name, value in call.named():
+                # A bare None may just mean "no value" to an optional parameter.
+                if type(value) is not Const or _SIZES.fullmatch(name) or value is call.first:
+                    self._check(
+                        event,
+                        list(leaves(value)),
+                        "this raises",
+                        call.site_of(value) if "shape" in name else None,
+                    )
+
+    def _check(
+        self, event: Event, values: list[Value], outcome: str, shape_argument: Site | None = None
+    ) -> None:
+        for value in values:
+            for mark in value.marks_of(MissingSize) if isinstance(value, Const | Shape) else ():
+                site, tf = mark.site, mark.site.tf
+                problem = "has an axis that is `None`" if type(value) is Shape else "is `None`"
+                self.report(
+                    site,
+                    event.context,
+                    f"`{site.text}` {problem} while tracing, because that size is not fixed, and is used as a number: {outcome}",
+                    f"use `{tf}.shape({_tensor_of(site).text if _tensor_of(site) else 'x'})`, which is worked out when the graph runs",
+                    notes=[]
+                    if event.site.span.location.row == site.span.location.row
+                    else [(event.site, "it is used here")],
+                    fix=_fix(site, shape_argument),
+                )
+
+
+def _attribute_of(site: Site) -> Site | None:
+    """The `x.shape` in `x.shape` or `x.shape[0]`."""
+    return next((each for each in (site, site.receiver) if each and each.code.endswith(".shape")), None)
+
+
+def _tensor_of(site: Site) -> Site | None:
+    attribute = _attribute_of(site)
+    return attribute and attribute.receiver
+
+
+def _fix(site: Site, shape_argument: Site | None) -> Suggestion | None:
+    attribute, tensor, tf = _attribute_of(site), _tensor_of(site), site.file.tensorflow_name
+    is_direct = shape_argument is not None and site in (shape_argument, *shape_argument.elements())
+    if not (attribute and tensor and tf) or (attribute == site and not is_direct):
+        return None
+    change = Change.replace(attribute, f"{tf}.shape({tensor.code})")
+    return Suggestion(f"Use `{tf}.shape`", "safe" if is_direct else "unsafe", [change])

@@ -1,0 +1,133 @@
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+
+from tf_lint.analysis.context import Branch
+from tf_lint.analysis.events import LibraryCall, OldApiUse
+from tf_lint.analysis.site import CodeFile
+from tf_lint.analysis.tables import Names
+from tf_lint.analysis.values import Tensor
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Page, Report, Rule
+
+RENAMED = {
+    "tf.ceil": "math.ceil",
+    "tf.check_numerics": "debugging.check_numerics",
+    "tf.FixedLenFeature": "io.FixedLenFeature",
+    "tf.gfile": "io.gfile",
+    "tf.image.resize_images": "image.resize",
+    "tf.is_nan": "math.is_nan",
+    "tf.log": "math.log",
+    "tf.multinomial": "random.categorical",
+    "tf.parse_single_example": "io.parse_single_example",
+    "tf.Print": "print",
+    "tf.py_func": "numpy_function",
+    "tf.random_normal": "random.normal",
+    "tf.random_shuffle": "random.shuffle",
+    "tf.random_uniform": "random.uniform",
+    "tf.read_file": "io.read_file",
+    "tf.rsqrt": "math.rsqrt",
+    "tf.set_random_seed": "random.set_seed",
+    "tf.squared_difference": "math.squared_difference",
+    "tf.to_float": "cast",
+    "tf.to_int32": "cast",
+    "tf.truncated_normal": "random.truncated_normal",
+}
+_GRAPH_MODE_ONLY = Names("tf.compat.v1: placeholder", "tf: gradients", "Tensor: eval", "Variable: eval")
+_VERSION_TEST = re.compile(r"version|hasattr|tf_?[12]|v[12]", re.IGNORECASE)
+_GRAPH_MODE = re.compile(
+    r"disable_(eager_execution|v2_behavior)|compat\.v1 as |compat import v1|= *\w+\.compat\.v1\b(?!\.)"
+)
+_FEWEST_FOR_A_TF1_FILE = 3
+
+
+class Tf1Api(Rule):
+    code = "TF503"
+    name = "tf1-api"
+    predicts_exception = True
+    evidence = (
+        seen.Raises(
+            "AttributeError|ImportError",
+            r"module '(tensorflow|keras|tf_keras)[\w.]*' has no attribute|named 'tensorflow\.|cannot import name|not available with Keras 3",
+        ),
+        seen.Raises("RuntimeError|NotImplementedError", "[Ee]ager execution|Session graph is empty", "use"),
+    )
+    page = Page(
+        summary="Reports a TensorFlow 1 name that TensorFlow 2 lacks, and Session idioms in eager code.",
+        why="""
+            The name raises `AttributeError`, perhaps only on a path that is rarely taken. Placeholders,
+            `eval` and `tf.gradients` need a graph, and raise under eager execution.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            noise = tf.random_normal([2])
+        """,
+        good="""
+            import tensorflow as tf
+
+            noise = tf.random.normal([2])
+        """,
+        limits="""
+            A file that is wholly TensorFlow 1 gets one finding. Programs that use `compat.v1` throughout,
+            and names behind a version test, get none.
+        """,
+    )
+
+    def __init__(self, reports: list[Report]) -> None:
+        super().__init__(reports)
+        self._missing: dict[CodeFile, list[OldApiUse]] = defaultdict(list)
+
+    def on_old_api(self, event: OldApiUse) -> None:
+        context = event.context
+        if event.is_missing and not context.tolerates_errors and not context.is_importing:
+            if not any(
+                _VERSION_TEST.search(each.site.text) or each.is_handler for each in context.all(Branch)
+            ):
+                self._missing[event.site.file].append(event)
+
+    def on_call(self, event: LibraryCall) -> None:
+        call, context = event.call, event.context
+        is_session_run = call.name == "Session.run" and type(call.first) is Tensor
+        if call.name not in _GRAPH_MODE_ONLY and not is_session_run:
+            return
+        operand = call.first if is_session_run else call.receiver
+        was_made_in_graph = type(operand) is Tensor and operand.is_v1
+        needs_block = is_session_run or call.method == "eval"
+        if (
+            context.trace
+            or context.is_speculative
+            or was_made_in_graph
+            or (context.block("v1_graph") and not (needs_block and type(operand) is Tensor))
+        ):
+            return
+        if not _GRAPH_MODE.search(event.site.file.source.text):
+            self.report(
+                event.site,
+                context,
+                f"`{event.site.callee.text}` needs a TensorFlow 1 graph, so it raises under eager execution",
+                "compute directly, read results with `.numpy()`, and take gradients with `tf.GradientTape`",
+                unless=lambda: event.site.file in self._missing,
+            )
+
+    def finish(self) -> None:
+        for uses in self._missing.values():
+            names = sorted({each.api.name for each in uses})
+            if len(names) >= _FEWEST_FOR_A_TF1_FILE or ("tf.Session" in names and len(names) > 1):
+                first = min(uses, key=lambda each: (each.site.span.cell or 0, each.site.span.location))
+                self.report(
+                    first.site,
+                    first.context,
+                    f"this file is written for TensorFlow 1: it uses {len(names)} names that TensorFlow 2 lacks",
+                    "port it, or `import tensorflow.compat.v1 as tf` and call `tf.disable_v2_behavior()`",
+                )
+                continue
+            for use in uses:
+                new, tf = RENAMED.get(use.api.name), use.site.tf
+                help = (
+                    f"use `{tf}.{new}`"
+                    if new
+                    else f"use its TensorFlow 2 replacement, or look for it under `{tf}.compat.v1`"
+                )
+                self.report(use.site, use.context, f"TensorFlow 2 has no `{use.api.name}`: this raises", help)

@@ -1,0 +1,85 @@
+from __future__ import annotations
+
+from tf_lint.analysis import tables
+from tf_lint.analysis.events import LibraryCall
+from tf_lint.analysis.marks import Rankless
+from tf_lint.analysis.objects import Instance
+from tf_lint.analysis.tables import Names
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Page, Rule
+
+NEEDS_RANK = Names(
+    "tf.image: resize resize_with_pad",
+    "tf: unstack",
+    "TensorShape: as_list",
+)
+
+
+class UnknownRank(Rule):
+    code = "TF507"
+    name = "unknown-rank"
+    predicts_exception = True
+    evidence = (
+        seen.Raises(
+            "ValueError|TypeError",
+            "contains no shape|unknown rank|unknown TensorShape|rank .*(known|None)",
+            "later",
+        ),
+    )
+    page = Page(
+        summary="""
+            Reports the output of `py_function`, `numpy_function` or `decode_image` reaching an op or layer
+            that needs its rank.
+        """,
+        why="""
+            In a graph, TensorFlow cannot tell how many axes these give. Resizing, unstacking and Keras's
+            layers need to know, and raise `ValueError`.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            def load(blob):
+                image = tf.io.decode_image(blob, channels=3)
+                return tf.image.resize(image, [4, 4])
+
+            blob = tf.io.encode_png(tf.zeros([8, 8, 3], tf.uint8))
+            tf.data.Dataset.from_tensors(blob).map(load)
+        """,
+        good="""
+            import tensorflow as tf
+
+            def load(blob):
+                image = tf.io.decode_image(blob, channels=3, expand_animations=False)
+                return tf.image.resize(image, [4, 4])
+
+            blob = tf.io.encode_png(tf.zeros([8, 8, 3], tf.uint8))
+            tf.data.Dataset.from_tensors(blob).map(load)
+        """,
+        limits="""
+            The tensor is followed through element-wise ops, `map` and `batch` only. Any `set_shape` on it
+            is trusted.
+        """,
+    )
+
+    def on_call(self, event: LibraryCall) -> None:
+        call = event.call
+        layer = call.receiver if type(call.receiver) is Instance and call.method == "__call__" else None
+        is_layer = (
+            layer is not None
+            and layer.is_layer
+            and (tables.layer_state(layer.api) == "weights" or layer.api == "keras.Sequential")
+            and layer.api != "keras.layers.Embedding"
+        )
+        if event.context.graph is None or not (call.name in NEEDS_RANK or is_layer) or call.given("num"):
+            return
+        for mark in (call.receiver if call.method == "as_list" else call.first).marks_of(Rankless):
+            if not mark.mended:
+                self.report(
+                    mark.site,
+                    mark.context,
+                    f"in a graph, the result of `{mark.name}` has no known rank, which `{layer.name if layer else call.method}` needs: it raises",
+                    "pass `expand_animations=False`, or use `decode_png` or `decode_jpeg`"
+                    if mark.name == "decode_image"
+                    else f"declare its shape, with `set_shape` or `{mark.site.tf}.ensure_shape`",
+                    notes=[(event.site, "the rank is needed here")],
+                )

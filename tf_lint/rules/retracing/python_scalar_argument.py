@@ -1,0 +1,120 @@
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from tf_lint.analysis.events import GraphCall
+from tf_lint.analysis.marks import COUNTED, Varies
+from tf_lint.analysis.objects import GraphFunction, leaves
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.values import Const, scalar_kind
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Change, Page, Report, Rule, Suggestion
+from tf_lint.rules.retracing._calls import definition_note, may_retrace, repeating_loop
+
+MOST_STRING_MODES = 3
+
+
+class PythonScalarArgument(Rule):
+    code = "TF401"
+    name = "python-scalar-argument"
+    severity = "warning"
+    fix = "unsafe"
+    applies_to_tests = False
+    yields_to = ("TF403",)
+    evidence = (seen.Retraced("value"),)
+    page = Page(
+        summary="""
+            Reports a Python number or string that changes between calls of a `tf.function` with no
+            `input_signature`.
+        """,
+        why="""
+            A Python value is part of the graph, so each new one costs a new trace, which is often a hundred
+            times slower than a call, and keeps its memory. `reduce_retracing` does not help.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            @tf.function
+            def warm_up(step):
+                return tf.minimum(1.0, tf.cast(step, tf.float32) / 100.0)
+
+            for step in range(5):
+                warm_up(step)
+        """,
+        good="""
+            import tensorflow as tf
+
+            @tf.function
+            def warm_up(step):
+                return tf.minimum(1.0, tf.cast(step, tf.float32) / 100.0)
+
+            for step in range(5):
+                warm_up(tf.constant(step))
+        """,
+        limits="""
+            Bools, `None` and up to three strings are taken for modes. Two different numbers are reported
+            even if two traces are what you want. The fix is unsafe: a tensor has a fixed dtype, and cannot
+            go where Python needs a number.
+        """,
+    )
+
+    def __init__(self, reports: list[Report]) -> None:
+        super().__init__(reports)
+        self._literals: dict[tuple[GraphFunction, str], dict[Hashable, GraphCall]] = defaultdict(dict)
+        self._reported: set[tuple[GraphFunction, str]] = set()
+
+    def on_graph_call(self, event: GraphCall) -> None:
+        if not may_retrace(event):
+            return
+        for name, value in event.arguments.items():
+            scalars = [each for each in leaves(value) if scalar_kind(each) not in (None, "bool")]
+            loop = repeating_loop(event, (mark.loop for each in scalars for mark in each.marks_of(Varies)))
+            is_few_modes = loop and (loop.passes or 4) <= MOST_STRING_MODES and scalar_kind(value) == "str"
+            if loop and not is_few_modes:
+                self._report_argument(event, name, "changes in this loop", [(loop.site, "the loop")])
+            elif any(COUNTED in each.marks for each in scalars):
+                self._report_argument(event, name, "changes from call to call", [])
+            elif scalars and all(type(each) is Const for each in scalars):
+                self._compare_literals(
+                    event, name, tuple(each.value for each in scalars if type(each) is Const)
+                )
+
+    def _compare_literals(self, event: GraphCall, name: str, literal: tuple[Hashable, ...]) -> None:
+        seen = self._literals[event.function, name]
+        if literal in seen:
+            return
+        others = [each for each in seen.values() if not each.context.excludes(event.context)]
+        seen[literal] = event
+        is_text = all(isinstance(each, str) for each in literal)
+        if (
+            len(others) >= (MOST_STRING_MODES if is_text else 1)
+            and (event.function, name) not in self._reported
+        ):
+            notes = [(others[0].site, "it has another value here")] if others[0].site != event.site else []
+            self._report_argument(event, name, "differs from an earlier call's", notes)
+
+    def _report_argument(self, event: GraphCall, name: str, how: str, notes: list[tuple[Site, str]]) -> None:
+        function, value = event.function, event.arguments[name]
+        self._reported.add((function, name))
+        written, tf = event.call.site_of(value), event.site.tf
+        kind = "string" if scalar_kind(next(leaves(value))) == "str" else "number"
+        self.report(
+            written or event.site,
+            event.context,
+            f"`{name}` gets a Python {kind} that {how}: `{function.name}` is traced again for each value",
+            f"pass `{tf}.constant({written.text if written else name})`, or give `{function.name}` an `input_signature`",
+            notes=[*notes, definition_note(function)],
+            fix=_fix(event, name, written),
+            subject=name,
+            traced=function.definition,
+        )
+
+
+def _fix(event: GraphCall, name: str, written: Site | None) -> Suggestion | None:
+    tf, parameters = event.site.file.tensorflow_name, event.function.describe()
+    is_scalar = scalar_kind(event.arguments[name]) is not None
+    if not (tf and written and parameters and is_scalar) or name in parameters.used_as_python:
+        return None
+    changes = [Change.before(written, f"{tf}.constant("), Change.after(written, ")")]
+    return Suggestion("Pass a tensor", "unsafe", changes)

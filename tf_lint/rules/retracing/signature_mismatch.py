@@ -1,0 +1,174 @@
+from __future__ import annotations
+
+from tf_lint.analysis import shapes
+from tf_lint.analysis.context import Trace
+from tf_lint.analysis.events import GraphCall, LibraryCall, Wrap
+from tf_lint.analysis.objects import Array, Container, GraphFunction, Variable, exact_items
+from tf_lint.analysis.tensors import dtype_of, named_dtype, shape_of
+from tf_lint.analysis.values import Const, Shape, Spec, Tensor, Value, as_int, is_none
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.wording import plural
+
+
+class SignatureMismatch(Rule):
+    code = "TF405"
+    name = "signature-mismatch"
+    predicts_exception = True
+    evidence = (
+        seen.Raises(
+            "TypeError|ValueError",
+            "input_signature|Binding inputs to tf.function failed|Dimension -\\d+ must be",
+            "use",
+        ),
+        seen.Raises(
+            "TypeError|InvalidArgumentError",
+            "was expected to be a|was constructed with|missing required arguments|positional arguments",
+        ),
+        seen.WrongShapeAccepted(),
+    )
+    page = Page(
+        summary="""
+            Reports an `input_signature` that does not fit its `def`, and a call that does not fit the
+            signature or the concrete function.
+        """,
+        why="""
+            Most mismatches raise `TypeError`. A concrete function is the exception: it accepts a tensor of
+            the wrong shape, and silently computes with the shape that it was traced for.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            @tf.function(input_signature=[tf.TensorSpec([None], tf.float32)])
+            def centre(values):
+                return values - tf.reduce_mean(values)
+
+            centre(tf.constant([1, 2, 3]))
+        """,
+        good="""
+            import tensorflow as tf
+
+            @tf.function(input_signature=[tf.TensorSpec([None], tf.float32)])
+            def centre(values):
+                return values - tf.reduce_mean(values)
+
+            centre(tf.constant([1.0, 2.0, 3.0]))
+        """,
+        limits="""
+            Only evident dtypes and shapes are compared. A NumPy array of another numeric dtype is cast
+            silently, and is left alone.
+        """,
+    )
+
+    def on_call(self, event: LibraryCall) -> None:
+        if event.call.name == "tf.TensorSpec" and any(
+            (as_int(each) or 0) < 0 for each in exact_items(event.call.first) or ()
+        ):
+            message = "a `TensorSpec` cannot have a negative size: this raises `ValueError`"
+            self.report(event.site, event.context, message, "write `None` for an axis of any size")
+
+    def on_wrap(self, event: Wrap) -> None:
+        function = event.function
+        if function.signature is not None and (problem := _definition_problem(function)):
+            self.report(
+                event.site,
+                event.context,
+                f"the `input_signature` of `{function.name}` {problem}: this raises `TypeError`",
+                "pass a list with one `TensorSpec` for each parameter but `self`",
+                traced=function.definition,
+            )
+
+    def on_graph_call(self, event: GraphCall) -> None:
+        function = event.function
+        if event.concrete is not None:
+            problem, source = _concrete_problem(event, event.concrete.trace), event.concrete.birth.site
+        elif function.signature is not None and not _definition_problem(function):
+            problem, source = _call_problem(event), function.birth.site
+        else:
+            return
+        if problem:
+            self.report(
+                event.site,
+                event.context,
+                problem,
+                "convert the argument, or change what the function is traced for",
+                notes=[(source, f"`{function.name}` gets its signature here")],
+                traced=function.definition,
+            )
+
+
+def _definition_problem(function: GraphFunction) -> str | None:
+    signature, parameters = function.signature, function.describe()
+    if type(signature) is Spec or (type(signature) is Container and signature.kind == "dict"):
+        return "is not a list or tuple"
+    specs = exact_items(signature)
+    if specs is None:
+        return None
+    if any(isinstance(each, Const | Shape) or named_dtype(each) for each in specs):
+        return "holds something other than a `TensorSpec`"
+    if parameters is None or parameters.takes_more:
+        return None
+    missing = [name for name in parameters.names[len(specs) :] if name not in parameters.defaults]
+    if missing or parameters.required_keywords:
+        return f"has no spec for `{[*missing, *parameters.required_keywords][0]}`"
+    if len(specs) > len(parameters.names):
+        return f"has {plural(len(specs), 'spec')} for {plural(len(parameters.names), 'parameter')}"
+    return None
+
+
+def _call_problem(event: GraphCall) -> str | None:
+    specs, parameters = exact_items(event.function.signature), event.function.describe()
+    if specs is None or parameters is None or parameters.takes_more:
+        return None
+    expected = dict(zip(parameters.names, specs, strict=False))
+    for name, value in event.arguments.items():
+        default = parameters.defaults.get(name)
+        if name in expected:
+            if mismatch := _mismatch(value, expected[name]):
+                return f"`{name}` {mismatch}: this raises `TypeError`"
+        elif name not in parameters.names and default is None:
+            return f"`{event.function.name}` is given more arguments than its signature has: this raises `TypeError`"
+        elif type(default) is Const and (
+            isinstance(value, Tensor | Array) or _is_other_constant(value, default)
+        ):
+            return f"`{name}` has no spec, so it is fixed at its default: another value raises `TypeError`"
+    missing = [name for name in expected if name not in event.arguments and name not in parameters.defaults]
+    return (
+        f"no argument is given for `{missing[0]}`: this raises `TypeError`"
+        if missing and not event.call.is_open
+        else None
+    )
+
+
+def _concrete_problem(event: GraphCall, trace: Trace) -> str | None:
+    for name, value in event.arguments.items():
+        traced = trace.parameters.get(name)
+        if type(traced) is Const and _is_other_constant(value, traced):
+            return f"`{name}` was fixed at {traced.value!r} by the trace: another value raises `TypeError`"
+        if type(traced) is Tensor and (mismatch := _mismatch(value, Spec(traced.dtype, traced.shape))):
+            is_silent = type(value) is Tensor and not shapes.dtypes_conflict(value.dtype, traced.dtype)
+            return f"`{name}` {mismatch}: " + (
+                "the graph accepts it, but computes with the traced shape" if is_silent else "this raises"
+            )
+    return None
+
+
+def _is_other_constant(value: Value, fixed: Const) -> bool:
+    return type(value) is Const and value.value != fixed.value
+
+
+def _mismatch(value: Value, spec: Value) -> str | None:
+    if type(spec) is not Spec:
+        return None
+    if is_none(value):
+        return "is `None`, where a tensor is expected"
+    dtype, shape = dtype_of(value), shape_of(value)
+    if isinstance(value, Tensor | Variable):
+        is_wrong = shapes.dtypes_conflict(dtype, spec.dtype)
+    else:
+        is_wrong = type(value) is not Array and dtype == "float32" and "int" in (spec.dtype or "")
+    if is_wrong:
+        return f"is {dtype}, where {spec.dtype} is expected"
+    if shapes.conflict(shape, spec.shape):
+        return f"has shape {shapes.describe(shape)}, where {shapes.describe(spec.shape)} is expected"
+    return None

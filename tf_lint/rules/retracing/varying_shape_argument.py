@@ -1,0 +1,94 @@
+from __future__ import annotations
+
+from collections import defaultdict
+
+from tf_lint.analysis.context import Loop
+from tf_lint.analysis.events import GraphCall
+from tf_lint.analysis.objects import Array, Container, GraphFunction, leaves
+from tf_lint.analysis.shapes import Dims
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.tensors import length_changes
+from tf_lint.analysis.values import Tensor
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.retracing._calls import definition_note, may_retrace, repeating_loop
+
+_FEWEST_SHAPES = 3
+
+
+class VaryingShapeArgument(Rule):
+    code = "TF403"
+    name = "varying-shape-argument"
+    severity = "warning"
+    applies_to_tests = False
+    evidence = (seen.Retraced("shape"),)
+    page = Page(
+        summary="Reports a tensor, array or list whose length changes between calls of a `tf.function`.",
+        why="""
+            Each new shape costs a new trace. `reduce_retracing` relaxes a tensor's shape after the second
+            one, but a list of another length is another structure, and is always traced again.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            @tf.function
+            def peak(series):
+                return tf.reduce_max(series)
+
+            series = tf.range(6.0)
+            for end in range(1, 6):
+                peak(series[:end])
+        """,
+        good="""
+            import tensorflow as tf
+
+            @tf.function(input_signature=[tf.TensorSpec([None])])
+            def peak(series):
+                return tf.reduce_max(series)
+
+            series = tf.range(6.0)
+            for end in range(1, 6):
+                peak(series[:end])
+        """,
+        limits="""
+            Lengths that come from the data, such as those of sentences, cannot be seen; `tf-lint verify`
+            shows them. A sliding window and a short last batch are left alone.
+        """,
+    )
+
+    def __init__(self, reports: list[Report]) -> None:
+        super().__init__(reports)
+        self._called: set[tuple[GraphFunction, Site]] = set()
+        self._shapes: dict[tuple[GraphFunction, Site, str], set[Dims]] = defaultdict(set)
+
+    def on_graph_call(self, event: GraphCall) -> None:
+        if not may_retrace(event):
+            return
+        function = event.function
+        # A buffer that is emptied or trimmed shows that only after the first pass.
+        is_repeat = (function, event.site) in self._called
+        self._called.add((function, event.site))
+        for name, value in event.arguments.items():
+            is_list = type(value) is Container and bool(length_changes(value))
+            if function.relaxes_shapes and not is_list:
+                continue
+            changes = [mark.loop for each in (value, *leaves(value)) for mark in length_changes(each)]
+            loop = repeating_loop(event, changes) if is_repeat else None
+            seen = self._shapes[function, event.site, name]
+            if isinstance(value, Tensor | Array) and all(isinstance(each, int) for each in value.shape):
+                seen.add(value.shape)
+            if loop or len(seen) >= _FEWEST_SHAPES:
+                self._report_argument(event, name, is_list, loop)
+
+    def _report_argument(self, event: GraphCall, name: str, is_list: bool, loop: Loop | None) -> None:
+        function, tf = event.function, event.site.tf
+        help = f"give `{function.name}` an `input_signature` with `None` for that axis, or `reduce_retracing=True`"
+        self.report(
+            event.call.site_of(event.arguments[name]) or event.site,
+            event.context,
+            f"`{name}` changes length from call to call: `{function.name}` is traced again for each length",
+            f"pass one tensor, made with `{tf}.stack`, and {help}" if is_list else help,
+            notes=[*([(loop.site, "the loop")] if loop else []), definition_note(function)],
+            subject=name,
+            traced=function.definition,
+        )

@@ -1,0 +1,1 @@
+"""TF7xx: process-wide settings, devices, distribution and export."""

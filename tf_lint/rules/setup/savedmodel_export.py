@@ -1,0 +1,164 @@
+from __future__ import annotations
+
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.events import LibraryCall
+from tf_lint.analysis.objects import GraphFunction, Instance, ending_of, leaves
+from tf_lint.analysis.values import NONE, Const, Value, as_str, is_false, is_true
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Page, Report, Rule
+
+_MODEL_FILES = (".keras", ".h5", ".hdf5")
+_WEIGHT_FILES = (".weights.h5", ".weights.json")
+
+
+class SavedModelExport(Rule):
+    code = "TF704"
+    name = "savedmodel-export"
+    predicts_exception = True
+    evidence = (
+        seen.Raises(
+            "ValueError", "filepath|File format not supported|save_format|filename must end|[Ss]ignature"
+        ),
+        seen.Raises("ValueError", "Found zero restored functions", "later"),
+    )
+    page = Page(
+        summary="""
+            Reports a Keras 3 save or load with a SavedModel path, and the export of a `tf.function` that
+            was never traced and has no signature.
+        """,
+        why="""
+            Keras 3 saves and loads only its own files, and raises `ValueError` for other paths. A
+            SavedModel holds only the graphs that exist when it is saved: an untraced function saves without
+            complaint, and raises when its loaded copy is called.
+        """,
+        bad="""
+            import tempfile
+
+            import keras
+
+            model = keras.Sequential([keras.Input([2]), keras.layers.Dense(1)])
+            model.save(tempfile.mkdtemp() + "/model")
+        """,
+        good="""
+            import tempfile
+
+            import keras
+
+            model = keras.Sequential([keras.Input([2]), keras.layers.Dense(1)])
+            model.export(tempfile.mkdtemp() + "/model", verbose=False)
+        """,
+        limits="""
+            The end of the path must be known. With Keras 2, set `keras-version = 2` if the project's pins
+            do not say so.
+        """,
+    )
+
+    def __init__(self, reports: list[Report]) -> None:
+        super().__init__(reports)
+        self._untraced: dict[str, LibraryCall] = {}
+
+    def on_call(self, event: LibraryCall) -> None:
+        call = event.call
+        if call.name == "tf.saved_model.save":
+            self._check_export(event)
+        elif call.name.startswith("Loaded.") and (export := self._untraced.get(call.method)):
+            self._report_untraced(export, call.method)
+        elif not (call.is_keras2 or getattr(call.receiver, "is_keras2", False)) and (
+            found := _keras_problem(call)
+        ):
+            self.report(
+                event.site, event.context, f"on Keras 3, {found[0]}: this raises `ValueError`", found[1]
+            )
+
+    def _check_export(self, event: LibraryCall) -> None:
+        root, signatures = event.call.first, event.call.given("signatures")
+        for function in leaves(signatures or NONE):
+            if type(function) is GraphFunction and _needs_signature(function):
+                message = f"`{function.name}` has no `input_signature`, so it cannot be a signature: this raises `ValueError`"
+                self.report(
+                    event.site,
+                    event.context,
+                    message,
+                    "give it an `input_signature`, or pass `get_concrete_function(...)`",
+                )
+        if (
+            type(root) is not Instance
+            or root.role not in ("", "Module")
+            or root.has_escaped
+            or event.context.is_speculative
+        ):
+            return
+        functions = root.graph_functions()
+        untraced = [name for name, each in functions.items() if not each.traces and _needs_signature(each)]
+        self._untraced |= dict.fromkeys(untraced, event)
+        if untraced and len(untraced) == len(functions) and signatures is None:
+            self._report_untraced(event, untraced[0])
+
+    def _report_untraced(self, export: LibraryCall, name: str) -> None:
+        self.report(
+            export.site,
+            export.context,
+            f"`{name}` has never been traced and has no `input_signature`, so calling its loaded copy raises `ValueError`",
+            f"give `{name}` an `input_signature`, or call it once before saving",
+        )
+
+
+def _needs_signature(function: GraphFunction) -> bool:
+    parameters = function.describe()
+    return (
+        function.has_no_signature
+        and parameters is not None
+        and any(each not in parameters.defaults for each in parameters.names)
+    )
+
+
+def _keras_problem(call: Call) -> tuple[str, str] | None:
+    """What is wrong, and the remedy."""
+    export = "save to a `.keras` file, or write a SavedModel with `model.export(path)`"
+    if (
+        call.name in ("Model.save", "keras.models.save_model", "?.save")
+        and as_str(call.get("save_format")) == "tf"
+    ):
+        return ('`save_format="tf"` is gone', export) if call.name != "?.save" else None
+    path = call.get("filepath", 1 if call.method == "save_model" else 0)
+    if path is None or "zipped" in call.keywords or call.has_unknown_keywords:
+        return None
+    is_checkpoint = call.name == "keras.callbacks.ModelCheckpoint"
+    only_weights = call.get("save_weights_only") if is_checkpoint else None
+    if call.name == "Model.save_weights" or is_true(only_weights):
+        return (
+            ("weights are saved only to a `.weights.h5` file", "end the path in `.weights.h5`")
+            if _lacks(path, _WEIGHT_FILES)
+            else None
+        )
+    if call.name in ("Model.save", "keras.models.save_model") or (
+        is_checkpoint and (only_weights is None or is_false(only_weights))
+    ):
+        return (
+            (
+                "a model is saved only to a `.keras` or `.h5` file",
+                "end the path in `.keras`" if is_checkpoint else export,
+            )
+            if _lacks(path, _MODEL_FILES)
+            else None
+        )
+    is_unzipped = (
+        "zipped" in call.site.file.source.text or "://" in (as_str(path) or "")
+        if call.name == "keras.models.load_model"
+        else True
+    )
+    if not is_unzipped and _lacks(path, _MODEL_FILES):
+        return (
+            "`load_model` cannot read a SavedModel",
+            "use `tf.saved_model.load`, or `keras.layers.TFSMLayer`",
+        )
+    return None
+
+
+def _lacks(path: Value, endings: tuple[str, ...]) -> bool:
+    known = ending_of(path)
+    return (
+        bool(known)
+        and not known.endswith(endings)
+        and not any(each.endswith(known) for each in endings if type(path) is not Const)
+    )

@@ -1,0 +1,138 @@
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from tf_lint.analysis.context import Context, Trace
+from tf_lint.analysis.events import ItemStore, LibraryCall, Mutation, StateRead
+from tf_lint.analysis.marks import HostValue
+from tf_lint.analysis.objects import Array, Container, HeapObject, leaves
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.values import Proof, Tensor, Value, comes_from_graph, is_symbolic, scalar_kind
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.wording import each_run, receiver_text
+
+_MUTATORS = frozenset({"append", "extend", "pop", "popitem", "setdefault"})
+
+
+class OuterContainerWrite(Rule):
+    code = "TF103"
+    name = "outer-container-write"
+    evidence = (
+        seen.RunsOnce(),
+        seen.Raises("ValueError", "should not modify its Python input arguments", "function"),
+        seen.Raises("TypeError|InaccessibleTensorError", seen.OUT_OF_SCOPE, "origin"),
+    )
+    page = Page(
+        summary="""
+            Reports graph code that changes a list, dict, set or array which outlives the trace, and a
+            `tf.function` that changes its own container argument.
+        """,
+        why="""
+            The change happens once, while tracing, and a tensor that it stores is symbolic and unusable.
+            Changing an argument is louder: TensorFlow raises `ValueError`.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            losses = []
+
+            @tf.function
+            def evaluate(x):
+                losses.append(tf.reduce_mean(x))
+
+            for row in tf.ones([3, 2]):
+                evaluate(row)
+        """,
+        good="""
+            import tensorflow as tf
+
+            losses = []
+
+            @tf.function
+            def evaluate(x):
+                return tf.reduce_mean(x)
+
+            for row in tf.ones([3, 2]):
+                losses.append(evaluate(row))
+        """,
+        limits="""
+            The container must be seen to be made as a Python one. Caches behind a create-once guard,
+            constants stored under a key, and scratch space that the same trace clears or reads back are
+            left alone.
+        """,
+    )
+
+    def __init__(self, reports: list[Report]) -> None:
+        super().__init__(reports)
+        self._changes: dict[tuple[Trace, HeapObject], list[str]] = defaultdict(list)
+        self._read_back: set[tuple[Trace, HeapObject, Hashable]] = set()
+
+    def on_mutation(self, event: Mutation) -> None:
+        context, container, trace = event.context, event.container, event.context.trace
+        if trace is None:
+            return
+        if type(container) is Container and container.argument_of and not container.argument_of.is_finished:
+            self._report_argument(event.site, context, event.target.text)
+        elif container.predates(trace):
+            changes = self._changes[trace, container]
+            is_scratch = changes[:1] == ["clear"]
+            changes.append(event.how)
+            if not is_scratch and _matters(event):
+                self._report_outer(event, trace, changes)
+
+    def _report_outer(self, event: Mutation, trace: Trace, changes: list[str]) -> None:
+        context, name, tf = event.context, event.target.text, event.site.tf
+
+        def is_harmless() -> bool:
+            is_stack = changes[0] == "grow" and changes.count("grow") == changes.count("shrink")
+            is_read_back = event.how == "set" and (trace, event.container, event.key) in self._read_back
+            return context.is_set_up or is_stack or is_read_back or changes[-1] == "clear"
+
+        message = f"`{name}` is changed once, while tracing, not for each {each_run(context)}"
+        if any(is_symbolic(leaf) for each in event.values for leaf in leaves(each)):
+            message += ", and is left holding a symbolic tensor"
+        help = f"return the value and change `{name}` in the caller, or keep the state in a `{tf}.Variable`"
+        self.report(event.site, context, message, help, unless=is_harmless, subject=name)
+
+    def on_state_read(self, event: StateRead) -> None:
+        trace = event.context.trace
+        if trace and self._changes.get((trace, event.holder)):
+            self._read_back.add((trace, event.holder, event.key))
+
+    def on_call(self, event: LibraryCall) -> None:
+        if event.call.method in _MUTATORS and _is_argument(event.call.receiver, event.context):
+            self._report_argument(event.site, event.context, receiver_text(event.site))
+
+    def on_item_store(self, event: ItemStore) -> None:
+        if scalar_kind(event.index) == "str" and _is_argument(event.target, event.context):
+            self._report_argument(event.assignment.statement, event.context, receiver_text(event.site))
+
+    def _report_argument(self, site: Site, context: Context, name: str) -> None:
+        self.report(
+            site,
+            context,
+            f"a `tf.function` must not change its argument `{name}`: this raises `ValueError`",
+            f"change a copy, as in `{name} = {name}.copy()`, and return that",
+            unless=lambda: context.tolerates_errors,
+            subject=name,
+        )
+
+
+def _matters(event: Mutation) -> bool:
+    holds_tensor = any(comes_from_graph(leaf) for each in event.values for leaf in leaves(each))
+    if event.site.file.is_test or event.how in ("clear", "reorder"):
+        return False
+    if event.how == "set":
+        is_array = type(event.container) is Array
+        return holds_tensor != is_array or any(any(each.marks_of(HostValue)) for each in event.values)
+    is_set = type(event.container) is Container and event.container.kind == "set"
+    return holds_tensor or not (is_set or "trac" in event.target.text.lower())
+
+
+def _is_argument(value: Value, context: Context) -> bool:
+    trace = context.innermost(Trace)
+    if type(value) is not Tensor or value.proof is Proof.ONE or trace is None or trace.wrapper is None:
+        return False
+    return value is trace.unknown_argument or any(value is each for each in trace.parameters.values())

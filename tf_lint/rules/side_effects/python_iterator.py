@@ -1,0 +1,77 @@
+from __future__ import annotations
+
+from tf_lint.analysis.events import LibraryCall
+from tf_lint.analysis.objects import Container, HeapObject, Instance
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.wording import each_run
+
+
+class PythonIterator(Rule):
+    code = "TF106"
+    name = "python-iterator"
+    evidence = (seen.RunsOnce(), seen.Raises("AttributeError", seen.SYMBOLIC))
+    page = Page(
+        summary="""
+            Reports graph code that takes items from a Python iterator or generator that was made outside
+            it.
+        """,
+        why="""
+            `next` runs once, while tracing. That first item becomes a constant of the graph, so every call
+            gets it again, and nothing raises.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            batches = iter([[1.0], [2.0], [3.0]])
+
+            @tf.function
+            def step():
+                return tf.reduce_sum(next(batches))
+
+            for _ in range(3):
+                step()
+        """,
+        good="""
+            import tensorflow as tf
+
+            batches = iter(tf.data.Dataset.from_tensor_slices([[1.0], [2.0], [3.0]]))
+
+            @tf.function
+            def step():
+                return tf.reduce_sum(next(batches))
+
+            for _ in range(3):
+                step()
+        """,
+        limits="""
+            The iterator must be seen to be Python's. A parameter with no caller in sight may be a `tf.data`
+            iterator, which works.
+        """,
+    )
+
+    def on_call(self, event: LibraryCall) -> None:
+        call, context = event.call, event.context
+        if context.trace is None or call.name not in ("next", "iterator.__next__", "File.readline"):
+            return
+        source = call.first if call.name == "next" else call.receiver
+        is_python = (type(source) is Container and source.kind == "iterator") or (
+            type(source) is Instance and (source.role == "File" or _defines_next(source))
+        )
+        if is_python and isinstance(source, HeapObject) and source.predates(context.trace):
+            self.report(
+                event.site,
+                context,
+                f"`{event.site.text}` runs once, while tracing: every {each_run(context)} gets the same item",
+                f"pass the item in as an argument, or iterate a `{event.site.tf}.data.Dataset` with `iter(dataset)`",
+                notes=[(source.birth.site, "this makes a Python iterator")],
+                unless=lambda: context.is_set_up,
+            )
+
+
+def _defines_next(instance: Instance) -> bool:
+    return (
+        instance.cls is not None
+        and not instance.api
+        and any("__next__" in c.slots for c in instance.cls.lineage)
+    )

@@ -1,0 +1,150 @@
+from __future__ import annotations
+
+from collections import defaultdict
+
+from tf_lint.analysis.context import Trace
+from tf_lint.analysis.events import Event, Mutation, Replay, StateRead, Store, TraceEnd
+from tf_lint.analysis.heap import Slot
+from tf_lint.analysis.objects import ITEMS, Array, Container
+from tf_lint.analysis.values import TRUE, UNKNOWN, Const
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Page, Report, Rule
+
+
+class StaleCapture(Rule):
+    code = "TF107"
+    name = "stale-capture"
+    yields_to = ("TF102", "TF103", "TF203")
+    evidence = (seen.StaleCapture(),)
+    page = Page(
+        summary="""
+            Reports a Python value that graph code reads, when the program changes it between two runs of
+            that graph.
+        """,
+        why="""
+            The graph keeps the value that it saw while tracing. A later change, by a loop, a Keras callback
+            or a later statement, is silently ignored until something causes a new trace. The same holds for
+            a layer's `trainable`.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            scale = 1.0
+
+            @tf.function
+            def apply(x):
+                return scale * x
+
+            apply(tf.ones([2]))
+            scale = 2.0
+            apply(tf.ones([2]))
+        """,
+        good="""
+            import tensorflow as tf
+
+            scale = tf.Variable(1.0)
+
+            @tf.function
+            def apply(x):
+                return scale * x
+
+            apply(tf.ones([2]))
+            scale.assign(2.0)
+            apply(tf.ones([2]))
+        """,
+        limits="""
+            The first run, the change and the later run must all be in sight. If the arguments force a new
+            trace in a way that tf-lint cannot see, the change does take effect.
+        """,
+    )
+
+    def __init__(self, reports: list[Report]) -> None:
+        super().__init__(reports)
+        self._reads: dict[Trace, dict[Slot, StateRead]] = defaultdict(dict)
+        self._watched: set[Slot] = set()
+        self._changes: dict[Slot, tuple[Event, int]] = {}
+        self._first_runs: dict[Trace, int] = {}
+        self._clock = 0
+
+    def on_state_read(self, event: StateRead) -> None:
+        if event.context.is_lifted or event.context.block("once"):
+            return
+        slots = [(event.holder, event.key)]
+        if type(event.value) is Array or (type(event.value) is Container and event.value.kind == "list"):
+            slots.append((event.value, ITEMS))
+        for trace in event.context.all(Trace):
+            for slot in slots:
+                self._reads[trace].setdefault(slot, event)
+        self._watched.update(slots)
+
+    def on_store(self, event: Store) -> None:
+        self._note_change((event.holder, event.key), event)
+
+    def on_mutation(self, event: Mutation) -> None:
+        self._note_change((event.container, event.key), event)
+        if event.key == ITEMS and type(event.container) is Container:
+            for key in event.container.slots:
+                self._note_change((event.container, key), event)
+
+    def _note_change(self, slot: Slot, event: Event) -> None:
+        if slot not in self._watched:
+            return
+        self._clock += 1
+        if event.context.trace is None:
+            self._changes[slot] = event, self._clock
+        else:
+            self._changes.pop(slot, None)
+
+    def on_trace_end(self, event: TraceEnd) -> None:
+        # Tracing a Dataset's callback is not a run, and capturing a loop's variable there is meant.
+        if event.trace.kind != "dataset":
+            self._first_runs[event.trace] = self._clock
+
+    def on_replay(self, event: Replay) -> None:
+        since = self._first_runs.setdefault(event.trace, self._clock)
+        for slot, read in list(self._reads[event.trace].items()):
+            for outer in event.context.all(Trace):
+                self._reads[outer].setdefault(slot, read)
+            change, moment = self._changes.get(slot, (None, 0))
+            if (
+                change
+                and moment > since
+                and _differs(slot, read)
+                and not change.context.excludes(event.context)
+            ):
+                self._report_stale(read, change, event.trace)
+
+    def _report_stale(self, read: StateRead, change: Event, trace: Trace) -> None:
+        tf = read.site.tf
+        if read.key == "trainable":
+            is_keras = trace.kind == "keras"
+            self.report(
+                change.site,
+                read.context,
+                f"the graph was traced before `{change.site.text}` changed, so it goes on training the same weights",
+                "call `compile` and `fit` again after the change"
+                if is_keras
+                else "make a new `tf.function` after the change",
+                subject=change.site.text,
+            )
+            return
+        name = read.site.text
+        self.report(
+            read.site,
+            read.context,
+            f"the graph keeps the value that `{name}` had while tracing, and ignores its later change",
+            f"make `{name}` a `{tf}.Variable` and change it with `assign`, or pass it in as a tensor",
+            notes=[(change.site, "it is changed here, and the graph then runs again")],
+            unless=lambda: read.context.is_guarded or (read.key in trace.written),
+            subject=name,
+        )
+
+
+def _differs(slot: Slot, read: StateRead) -> bool:
+    holder, key = slot
+    if key == ITEMS:
+        return type(holder) is Array or holder.slots.get(ITEMS) is not None
+    now, then = holder.slots.get(key, TRUE if key == "trainable" else None), read.value
+    if type(now) is Const and type(then) is Const:
+        return now.value != then.value
+    return now is not None and (now is not then or now is UNKNOWN)

@@ -1,0 +1,1 @@
+"""TF2xx: variables, the objects that own them, and gradients."""

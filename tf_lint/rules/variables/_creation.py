@@ -1,0 +1,49 @@
+"""Who is to blame when a variable is made in graph code."""
+
+from __future__ import annotations
+
+from tf_lint.analysis.context import Block, Branch, Context, Invocation, Region, Trace
+from tf_lint.analysis.events import LibraryCall
+from tf_lint.analysis.objects import Instance, Variable
+from tf_lint.analysis.values import Value
+
+
+def new_owner(context: Context, made: Instance | None = None) -> Instance | None:
+    """The outermost object, made in this trace, that a new variable belongs to."""
+    trace = context.trace
+    if trace is None:
+        return None
+    owners = map(_working_for, context.since(trace.time))
+    fresh = (each for each in (*owners, made) if type(each) is Instance and not each.predates(trace))
+    return next(fresh, None)
+
+
+def is_made_once(context: Context) -> bool:
+    """Whether a guard makes creation here work. Ask when the walk has ended."""
+    trace, loop = context.innermost(Trace), context.graph_loop
+    if context.block("once"):
+        return True
+    for branch in context.all(Branch):
+        if branch.guard and branch.guard.holds:
+            is_in_graph_loop = loop is not None and loop.time < branch.time and not context.is_lifted
+            is_too_late = trace is not None and not trace.is_first and branch.is_decided
+            if not (branch.is_decided and is_in_graph_loop) and not is_too_late:
+                return True
+    return False
+
+
+def makes_variable(event: LibraryCall) -> bool:
+    return type(event.result) is Variable and event.result.birth.site is event.site
+
+
+def outcome(context: Context) -> str:
+    trace = context.trace
+    if trace is not None and trace.kind == "keras":
+        return "Keras raises `ValueError` when it traces this"
+    return "TensorFlow raises `ValueError`"
+
+
+def _working_for(region: Region) -> Value | None:
+    if type(region) is Block and region.kind == "once":
+        return region.owner
+    return region.receiver if type(region) is Invocation else None

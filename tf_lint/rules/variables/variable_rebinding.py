@@ -1,0 +1,130 @@
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from tf_lint.analysis import shapes
+from tf_lint.analysis.context import Context, Invocation, Loop
+from tf_lint.analysis.events import Read, StateRead, Store
+from tf_lint.analysis.objects import HeapObject, Instance, Scope, Variable
+from tf_lint.analysis.tensors import dtype_of
+from tf_lint.analysis.values import UNKNOWN, Tensor, scalar_kind
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Change, Page, Report, Rule, Suggestion
+
+_SET_UP_METHODS = ("__init__", "build", "__post_init__")
+
+
+class VariableRebinding(Rule):
+    code = "TF203"
+    name = "variable-rebinding"
+    fix = "unsafe"
+    evidence = (seen.Raises("RuntimeError", r"[Vv]ariable .{1,2}= value"), seen.VariableRebound())
+    page = Page(
+        summary="Reports a variable's name or attribute that is rebound where `assign` was meant.",
+        why="""
+            `v = v + x` makes a tensor and leaves the variable as it was, so graphs and optimizers that hold
+            the variable never see the change. `v += x` raises `RuntimeError` on a `tf.Variable`, and
+            silently rebinds a Keras variable.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            total = tf.Variable(0.0)
+
+            @tf.function
+            def add(x):
+                global total
+                total = total + x
+
+            add(tf.constant(1.0))
+        """,
+        good="""
+            import tensorflow as tf
+
+            total = tf.Variable(0.0)
+
+            @tf.function
+            def add(x):
+                total.assign_add(x)
+
+            add(tf.constant(1.0))
+        """,
+        limits="""
+            A local alias that is rebound and then used is left alone, since that is ordinary arithmetic.
+            The fix is unsafe because the variable then really changes.
+        """,
+    )
+
+    def __init__(self, reports: list[Report]) -> None:
+        super().__init__(reports)
+        self._unread: dict[tuple[HeapObject, Hashable], Store] = {}
+
+    def on_store(self, event: Store) -> None:
+        old, holder = event.old, event.holder
+        if type(old) is not Variable or not (
+            type(event.value) is Tensor or scalar_kind(event.value) in ("int", "float")
+        ):
+            return
+        if event.assignment.operator and not old.is_keras and not event.context.tolerates_errors:
+            self._report_rebinding(
+                event,
+                f"a `tf.Variable` does not support `{event.assignment.operator}=`: this raises `RuntimeError`",
+            )
+        elif type(holder) is Scope and holder.kind != "module" and holder is _running_scope(event.context):
+            if event.is_update:
+                self._unread[holder, event.key] = event
+        elif _is_lasting_mistake(event):
+            self._report_rebinding(
+                event, f"this replaces the variable `{event.site.text}` instead of updating it"
+            )
+
+    def on_read(self, event: Read) -> None:
+        self._unread.pop((event.holder, event.key), None)
+
+    def on_state_read(self, event: StateRead) -> None:
+        self._unread.pop((event.holder, event.key), None)
+
+    def finish(self) -> None:
+        for event in self._unread.values():
+            self._report_rebinding(
+                event, f"this only rebinds the name `{event.site.text}`: the variable never changes"
+            )
+
+    def _report_rebinding(self, event: Store, message: str) -> None:
+        name, statement = event.site.text, event.assignment.statement
+        update = {"+": "assign_add", "-": "assign_sub"}.get(event.assignment.operator or "", "assign")
+        help = f"update it in place, with `{name}.{update}(...)`"
+        self.report(statement, event.context, message, help, fix=_fix(event), subject=name)
+
+
+def _running_scope(context: Context) -> Scope | None:
+    invocation = context.innermost(Invocation)
+    return invocation.scope if invocation else None
+
+
+def _is_lasting_mistake(event: Store) -> bool:
+    context, invocation = event.context, event.context.innermost(Invocation)
+    if (
+        event.site.file.is_test
+        or context.block("once")
+        or (invocation and invocation.function.name in _SET_UP_METHODS)
+    ):
+        return False
+    if context.trace:
+        return event.holder.predates(context.trace)
+    if type(event.holder) is Instance:
+        return True
+    # Scripts and notebooks reuse names, so at the top level it takes a repeated update to be sure.
+    return event.is_update and (invocation is not None or context.innermost(Loop) is not None)
+
+
+def _fix(event: Store) -> Suggestion | None:
+    statement, value, operator = event.assignment.statement, event.assignment.value, event.assignment.operator
+    is_integer_division = not shapes.is_floating(dtype_of(event.old or UNKNOWN)) and "/" in statement.code
+    if value is None or is_integer_division or not statement.assigns_only(event.site):
+        return None
+    name, operand = event.site.code, value.enclosed_code if operator else value.code
+    if value.is_sequence:
+        return None
+    result = f"{name} {operator} {operand}" if operator else operand
+    return Suggestion("Use `assign`", "unsafe", [Change.replace(statement, f"{name}.assign({result})")])

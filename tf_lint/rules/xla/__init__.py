@@ -1,0 +1,1 @@
+"""TF6xx: XLA, and the options of `tf.function`."""

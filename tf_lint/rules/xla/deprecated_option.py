@@ -1,0 +1,92 @@
+from __future__ import annotations
+
+from tf_lint.analysis.events import LibraryCall
+from tf_lint.analysis.site import Argument
+from tf_lint.analysis.values import Api
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Change, Page, Rule, Suggestion
+
+_SUCCESSORS = {
+    "experimental_compile": "jit_compile",
+    "experimental_relax_shapes": "reduce_retracing",
+    "experimental_follow_type_hints": None,
+}
+
+
+class DeprecatedOption(Rule):
+    code = "TF603"
+    name = "deprecated-option"
+    severity = "warning"
+    fix = "safe"
+    evidence = (seen.Deprecated(),)
+    page = Page(
+        summary="""
+            Reports `experimental_compile`, `experimental_relax_shapes` and `experimental_follow_type_hints`
+            on `tf.function`.
+        """,
+        why="""
+            All three are deprecated. The first two have new names. The third does nothing, so Python
+            numbers still retrace whatever their annotation says.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            @tf.function(experimental_relax_shapes=True)
+            def double(x):
+                return 2 * x
+
+            double(tf.ones([2]))
+        """,
+        good="""
+            import tensorflow as tf
+
+            @tf.function(reduce_retracing=True)
+            def double(x):
+                return 2 * x
+
+            double(tf.ones([2]))
+        """,
+        limits="An option that arrives through `**kwargs` is not reported.",
+    )
+
+    def on_call(self, event: LibraryCall) -> None:
+        call = event.call
+        is_partial = (
+            call.name == "functools.partial" and type(call.first) is Api and call.first.name == "tf.function"
+        )
+        if not (call.name == "tf.function" or is_partial) or _SUCCESSORS.keys().isdisjoint(call.keywords):
+            return
+        arguments = event.site.arguments()
+        for position, argument in enumerate(arguments):
+            if argument.keyword is None or (old := argument.keyword.text) not in _SUCCESSORS:
+                continue
+            if new := _SUCCESSORS[old]:
+                message, help = f"`{old}` is deprecated", f"use `{new}`"
+                is_free = new not in call.keywords and not call.has_unknown_keywords
+                fix = (
+                    Suggestion(f"Rename to `{new}`", "safe", [Change.replace(argument.keyword, new)])
+                    if is_free
+                    else None
+                )
+            else:
+                message, help = (
+                    f"`{old}` is deprecated, and does nothing",
+                    "remove it, and pass tensors or give an `input_signature`",
+                )
+                fix = _removal(arguments, position)
+            self.report(argument.keyword, event.context, message, help, fix=fix, subject=old)
+
+
+def _removal(arguments: list[Argument], position: int) -> Suggestion | None:
+    argument, before, after = arguments[position], arguments[:position], arguments[position + 1 :]
+    if any(each.value.is_parenthesized or each.starred for each in arguments) or argument.keyword is None:
+        return None
+    if after:
+        change = Change("", (argument.keyword, "start"), (after[0].keyword or after[0].value, "start"))
+    elif before:
+        change = Change("", (before[-1].value, "end"), (argument.value, "end"))
+    elif not argument.has_comma:
+        change = Change("", (argument.keyword, "start"), (argument.value, "end"))
+    else:
+        return None
+    return Suggestion("Remove the option", "safe", [change])

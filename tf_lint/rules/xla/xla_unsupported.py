@@ -1,0 +1,100 @@
+from __future__ import annotations
+
+from tf_lint.analysis import tables
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.events import Event, Iteration, LibraryCall
+from tf_lint.analysis.tables import Names
+from tf_lint.analysis.values import Api, Dataset, DatasetIterator, as_str
+from tf_lint.rules import evidence as seen
+from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.xla._notes import compiled_by, has_runtime_input
+
+HOST_OPS = Names(
+    "tf: print py_function numpy_function timestamp",
+    "tf.io: read_file write_file",
+    "tf.random: gamma poisson",
+    "DatasetIterator: get_next",
+)
+REFUSED_OPS = Names(
+    "tf.image: crop_and_resize",
+    "tf.io: decode_image decode_jpeg decode_png",
+    "tf.sparse: reduce_sum sparse_dense_matmul",
+    "StaticHashTable: lookup",
+    "StaticVocabularyTable: lookup",
+)
+REFUSED_RESIZE_METHODS = ("area", "bicubic", "gaussian", "lanczos3", "lanczos5", "mitchellcubic")
+
+
+class XlaUnsupported(Rule):
+    code = "TF601"
+    name = "xla-unsupported"
+    predicts_exception = True
+    evidence = (
+        seen.Raises("InvalidArgumentError|UnimplementedError|InternalError", "XLA|tf2xla|compil", "origin"),
+    )
+    page = Page(
+        summary="Reports an op that XLA cannot compile, when it is reached under `jit_compile=True`.",
+        why="""
+            The function traces well, and then raises `InvalidArgumentError` on its first call. XLA has no
+            kernels for printing, Python callbacks, strings, files, lookup tables or Datasets, nor for some
+            numeric ops. A callee is compiled with its caller, even if it says `jit_compile=False`.
+        """,
+        bad="""
+            import tensorflow as tf
+
+            @tf.function(jit_compile=True)
+            def energy(x):
+                tf.print(x)
+                return tf.reduce_sum(x * x)
+
+            energy(tf.ones([2]))
+        """,
+        good="""
+            import tensorflow as tf
+
+            @tf.function(jit_compile=True)
+            def energy(x):
+                return tf.reduce_sum(x * x)
+
+            tf.print(energy(tf.ones([2])))
+        """,
+        limits="""
+            The list was measured on the CPU; a GPU's kernels may differ. Keras's default,
+            `jit_compile="auto"`, is not taken to switch XLA on.
+        """,
+    )
+
+    def on_call(self, event: LibraryCall) -> None:
+        if event.context.xla and event.context.graph and _is_refused(event.call):
+            self._report_op(event, f"`{event.site.callee.text}`")
+
+    def on_iteration(self, event: Iteration) -> None:
+        if (
+            event.context.xla
+            and event.construct == "for"
+            and isinstance(event.value, Dataset | DatasetIterator)
+        ):
+            self._report_op(event, "a loop over a Dataset")
+
+    def _report_op(self, event: Event, what: str) -> None:
+        self.report(
+            event.site,
+            event.context,
+            f"XLA cannot compile {what}: the first call raises `InvalidArgumentError`",
+            "move it out of the compiled function, into its caller",
+            notes=compiled_by(event.context),
+        )
+
+
+def _is_refused(call: Call) -> bool:
+    if call.name in HOST_OPS or (call.name == "next" and type(call.first) is DatasetIterator):
+        return not (call.method.endswith("_function") and call.given("inp", 1) is None)
+    op = tables.op(call.name)
+    if call.name == "tf.image.resize":
+        method = call.get("method")
+        name = method.name.rpartition(".")[2].lower() if type(method) is Api else as_str(method)
+        return name in REFUSED_RESIZE_METHODS and has_runtime_input(call)
+    is_refused = call.name in REFUSED_OPS or (
+        op is not None and (op.xla_refuses or call.name.startswith("tf.strings."))
+    )
+    return is_refused and has_runtime_input(call)
