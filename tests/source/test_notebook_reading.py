@@ -3,7 +3,7 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.frontends.project import notebook
@@ -94,6 +94,7 @@ def test_columns_count_the_indentation_that_was_removed():
 
 
 @given(st.lists(CELLS, max_size=3))
+@example(["#\0"])
 def test_any_cells_give_python_that_parses_with_an_origin_for_each_line(cells):
     parsed = parse_notebook(notebook(*cells, ensure_ascii=True))
     assert isinstance(ast.parse(parsed.text), ast.Module)

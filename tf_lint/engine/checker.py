@@ -12,7 +12,6 @@ from tf_lint.inspection import Inspector
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.file import SourceFile, load_source
 from tf_lint.source.noqa import Noqa, find_noqas
-from tf_lint.source.parsing import check_syntax
 from tf_lint.source.stack import on_big_stack
 
 
@@ -52,9 +51,8 @@ class Checker:
         return source
 
     def _inspect(self, source: SourceFile, target: Target) -> FileReport:
-        if not self._inspector.matters(source, target.options):
-            check_syntax(source.text)
         inspection = self._inspector.inspect(source, target.options, list_traced=target.list_traced)
+        source.check_syntax()  # the inspector does not parse a file that cannot matter
         broken_cells = source.notebook.broken_cells if source.notebook else ()
         helpers = {detection.finding.filename for detection in inspection.detections} - {str(source.path)}
         return FileReport(

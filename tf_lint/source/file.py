@@ -13,7 +13,7 @@ from tf_lint.source.decoding import decode_python, decode_utf8, with_line_feeds
 from tf_lint.source.disk import digest, read_bytes
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.notebook import Notebook, parse_notebook
-from tf_lint.source.parsing import parse
+from tf_lint.source.parsing import check_syntax, parse
 
 if TYPE_CHECKING:
     import libcst as cst
@@ -39,6 +39,11 @@ class SourceFile:
         except UnreadableError as error:
             cell, position = self._in_cell(error.position)
             raise UnreadableError(str(error), position, cell) from error
+
+    def check_syntax(self) -> None:
+        """Raises `UnreadableError` as `tree` would, but faster. A notebook's cells are checked already."""
+        if self.notebook is None and "tree" not in vars(self):
+            check_syntax(self.text)
 
     def span(self, node: cst.CSTNode) -> Span:
         """Where a node stands, without its own parentheses. It costs a pass over the code above the node."""

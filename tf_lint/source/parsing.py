@@ -25,6 +25,8 @@ _VAGUE_MESSAGE = re.compile(r"invalid syntax$|expected '[(:]'|f-string|multiple 
 def parse(text: str) -> cst.Module:
     """Raises `UnreadableError`. LibCST knows syntax that is newer than the running Python."""
     check_limits(text)
+    if "\0" in text:  # LibCST takes one in a comment or a string, but Python does not
+        raise UnreadableError("syntax error: the code holds a null character")
     import libcst as cst
 
     from tf_lint.source.shared_nodes import parse_module
