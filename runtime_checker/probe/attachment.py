@@ -9,7 +9,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from runtime_checker.probe import devices, hooks, internals
+from runtime_checker.probe import devices, hooks, internals, line_events
 from runtime_checker.probe.bench.capture import Bench
 from runtime_checker.probe.captures import Captures
 from runtime_checker.probe.errors import ErrorLog
@@ -17,6 +17,7 @@ from runtime_checker.probe.events import Exited, Hooked
 from runtime_checker.probe.insides import Insides
 from runtime_checker.probe.journal import Journal
 from runtime_checker.probe.observer import Observer, Reporter
+from runtime_checker.probe.pausing import Pausing
 from runtime_checker.probe.plan import Plan
 from runtime_checker.probe.statements import StatementWatcher, debug_modes
 from runtime_checker.probe.stopping import CallLimit
@@ -37,7 +38,10 @@ def attach(plan: Plan, journal: Journal, give_up: Callable[[str], None]) -> None
         listeners.append(CallLimit(observer, plan.stop_after, bench.measure if bench else lambda: None))
     if plan.watches:
         captures = Captures(observer)
-        listeners += [StatementWatcher(plan.watches, observer, errors, captures), Symptoms(observer)]
+        watcher = StatementWatcher(plan.watches, observer, errors, captures)
+        listeners += [watcher, Symptoms(observer)]
+        if tracing := line_events.start(watcher):
+            listeners.append(Pausing(observer, tracing, watcher.needs_eager_lines))
         listeners += [captures] if any(watch.tracked for watch in plan.watches) else []
     if plan.check_numerics:
         listeners.append(_NumericChecks(journal))

@@ -235,6 +235,3 @@ def passes_key(trace: str) -> str:
 
 def hits_key(watch: int, trace: str | None) -> str:
     return f"hits {watch} {trace or ''}"
-
-
-EAGER_CALLS_KEY = "eager calls"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,8 +29,8 @@ class Listener:
     def on_call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         """A `tf.function` is about to be called."""
 
-    def on_call_end(self) -> None:
-        """That call has returned or raised."""
+    def on_traced_call(self) -> Callable[[], object] | None:
+        """Comes before `on_call` while Python has a trace function. What it returns runs after the call."""
 
     def on_concrete_call(self, concrete: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         """A concrete function is about to be called directly."""
@@ -137,14 +138,18 @@ def _make_function(original: Original) -> Original:
 
 def _call_function(original: Original) -> Original:
     def hook(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        afterwards = None
         try:
+            for handler in _handlers["on_traced_call"] if sys.gettrace() else ():
+                afterwards = handler()
             _notify("on_call", function, args, kwargs)
             return original(function, *args, **kwargs)
         except BaseException as error:
             _failed(error, function)
             raise
         finally:
-            _notify("on_call_end")
+            if afterwards:
+                afterwards()
 
     return hook
 
@@ -176,7 +181,8 @@ def _trace(original: Original) -> Original:
         concrete = None
         _notify("on_trace", request)
         try:
-            concrete = original(function_type, type_context, graph, options, *rest)
+            with internals.hidden_from_ops():
+                concrete = original(function_type, type_context, graph, options, *rest)
         except BaseException as error:
             _failed(error, request.function)
             raise

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import functools
 import inspect
+import os
 import re
 import sys
 import types
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -81,6 +83,9 @@ _types = _private("core.function.trace_type.default_types")
 _eager_context = _private("python.eager.context")
 _traceback_utils = _private("python.util.traceback_utils")
 _EagerTensor = _private("python.framework.ops:EagerTensor")
+_OWN_FILES = [
+    os.path.join(frames.OWN_FOLDER, "probe", name) for name in ("hooks.py", "bootstrap/call_in_module.py")
+]
 
 
 # Functions.
@@ -327,6 +332,16 @@ def hide_from_messages(folder: str) -> None:
     """Keeps a folder's frames out of the stacks that TensorFlow quotes, as its own are."""
     if folder not in _traceback_utils._EXCLUDED_PATHS:
         _traceback_utils._EXCLUDED_PATHS += (folder,)
+
+
+class _OwnFrames(_private("python.util.tf_stack:StackTraceFilter")):  # type: ignore[misc]
+    def get_filtered_filenames(self) -> frozenset[str]:
+        return frozenset(_OWN_FILES).union(self.parent.get_filtered_filenames() if self.parent else ())
+
+
+def hidden_from_ops() -> AbstractContextManager[None]:
+    """Keeps the probe's frames out of the stack that each new op remembers."""
+    return _OwnFrames()
 
 
 def runtime_has_started() -> bool:

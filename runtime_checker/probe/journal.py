@@ -79,9 +79,12 @@ class FileJournal:
         os.write(self._events, f"{line}\n".encode())
 
     def count(self, key: str) -> None:
-        with self._lock:
-            page, index = self._slots.get(key) or self._add(key)
-            page[index] += 1
+        slot = self._slots.get(key)
+        if slot is None:
+            with self._lock:
+                slot = self._slots.get(key) or self._add(key)
+        page, index = slot
+        page[index] += 1  # It needs no lock: from Python 3.10, threads switch only at calls and jumps.
 
     def _add(self, key: str) -> tuple[memoryview, int]:
         slot = len(self._slots)

@@ -17,7 +17,11 @@ TraceFunction = Callable[[FrameType, str, Any], Any]
 class LineHandler(Protocol):
     """Its methods must not raise."""
 
-    def wants(self, code: CodeType) -> bool: ...
+    @property
+    def wants(self) -> Callable[[CodeType], bool]: ...
+
+    @property
+    def ignores(self) -> Callable[[str], bool]: ...
 
     def line(self, frame: FrameType) -> None: ...
 
@@ -65,47 +69,61 @@ def _monitor(monitoring: Any, tool: int, handler: LineHandler) -> None:
 
 
 class Tracing:
-    """A trace function slows every Python call, so it is switched off while a finished graph is called.
-
-    It passes each event on to the trace function that was there before, such as coverage.py's.
-    """
+    """A trace function that passes each event on to the one that was there before, such as coverage.py's."""
 
     def __init__(self, handler: LineHandler) -> None:
         self._handler = handler
         self._thread = threading.local()
-        self._ours = self._on_call
+        # Files whose calls need nothing from us. It stays empty once there is another trace function to feed.
+        self._ignored: set[str] = set()
+        self._is_shared = False
+        ignored, on_call = self._ignored, self._on_call
+        self._ours: TraceFunction = lambda frame, event, argument: (
+            None if frame.f_code.co_filename in ignored else on_call(frame, event, argument)
+        )
         for_threads: TraceFunction | None = getattr(threading, "_trace_hook", None)
 
         def on_new_thread(frame: FrameType, event: str, argument: Any) -> Any:
-            self._thread.theirs = for_threads
-            return self._on_call(frame, event, argument)
+            sys.settrace(for_threads)
+            self.switch_on()
+            return self._ours(frame, event, argument)
 
         threading.settrace(on_new_thread)
         for frame in frames.outward(sys._getframe()):
             if handler.wants(frame.f_code):
                 frame.f_trace = self._local(frame.f_trace)
-        self.switch(on=True)
-        atexit.register(self.switch, on=False)  # Python is about to empty the modules that we need.
+        self.switch_on()
+        atexit.register(self.switch_off)  # Python is about to empty the modules that we need.
 
-    def switch(self, on: bool) -> bool:
-        """For this thread. Returns whether it was on."""
+    def switch_on(self) -> bool:
+        """For this thread. Returns whether that changed anything."""
         current = sys.gettrace()
-        was_on = current is self._ours
-        if on and not was_on:
+        if current is self._ours:
+            return False
+        if current is not None or self._is_shared:
+            self._is_shared = True
+            self._ignored.clear()
             self._thread.theirs = current
-            sys.settrace(self._ours)
-        elif was_on and not on:
-            sys.settrace(self._thread.theirs)
-        return was_on
+        sys.settrace(self._ours)
+        return True
+
+    def switch_off(self) -> bool:
+        if sys.gettrace() is not self._ours:
+            return False
+        sys.settrace(getattr(self._thread, "theirs", None) if self._is_shared else None)
+        return True
 
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
-        theirs = self._thread.theirs
+        theirs = getattr(self._thread, "theirs", None)
         their_local = theirs and theirs(frame, event, argument)
-        if (current := sys.gettrace()) is not self._ours:
-            # coverage.py installs itself when it is called.
-            self._thread.theirs = theirs and current
-            sys.settrace(self._ours)
-        return self._local(their_local) if self._handler.wants(frame.f_code) else their_local
+        if theirs:
+            self.switch_on()  # coverage.py installs itself when it is called.
+        filename = frame.f_code.co_filename
+        if self._handler.wants(frame.f_code):
+            return self._local(their_local)
+        if not self._is_shared and self._handler.ignores(filename):
+            self._ignored.add(filename)
+        return their_local
 
     def _local(self, theirs: TraceFunction | None) -> TraceFunction:
         handler = self._handler

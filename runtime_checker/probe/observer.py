@@ -72,7 +72,7 @@ class Observer(Reporter):
         self.traced: set[FunctionSeen] = set()
         self._announced: set[str] = set()
         self._last_traced: dict[object, tuple[weakref.ref[Any], TraceKey]] = {}
-        self._in_progress: dict[Any, Trace] = {}
+        self.in_progress: dict[Any, Trace] = {}
         self._by_thread: dict[int, list[Trace]] = {}
         self._numbers = itertools.count()
 
@@ -95,17 +95,17 @@ class Observer(Reporter):
 
     def current_trace(self) -> Trace | None:
         """The trace that the running code belongs to, also on a replica's thread or under `init_scope`."""
-        if not self._in_progress:
+        if not self.in_progress:
             return None
         if on_this_thread := self._by_thread.get(threading.get_ident()):
             return on_this_thread[-1]
-        return next(filter(None, map(self._in_progress.get, internals.enclosing_graphs())), None)
+        return next(filter(None, map(self.in_progress.get, internals.enclosing_graphs())), None)
 
     def on_function(self, function: Any) -> None:
         self.wrapper_of(function, internals.maker_frame())
 
     def on_call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self.journal.count(self.wrapper_of(function).calls_key)
+        self.journal.count((self.wrappers.get(function) or self.wrapper_of(function)).calls_key)
 
     def on_concrete_call(self, concrete: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         trace = self.traces.get(concrete)
@@ -116,7 +116,7 @@ class Observer(Reporter):
         trace = self.traces.get(concrete)
         if trace is None:
             return
-        outer = self.current_trace()
+        outer = self.current_trace() if self.in_progress else None
         if outer and not tf.executing_eagerly():
             if trace not in outer.inner:
                 outer.inner.add(trace)
@@ -145,7 +145,7 @@ class Observer(Reporter):
         name = f"{self.journal.name}/{next(self._numbers)}"
         outer = self.current_trace()
         trace = Trace(name, events.runs_key(name), wrapper, key, explanation, outer, time.perf_counter())
-        self._in_progress[request.graph] = trace
+        self.in_progress[request.graph] = trace
         self._by_thread.setdefault(threading.get_ident(), []).append(trace)
 
     def _explain_first(self, function: Any, definition: FunctionSeen, key: TraceKey) -> Explanation:
@@ -162,7 +162,7 @@ class Observer(Reporter):
         return Explanation("recreated" if was_dropped else "sibling", (), earlier[1].callers)
 
     def on_trace_end(self, request: TraceRequest, concrete: Any) -> None:
-        trace = self._in_progress.pop(request.graph, None)
+        trace = self.in_progress.pop(request.graph, None)
         if trace is None:
             return
         seconds = time.perf_counter() - trace.started

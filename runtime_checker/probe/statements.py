@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import dis
-import threading
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,15 +10,16 @@ from typing import Any
 
 import tensorflow as tf
 
-from runtime_checker.probe import frames, graphs, internals, line_events, values
+from runtime_checker.probe import frames, graphs, internals, values
 from runtime_checker.probe.captures import Captures
 from runtime_checker.probe.errors import ErrorLog
-from runtime_checker.probe.events import EAGER_CALLS_KEY, Fact, FactKind, hits_key
+from runtime_checker.probe.events import Fact, FactKind, hits_key
 from runtime_checker.probe.hooks import TraceRequest
 from runtime_checker.probe.observer import Observer, Reporter, Trace
 from runtime_checker.probe.plan import Watch
+from runtime_checker.probe.watched_lines import WatchedLines
 
-# Later runs of a statement are only counted, so that a hot loop stays fast.
+# Later runs of a statement are only counted, and in eager code not even that, so that a hot loop stays fast.
 _RUNS_INSPECTED = 16
 _NOTHING: frozenset[int] = frozenset()
 
@@ -64,60 +63,28 @@ class StatementWatcher(Reporter):
         self._observer = observer
         self._errors = errors
         self._captures = captures
-        self._lines: dict[str, dict[int, frozenset[int]]] = {}
-        self._wanted: dict[tuple[str, CodeType], bool] = {}
+        self._lines = WatchedLines(watches)
+        self.wants, self.ignores = self._lines.wants, self._lines.ignores
+        self._unsettled = set(range(len(watches)))
+        self._followed_enough: set[int] = set()
         self._running: dict[int, dict[int, _Inspection | None]] = {}
         self._eager_tallies: dict[int, _Tally] = {}
         self._tallies: weakref.WeakKeyDictionary[Trace, dict[int, _Tally]] = weakref.WeakKeyDictionary()
         self._op_ranges: dict[Trace, list[tuple[int, _Inspection, int]]] = {}
-        self._thread = threading.local()
-        self._tracing = line_events.start(self)
 
-    # Which lines matter.
-
-    def _lines_of(self, filename: str) -> dict[int, frozenset[int]]:
-        """The watches that each line of a file belongs to. A generated line with no original is absent."""
-        if filename not in self._lines:
-            origins = frames.source_map(filename)
-            if origins is None and frames.GENERATED_PREFIX in filename:
-                return {}  # AutoGraph is still loading it.
-            if origins is None:
-                path = frames.real_path(filename)
-                ranges = [range(each.first, each.last + 1) for each in self._watches if each.filename == path]
-                lines = {line: self._watches_at(path, line) for each in ranges for line in each}
-            else:
-                lines = {
-                    line: self._watches_at(origin.filename, origin.line) for line, origin in origins.items()
-                }
-            self._lines[filename] = lines if any(lines.values()) else {}
-        return self._lines[filename]
-
-    def _watches_at(self, filename: str, line: int) -> frozenset[int]:
-        numbered = enumerate(self._watches)
-        return frozenset(
-            n for n, each in numbered if each.filename == filename and each.first <= line <= each.last
-        )
-
-    def wants(self, code: CodeType) -> bool:
-        lines = self._lines.get(code.co_filename)
-        if lines is None:
-            lines = self._lines_of(code.co_filename)
-        if not lines:
-            return False
-        key = (code.co_filename, code)
-        if key not in self._wanted:
-            self._wanted[key] = any(lines.get(line) for _, line in dis.findlinestarts(code))
-        return self._wanted[key]
+    def needs_eager_lines(self) -> bool:
+        return bool(self._unsettled)
 
     # Line events.
 
     def line(self, frame: FrameType) -> None:
         try:
             filename = frame.f_code.co_filename
-            here = self._lines[filename].get(frame.f_lineno)
+            here = self._lines.by_file[filename].get(frame.f_lineno)
             if here is None and frames.source_map(filename):
                 return
-            if here or id(frame) in self._running:
+            is_routine = not here or (here <= self._followed_enough and not self._observer.in_progress)
+            if not is_routine or id(frame) in self._running:
                 self._move(frame, here or _NOTHING)
         except RecursionError:
             pass
@@ -162,7 +129,10 @@ class StatementWatcher(Reporter):
         if trace is None or point == tally.point:
             self.journal.count(tally.key)
             tally.runs += 1
+        if trace or tally.runs > _RUNS_INSPECTED:
+            self._unsettled.discard(number)
         if tally.runs > _RUNS_INSPECTED:
+            self._followed_enough.update(() if trace else [number])
             return None
         watch = self._watches[number]
         graph = next(internals.enclosing_graphs(), None) if trace and not tf.executing_eagerly() else None
@@ -212,31 +182,10 @@ class StatementWatcher(Reporter):
 
     # TensorFlow's events.
 
-    def on_call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        runs_eagerly = tf.config.functions_run_eagerly()
-        if runs_eagerly:
-            self.journal.count(EAGER_CALLS_KEY)
-        self._switch(on=runs_eagerly)
-
-    def on_call_end(self) -> None:
-        self._switch_back()
-
-    def on_trace(self, request: TraceRequest) -> None:
-        self._switch(on=True)
-
     def on_trace_end(self, request: TraceRequest, concrete: Any) -> None:
-        self._switch_back()
         trace = self._observer.current_trace()
         # Ops are looked at last, since a statement's op may share its seed with a later one.
         for number, inspection, end in self._op_ranges.pop(trace, ()) if trace and request.function else ():
             ops = inspection.graph.get_operations()[inspection.first_op : end]
             for kind, detail in graphs.facts_about(ops, inspection.graph):
                 self._report(number, inspection, kind, detail=detail)
-
-    def _switch(self, on: bool) -> None:
-        if self._tracing:
-            self._thread.__dict__.setdefault("states", []).append(self._tracing.switch(on))
-
-    def _switch_back(self) -> None:
-        if self._tracing and (states := getattr(self._thread, "states", None)):
-            self._tracing.switch(states.pop())

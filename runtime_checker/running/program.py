@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -90,7 +91,9 @@ class Program:
 
     def _command(self, python: str, environment: dict[str, str]) -> list[str]:
         beside, usual = os.path.dirname(python), environment.get("PATH", os.defpath)
-        environment["PATH"] = os.pathsep.join([beside, usual] if self.python else [usual, beside])
+        # With no --python, ours comes first only if it can do the job and no other is activated.
+        comes_first = self.python or (find_spec("tensorflow") and "VIRTUAL_ENV" not in environment)
+        environment["PATH"] = os.pathsep.join([beside, usual] if comes_first else [usual, beside])
         found = shutil.which(self.target, path=environment["PATH"])
         if found is None:
             raise CannotRunError(f"there is no command `{self.target}` on the PATH")

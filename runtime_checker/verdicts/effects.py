@@ -174,9 +174,8 @@ def debug_mode_left_on(_: evidence.DebugModeLeftOn, trial: Trial) -> str | None:
     at_exit = {mode for event in trial.record.all(events.Exited) for mode in event.debug_modes}
     for fact in trial.facts("switches-on"):
         if fact.detail in at_exit:
-            eager = (
-                trial.record.count(events.EAGER_CALLS_KEY) if fact.detail == "run_functions_eagerly" else 0
-            )
+            untraced = sum(each.calls for each in trial.record.functions if not each.traces)
+            eager = untraced if fact.detail == "run_functions_eagerly" else 0
             cost = f", and {counted(eager, 'call')} ran without a graph" if eager else ""
             return f"{fact.detail} was on from this line until the program ended{cost}"
     return None

@@ -80,14 +80,14 @@ def _unconfirmed(trial: Trial) -> Verdict:
             return Verdict(
                 finding, "not-reproduced", f"something else failed: {errors.describe(error, trial)}"
             )
-    ran = times(sum(trial.hits.values()))
+    ran = times(sum(trial.hits[trace.id] for trace in trial.traces))
     runs = trial.record.runs(trace.id for trace in trial.traces)
     if trial.traces and evidence.RunsOnce() in claim.evidence and runs <= len(trial.traces):
         observed = f"this line ran {ran}, but no graph ran twice, so there was no call for it to miss"
         return Verdict(
             finding, "not-reproduced", observed, "call the function twice with arguments of one type"
         )
-    return Verdict(finding, "not-reproduced", f"this line ran {ran}, and the mistake did not show")
+    return Verdict(finding, "not-reproduced", "this line ran, and the mistake did not show")
 
 
 def _needs_a_trace(trial: Trial) -> bool:

@@ -19,11 +19,7 @@ def runs_once(kind: RunsOnce, trial: Trial) -> str | None:
     if not kind.in_control_flow:
         if any(record.runs([trace.id]) > 1 for trace in trial.traces):
             calls = counted(record.runs(trace.id for trace in trial.traces), "call")
-            aside = (
-                f" of the graph, besides {counted(trial.hits[None], 'eager run')}"
-                if None in trial.hits
-                else ""
-            )
+            aside = " of the graph, besides its eager runs" if None in trial.hits else ""
             return f"this line ran {ran} in {calls}{aside}"
         for callback in filter(None, (trial.data_callback(trace.id) for trace in trial.traces)):
             return f"this line ran {ran}, while tf.data traced `{callback.name}`, and not for each element"

@@ -8,7 +8,7 @@ import venv
 
 import pytest
 
-from tests.frontends.project import notebook
+from tests.frontends.project import SCRIPTS, notebook
 
 QUIET = {"TF_CPP_MIN_LOG_LEVEL": "3"}
 STEP = """\
@@ -23,7 +23,9 @@ def step(x, lr):
 
 
 def verify(project, *arguments, **options):
-    result = project.run("verify", "--output-format", "json", *arguments, env=QUIET, **options)
+    command = [SCRIPTS / "tf-lint", "verify", "--output-format", "json", *arguments]
+    result = project.execute(*command, env=QUIET, **options)
+    assert "runtime_checker" not in result.stderr
     assert result.returncode in (0, 1), result.stderr
     result.report = json.loads(result.stdout)
     result.verdicts = [(each["code"], each["verdict"]) for each in result.report["findings"]]
@@ -147,7 +149,7 @@ if __name__ == "__main__":
         "values": "-Inf",
         "place": f"{project.root}/model.py:13",
     }
-    assert "main block" not in result.stderr and "call_in_module" not in result.stderr
+    assert "main block" not in result.stderr
 
 
 def test_a_notebook_runs_in_its_folder_and_is_reported_by_cell(project):
@@ -212,7 +214,7 @@ def test_the_users_own_sitecustomize_still_runs(project):
     project.write("site/sitecustomize.py", "print('theirs')")
     project.write("main.py", "import sys\nprint([entry for entry in sys.path if 'bootstrap' in entry])")
     result = project.run("verify", "main.py", env={"PYTHONPATH": str(project.root / "site")})
-    assert result.stdout.startswith("theirs\n[]\n")
+    assert result.stdout.startswith("theirs\ntheirs\n[]\n")  # In tf-lint itself, then in the program.
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,78 @@
+"""Every fixture and every rule page's examples, on real TensorFlow, through the real verdicts."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.runtime.harness import observed
+from tf_lint.config.configuration import Configuration
+from tf_lint.engine.linter import Linter
+from tf_lint.rules import all_rules
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+MARK = re.compile(r"# expect: (TF\d+)")
+RUNNABLE_RULES = [code for code, rule in all_rules().items() if rule.evidence]
+
+
+def fixtures(suffix):
+    found = (path for path in sorted(FIXTURES.glob("*/*")) if path.stem.endswith(suffix))
+    runnable = [path for path in found if path.parent.name != "snippets"]
+    return pytest.mark.parametrize("path", runnable, ids=lambda path: f"{path.parent.name}/{path.stem}")
+
+
+def verified(path):
+    linter = Linter(Configuration(isolated=True))
+    findings = linter.findings(linter.check(linter.find_targets([path])), at_helpers=True)
+    seen = observed(path, [(finding, all_rules()[finding.code].evidence) for finding in findings])
+    seen.verdicts = seen.verification.verdicts
+    seen.story = (
+        [f"{each.finding.code} {each.outcome}: {each.evidence}" for each in seen.verdicts],
+        seen.result.stderr,
+    )
+    return seen
+
+
+def assert_runs_clean(path):
+    seen = verified(path).succeeded()
+    assert seen.verification.passed, seen.story
+
+
+@fixtures("_bad")
+def test_a_bad_fixture_shows_its_mistake_at_its_line(path):
+    marks = {
+        (file.name, row, mark[1])
+        for file in (path.rglob("*.py") if path.is_dir() else [path])
+        for row, line in enumerate(file.read_text(encoding="utf-8").split("\n"), start=1)
+        if (mark := MARK.search(line))
+    }
+    seen = verified(path)
+    confirmed = [each.finding for each in seen.verdicts if each.outcome == "confirmed"]
+    assert marks == {(Path(each.filename).name, each.location.row, each.code) for each in confirmed}, (
+        seen.story
+    )
+    assert marks
+
+
+@fixtures("_ok")
+def test_a_good_fixture_runs_clean(path):
+    assert_runs_clean(path)
+
+
+@pytest.mark.parametrize("code", RUNNABLE_RULES)
+def test_a_pages_bad_example_shows_its_mistake(tmp_path, code):
+    path = tmp_path / "example.py"
+    path.write_text(all_rules()[code].page.bad, encoding="utf-8")
+    seen = verified(path)
+    assert (code, "confirmed") in {(each.finding.code, each.outcome) for each in seen.verdicts}, seen.story
+
+
+@pytest.mark.parametrize("code", RUNNABLE_RULES)
+def test_a_pages_good_example_runs_clean(tmp_path, code):
+    path = tmp_path / "example.py"
+    path.write_text(all_rules()[code].page.good, encoding="utf-8")
+    assert_runs_clean(path)
+
+
+def test_only_the_rules_about_files_have_no_evidence():
+    assert set(all_rules()) - set(RUNNABLE_RULES) == {"TF001", "TF002"}
