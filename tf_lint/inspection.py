@@ -53,14 +53,11 @@ class Inspector:
     def read(self, path: Path) -> SourceFile:
         return self._files.read(path).source
 
-    def matters(self, source: SourceFile, options: AnalysisOptions) -> bool:
-        return self._matters(Project(self._files, self._files.wrap(source), options.roots), options)
-
     def inspect(self, source: SourceFile, options: AnalysisOptions, list_traced: bool = False) -> Inspection:
         self._files.trim()
         file = self._files.wrap(source)
         project = Project(self._files, file, options.roots)
-        if not self._matters(project, options):
+        if not options.graph_decorators and not project.reaches_tensorflow():
             return Inspection((), (), project.dependencies)
         reports, ledger = _walk(file, project, options)
         detections = [Detection(finding_for(each)) for each in reports if each.site.file is file]
@@ -81,21 +78,18 @@ class Inspector:
             ]
         return Inspection(tuple(detections), _traced(file, ledger) if list_traced else (), dependencies)
 
-    @staticmethod
-    def _matters(project: Project, options: AnalysisOptions) -> bool:
-        return bool(options.graph_decorators) or project.reaches_tensorflow()
-
 
 def _walk(file: CodeFile, project: Project, options: AnalysisOptions) -> tuple[list[Report], Ledger]:
     from tf_lint.analysis.entries import walk_file  # loads LibCST
 
     reports: list[Report] = []
     rules = [rule(reports) for rule in all_rules().values()]
-    handlers: dict[str, list[Callable[[Any], None]]] = defaultdict(list)
+    handlers: dict[tuple[str, bool], list[Callable[[Any], None]]] = defaultdict(list)
     for rule in rules:
         for name in vars(type(rule)):
             if name.startswith("on_"):
-                handlers[name].append(getattr(rule, name))
+                for in_graph in (True, False) if rule.watches_eager_code else (True,):
+                    handlers[name, in_graph].append(getattr(rule, name))
     ledger = walk_file(file, project, options, handlers)
     for rule in rules:
         rule.finish()

@@ -21,6 +21,8 @@ class Call:
     """Where arguments are written, by the `id` of their value. Those passed on by `*args` have no entry."""
     name: str = ""
     """For a call into a library: `tf.add`, `print`, or a family and a method, such as `Dataset.map`."""
+    method: str = ""
+    """The last part of the name."""
     receiver: Value = UNKNOWN
     parameters: Sequence[str] = ()
     is_keras2: bool = False
@@ -31,10 +33,6 @@ class Call:
     @property
     def is_open(self) -> bool:
         return self.rest is not None or self.has_unknown_keywords
-
-    @property
-    def method(self) -> str:
-        return self.name.rpartition(".")[2]
 
     @property
     def first(self) -> Value:

@@ -142,10 +142,20 @@ class Context:
     is_lifted: bool = False
     """Under `tf.init_scope`: Python still runs only while tracing, but ops run eagerly."""
     is_importing: bool = False
+    is_speculative: bool = False
+    """Nobody in sight calls this code, so what ran before it is unknown."""
 
     def inside(self, region: Region) -> Context:
         regions = (*self.regions, region)
-        return Context(regions, self.trace, self.autograph, self.xla, self.is_lifted, self.is_importing)
+        return Context(
+            regions,
+            self.trace,
+            self.autograph,
+            self.xla,
+            self.is_lifted,
+            self.is_importing,
+            self.is_speculative,
+        )
 
     @property
     def graph(self) -> Trace | None:
@@ -171,11 +181,6 @@ class Context:
         """The regions inside the running function, outermost first."""
         invocation = self.innermost(Invocation)
         return self.since(invocation.time if invocation else -1)
-
-    @property
-    def is_speculative(self) -> bool:
-        """Whether this is in a function that nobody in sight calls, so that what ran before is unknown."""
-        return any(each.is_entry for each in self.all(Invocation))
 
     def holds(self, thing: HeapObject) -> bool:
         """Whether anything still refers to an object."""

@@ -156,7 +156,7 @@ class Uncalled:
         walk = self.walk
         start = self.ledger.position
         checkpoint = walk.heap.checkpoint(walk.tick())
-        walk.context, walk.steps_left = Context(), budget
+        walk.context, walk.steps_left = Context(is_speculative=True), budget
         yield
         if depth < 3:
             self._walk_what_is_new(start, depth + 1)
@@ -183,7 +183,7 @@ class Uncalled:
         """The program's own instance, or else one with what `__init__` and `build` put on it."""
         if cls not in self.instances:
             walk, site = self.walk, cls.birth.site
-            walk.context, walk.steps_left = Context(), ENTRY_BUDGET
+            walk.context, walk.steps_left = Context(is_speculative=True), ENTRY_BUDGET
             made = instances.instantiate(
                 walk, cls, Call(site, rest=FROM_A_CALLER, has_unknown_keywords=True), True
             )

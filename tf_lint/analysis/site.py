@@ -60,8 +60,14 @@ class Site:
     @property
     def text(self) -> str:
         """The text on one short line, for a message."""
-        text = re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", " ".join(self.code.split()))
+        text = re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", " ".join(self._regenerated.split()))
         return text if len(text) <= LONGEST_QUOTE else text[: LONGEST_QUOTE - 3] + "..."
+
+    @property
+    def _regenerated(self) -> str:
+        """Much quicker than `code`, which needs positions, but it may lose some white space."""
+        bare = self.node.with_changes(lpar=(), rpar=()) if self.is_parenthesized else self.node
+        return self.file.source.tree.code_for_node(bare)
 
     @property
     def span(self) -> Span:

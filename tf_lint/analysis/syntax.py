@@ -18,7 +18,7 @@ _LAYOUT_FIELD = re.compile(
 )
 _WORD = re.compile(r"(def\s+)?(\w+)(?=[(,)])")
 _BLOCK_FIELDS = ("body", "orelse", "handlers", "finalbody", "cases")
-_BLOCKS = (
+_BLOCKS = {
     *(
         cst.IndentedBlock,
         cst.SimpleStatementLine,
@@ -30,7 +30,7 @@ _BLOCKS = (
     ),
     *(cst.With, cst.Try, cst.TryStar, cst.ExceptHandler, cst.ExceptStarHandler, cst.Finally, cst.Match),
     cst.MatchCase,
-)
+}
 
 
 @cache
@@ -121,10 +121,15 @@ class Facts:
         self.counted_state: set[str] = set()
         """Attributes that it changes in place, as with `+=`."""
         self.is_generator = False
+        self.size = 0
+        """Its simple statements."""
         for statement in statements(node):
             self._learn(statement)
 
     def _learn(self, statement: cst.CSTNode) -> None:
+        self.size += (
+            type(statement) not in _BLOCKS and type(getattr(statement, "value", None)) is not cst.SimpleString
+        )
         if type(statement) is cst.Global or type(statement) is cst.Nonlocal:
             self.declared_names.update(each.name.value for each in statement.names)
             self.stored_state |= self.declared_names

@@ -48,6 +48,14 @@ class Member(Unknown):
 
 
 @dataclass(slots=True, eq=False, repr=False)
+class Deferred(Unknown):
+    """A name from a module that has not been parsed. Calling it with something that matters resolves it."""
+
+    resolve: Callable[[], Value]
+    is_call_result: bool = False
+
+
+@dataclass(slots=True, eq=False, repr=False)
 class Api(Value):
     """A library's module, function, class or constant."""
 
@@ -181,6 +189,7 @@ class Lazy(Value):
 
     compute: Callable[[], Value] | None
     result: Value = UNKNOWN
+    needs_parsing: Callable[[], bool] | None = None
 
     def force(self) -> Value:
         if self.compute is not None:
@@ -190,6 +199,8 @@ class Lazy(Value):
 
 
 def forced(value: Value) -> Value:
+    if type(value) is Deferred and not value.is_call_result:
+        return forced(value.resolve())
     return value.force() if type(value) is Lazy else value
 
 

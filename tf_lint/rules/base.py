@@ -83,6 +83,8 @@ class Rule:
     """More specific rules, which win on the same line."""
     predicts_exception: ClassVar[bool] = False
     """If so, it is silent where the code expects or handles exceptions."""
+    watches_eager_code: ClassVar[bool] = False
+    """If not, it gets only the events of graph code."""
     applies_to_tests: ClassVar[bool] = True
 
     def __init__(self, reports: list[Report]) -> None:

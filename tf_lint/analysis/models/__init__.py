@@ -87,12 +87,13 @@ def family_of(value: Value) -> str:
 def call(walk: Walk, callee: Value, call: Call) -> Value:
     if type(callee) is Api:
         call.name, call.parameters = callee.name, tables.parameters(callee.name)
+        call.method = callee.name.rpartition(".")[2]
         call.is_keras2 = walk.keras_version == 2 or tables.is_keras2_path(callee.path)
         run = MODELS.get(callee.name) or _general_model(callee.name)
     else:
         assert type(callee) is Member
         family = family_of(callee.owner)
-        call.name, call.receiver = f"{family}.{callee.name}", callee.owner
+        call.name, call.method, call.receiver = f"{family}.{callee.name}", callee.name, callee.owner
         inherited = MODELS.get(f"Layer.{callee.name}") if family == "Model" else None
         run = MODELS.get(call.name) or inherited or MODELS.get(f"{family}.*") or unmodelled
     _check_tensors(walk, call)

@@ -21,8 +21,9 @@ from tf_lint.analysis.objects import (
     Super,
 )
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import UNKNOWN, Api, Lazy, Member, OneOf, Value, is_none
+from tf_lint.analysis.values import UNKNOWN, Api, Deferred, Lazy, Member, OneOf, Value, forced, is_none
 from tf_lint.analysis.walk import imports
+from tf_lint.analysis.walk.effort import stays_in_file
 from tf_lint.analysis.walk.names import note_write, read_slot, write_slot
 from tf_lint.analysis.walk.state import Walk
 
@@ -34,6 +35,12 @@ def read_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:
     walk.last_slot = None
     if type(owner) is Api:
         return walk.world.slots.get((owner.name, name)) or imports.api_attribute(walk, owner, name, site)
+    if type(owner) is Deferred and not owner.is_call_result:
+        if stays_in_file(walk):
+            return Deferred(lambda: read_attribute(walk, forced(owner), name, site))
+        return read_attribute(walk, forced(owner), name, site)
+    if type(owner) is Module and not owner.has_run and stays_in_file(walk):
+        return Deferred(lambda: imports.module_attribute(walk, owner, name))
     if type(owner) is Module:
         value = imports.module_attribute(walk, owner, name)
         return read_slot(walk, owner.scope, name, value, site) if owner.scope else value

@@ -33,11 +33,13 @@ from tf_lint.analysis.values import (
     UNKNOWN,
     Api,
     Const,
+    Deferred,
     Member,
     OneOf,
     Tensor,
     Value,
     comes_from_graph,
+    forced,
     is_none,
     unknown,
 )
@@ -45,16 +47,16 @@ from tf_lint.analysis.walk import instances, tracing
 from tf_lint.analysis.walk.attributes import call_method, defines, read_attribute
 from tf_lint.analysis.walk.binding import bind
 from tf_lint.analysis.walk.branches import Arm, join_side_exits, run_arms
+from tf_lint.analysis.walk.effort import carries_something, is_worth_following, stays_in_file
 from tf_lint.analysis.walk.imports import api
 from tf_lint.analysis.walk.iteration import iterate
 from tf_lint.analysis.walk.state import Flow, Frame, Walk
-
-DEEPEST_CALL = 24
 
 
 def resolve_callee(walk: Walk, node: cst.CSTNode) -> Value:
     callee = walk.eval(node)
     if names := walk.options.graph_decorators:
+        callee = forced(callee)
         spellings = [dotted(node) or "", callee.path if type(callee) is Api else ""]
         if type(callee) is Function:
             spellings.append(".".join((*callee.site.file.path.with_suffix("").parts, callee.name)))
@@ -113,6 +115,8 @@ def dispatch(walk: Walk, callee: Value, call: Call) -> Value:
     match callee:
         case Api() | Member():
             return walk.call_library(callee, call)
+        case Deferred():
+            return _call_deferred(walk, callee, call)
         case Function():
             return invoke(walk, callee, call)
         case BoundMethod():
@@ -149,6 +153,20 @@ def call_each(walk: Walk, callees: list[Value], call: Call, on_tensor: bool = Fa
     if arms:
         run_arms(walk, arms)
     return join_all(results)
+
+
+def _call_deferred(walk: Walk, callee: Deferred, call: Call) -> Value:
+    matters = carries_something(walk, call)
+    if callee.is_call_result:
+        is_followed = matters and not walk.context.trace
+    else:
+        is_followed = matters or not stays_in_file(walk)
+    if is_followed:
+        return dispatch(walk, forced(callee.resolve()), call)
+    if not callee.is_call_result and all(type(each) is Const for each in call.values):
+        # It may be a decorator that is given its options.
+        return Deferred(lambda: dispatch(walk, forced(callee), call), is_call_result=True)
+    return walk.call_library(Member(callee, "__call__"), call)
 
 
 def _call_partial(walk: Walk, partial: Partial, call: Call) -> Value:
@@ -188,7 +206,7 @@ def invoke(walk: Walk, function: Function, call: Call) -> Value:
     )
     if earlier is not None and walk.context.trace:
         walk.emit(Recursion(call.site, walk.context, earlier, _may_have_returned(walk)))
-    if earlier is not None or walk.steps_left <= 0 or len(running) >= DEEPEST_CALL:
+    if earlier is not None or not is_worth_following(walk, function, receiver, call, len(running)):
         return _skip(walk, function, receiver, call)
 
     time, file = walk.tick(), function.site.file
@@ -217,6 +235,8 @@ def _may_have_returned(walk: Walk) -> bool:
 
 def _note_visit(walk: Walk, function: Function) -> None:
     walk.steps_left -= 1
+    if function.site.file is not walk.file and not walk.context.trace:
+        walk.foreign_steps_left -= facts(function.site.file, function.node).size
     walk.ledger.walked.add(function.node)
     if walk.context.trace:
         walk.ledger.traced.setdefault(function.node, (function, walk.context))

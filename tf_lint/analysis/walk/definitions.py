@@ -10,7 +10,7 @@ from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.objects import Class, Function, Scope, definition_of
 from tf_lint.analysis.syntax import Definition, dotted, parameters, statements
-from tf_lint.analysis.values import Api, Lazy, OneOf, Unknown, Value
+from tf_lint.analysis.values import Api, Lazy, OneOf, Unknown, Value, forced
 from tf_lint.analysis.walk.calls import resolve_callee
 from tf_lint.analysis.walk.imports import at_import_time
 from tf_lint.analysis.walk.state import Frame, Walk
@@ -97,7 +97,7 @@ def _make_class(walk: Walk, node: cst.ClassDef) -> Class:
 
 
 def _base(walk: Walk, node: cst.BaseExpression) -> Value:
-    value = walk.eval(node.value if type(node) is cst.Subscript else node)
+    value = forced(walk.eval(node.value if type(node) is cst.Subscript else node))
     return value.options[0] if type(value) is OneOf else value
 
 

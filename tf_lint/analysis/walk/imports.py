@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from functools import cache, partial
 from typing import TypeVar
 
 import libcst as cst
@@ -23,11 +23,14 @@ from tf_lint.source.file import UnreadableError
 
 Result = TypeVar("Result")
 
+USUAL_IMPORTS = {"tf": "tensorflow", "np": "numpy", "keras": "keras"}
+
 _LEGACY_KERAS = re.compile(r"""TF_USE_LEGACY_KERAS["']\s*(\]\s*=|,)\s*["'](1|[Tt]rue)["']""")
 _OTHER_BACKEND = re.compile(r"""KERAS_BACKEND["']\s*(\]\s*=|,)\s*["'](?!tensorflow)""")
 _OTHER_FRAMEWORK = re.compile(r"^(import|from) (torch|jax)\b", re.MULTILINE)
 
 
+@cache
 def api(path: str) -> Api:
     return Api(path, tables.canonical(path))
 
@@ -52,28 +55,36 @@ def read_environment(walk: Walk, file: CodeFile) -> None:
 
 
 def run_import(walk: Walk, node: cst.Import) -> None:
+    file = walk.frame.scope.file
     for alias in node.names:
         name = dotted(alias.name) or ""
         bound = dotted(alias.asname.name) if alias.asname else None
         top = name.partition(".")[0]
-        file = walk.frame.scope.file
         if top == "tensorflow":
             _check_library_path(walk, name, walk.site(alias))
-        _bind(walk, bound or top, lambda n=(name if bound else top), f=file: _load(walk, n, f, 0))  # type: ignore[misc]
+        _bind(walk, bound or top, Lazy(partial(_load, walk, name if bound else top, file, 0)))
 
 
 def run_import_from(walk: Walk, node: cst.ImportFrom) -> None:
     file, level, name = walk.frame.scope.file, len(node.relative), dotted(node.module) or ""
-    source = Lazy(lambda: _load(walk, name, file, level))
+    source = Lazy(partial(_load, walk, name, file, level))
     if isinstance(node.names, cst.ImportStar):
         walk.frame.scope.star_imports.append(source)
         return
     for alias in node.names:
-        member, site = dotted(alias.name) or "", walk.site(alias)
+        member = dotted(alias.name) or ""
         if not level and name.partition(".")[0] == "tensorflow":
-            _check_library_path(walk, f"{name}.{member}", site)
-        bound = (dotted(alias.asname.name) if alias.asname else None) or member
-        _bind(walk, bound, lambda m=member: _member(walk, source.force(), m, file))  # type: ignore[misc]
+            _check_library_path(walk, f"{name}.{member}", walk.site(alias))
+        binding = Lazy(partial(_member, walk, source, member, file))
+        binding.needs_parsing = partial(_needs_parsing, walk, source, member)
+        _bind(walk, (dotted(alias.asname.name) if alias.asname else None) or member, binding)
+
+
+def _needs_parsing(walk: Walk, source: Lazy, name: str) -> bool:
+    module = source.force()
+    if type(module) is not Module or module.has_run or name in USUAL_IMPORTS:
+        return False
+    return walk.project.submodule(module.location, name) is None
 
 
 def _check_library_path(walk: Walk, path: str, site: Site) -> None:
@@ -82,8 +93,7 @@ def _check_library_path(walk: Walk, path: str, site: Site) -> None:
         owner = api_attribute(walk, owner, part, site)
 
 
-def _bind(walk: Walk, name: str, compute: Callable[[], Value]) -> None:
-    binding = Lazy(compute)
+def _bind(walk: Walk, name: str, binding: Lazy) -> None:
     walk.pending_imports.append(binding.force)
     scope = walk.frame.scope
     walk.heap.write(scope.owners.get(name, scope), name, binding)
@@ -101,7 +111,8 @@ def module_at(walk: Walk, location: Location) -> Module:
     return walk.modules.setdefault(path, Module(location))
 
 
-def _member(walk: Walk, source: Value, name: str, importer: CodeFile) -> Value:
+def _member(walk: Walk, imported: Lazy, name: str, importer: CodeFile) -> Value:
+    source = imported.force()
     if type(source) is Api:
         return api(f"{source.path}.{name}")
     if type(source) is not Module:
@@ -168,7 +179,7 @@ def run_all_imports(walk: Walk) -> None:
 def at_import_time(walk: Walk, scope: Scope, action: Callable[[], Result]) -> Result:
     """Does module-level work that was put off, apart from whatever branch or trace now needs it."""
     saved = walk.frame, walk.context, walk.heap, walk.steps_left, walk.last_slot
-    walk.frame, walk.context, walk.heap = Frame(scope), replace(Context(), is_importing=True), Heap()
+    walk.frame, walk.context, walk.heap = Frame(scope), Context(is_importing=True), Heap()
     walk.steps_left = STEP_BUDGET // 10
     try:
         return action()

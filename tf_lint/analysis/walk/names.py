@@ -17,6 +17,7 @@ from tf_lint.analysis.values import (
     TRUE,
     UNKNOWN,
     Const,
+    Deferred,
     Lazy,
     Member,
     OneOf,
@@ -27,12 +28,12 @@ from tf_lint.analysis.values import (
     Value,
     is_symbolic,
 )
-from tf_lint.analysis.walk.imports import api, global_name
+from tf_lint.analysis.walk.effort import stays_in_file
+from tf_lint.analysis.walk.imports import USUAL_IMPORTS, api, global_name
 from tf_lint.analysis.walk.state import Walk
 
 _KEYWORDS = {"None": NONE, "True": TRUE, "False": FALSE}
 _BUILTINS = frozenset(dir(builtins))
-_USUAL_IMPORTS = {"tf": "tensorflow", "np": "numpy", "keras": "keras"}
 _DATA = frozenset({Const, Scalar, Unknown, Member, Tensor, OneOf, Array, Variable, Container, Instance})
 
 
@@ -54,11 +55,14 @@ def read_name(walk: Walk, node: cst.Name) -> Value:
     if name in _BUILTINS:
         return api(name)
     # A pasted snippet often leaves out its imports.
-    return api(_USUAL_IMPORTS[name]) if name in _USUAL_IMPORTS else UNKNOWN
+    return api(USUAL_IMPORTS[name]) if name in USUAL_IMPORTS else UNKNOWN
 
 
 def read_slot(walk: Walk, holder: HeapObject, key: Hashable, value: Value, site: Site) -> Value:
     if type(value) is Lazy:
+        if value.compute and value.needs_parsing and stays_in_file(walk) and value.needs_parsing():
+            walk.last_slot = None
+            return Deferred(value.force)
         value = value.force()
     elif type(value) is Unsettled:
         walk.emit(UnsettledRead(site, walk.context, value))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -40,10 +41,13 @@ from tf_lint.analysis.site import CodeFile, Site
 from tf_lint.analysis.syntax import Facts
 from tf_lint.analysis.values import Items, Proof, Tensor, Unknown, Value
 
-Handlers = Mapping[str, Sequence[Callable[[Any], None]]]
+Handlers = Mapping[tuple[str, bool], Sequence[Callable[[Any], None]]]
+"""By hook, and by whether the event is in graph code."""
 
 STEP_BUDGET = 12_000
 """Statements that one entry point may spend before calls are no longer followed."""
+FOREIGN_STEP_BUDGET = 1000
+"""Statements of other modules that a program's eager code is followed through."""
 LONGEST_EXACT_SEQUENCE = 64
 STARTED = "@started"
 """The world's slot for what has started TensorFlow's runtime."""
@@ -131,6 +135,8 @@ class Walk(ABC):
         self.keras_version = options.keras_version
         self.keras_traces = True
         self.steps_left = STEP_BUDGET
+        self.foreign_steps_left = FOREIGN_STEP_BUDGET
+        self.visits: Counter[Hashable] = Counter()
         self.op_count = 0
         self.repeat_worthy = 0
         """Counts things that may go differently the second time, so that other loops get only one pass."""
@@ -155,7 +161,7 @@ class Walk(ABC):
     def library_attribute(self, owner: Value, name: str, site: Site) -> Value: ...
 
     def emit(self, event: Event) -> None:
-        for handler in self._handlers.get(event.hook, ()):
+        for handler in self._handlers.get((event.hook, event.context.trace is not None), ()):
             handler(event)
 
     def tick(self) -> int:

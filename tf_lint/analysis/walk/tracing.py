@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.context import Context, Invocation, Trace
+from tf_lint.analysis.context import Invocation, Trace
 from tf_lint.analysis.events import GraphCall, Replay, TraceEnd
 from tf_lint.analysis.marks import DIVERSE, PLAIN, SYMBOLIC, Carried, Output, Rankless, Varies
 from tf_lint.analysis.objects import (
@@ -50,8 +50,12 @@ def run_trace(
     walk: Walk, trace: Trace, action: Callable[[], Value], autograph: bool, xla: Site | None = None
 ) -> Value:
     outer = walk.context
-    walk.context = Context(
-        (*outer.regions, trace), outer.graph or trace, autograph, xla or outer.xla, False, outer.is_importing
+    walk.context = replace(
+        outer.inside(trace),
+        trace=outer.graph or trace,
+        autograph=autograph,
+        xla=xla or outer.xla,
+        is_lifted=False,
     )
     try:
         trace.result = action()
@@ -71,7 +75,9 @@ def run_on_host(walk: Walk, callee: Value, call: Call, as_numpy: bool = False) -
         return Array(walk.birth(call.site)) if as_numpy else Tensor(None, value.dtype, proof=value.proof)
 
     invocations = tuple(each for each in walk.context.regions if type(each) is Invocation)
-    with walk.within(Context(invocations, is_importing=walk.context.is_importing)):
+    with walk.within(
+        replace(walk.context, regions=invocations, trace=None, autograph=False, xla=None, is_lifted=False)
+    ):
         return walk.call(callee, _converted(walk, call, real))
 
 

@@ -16,6 +16,7 @@ class DiscardedResult(Rule):
     code = "TF302"
     name = "discarded-result"
     fix = "safe"
+    watches_eager_code = True
     evidence = (seen.DroppedResult(),)
     page = Page(
         summary="""

@@ -64,6 +64,7 @@ class EagerOnlyValue(Rule):
     name = "eager-only-value"
     predicts_exception = True
     yields_to = ("TF101", "TF105", "TF308", "TF309", "TF504")
+    watches_eager_code = True
     evidence = (
         seen.Raises("AttributeError|TypeError|NotImplementedError", seen.SYMBOLIC),
         seen.Raises("TypeError", "Tensor is unhashable"),

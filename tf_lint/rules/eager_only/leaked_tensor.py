@@ -11,6 +11,7 @@ class LeakedTensor(Rule):
     name = "leaked-tensor"
     predicts_exception = True
     yields_to = ("TF102", "TF103", "TF203")
+    watches_eager_code = True
     evidence = (
         seen.Raises("TypeError|InaccessibleTensorError", seen.OUT_OF_SCOPE, "origin"),
         seen.Raises("AttributeError|NotImplementedError", seen.SYMBOLIC, "use"),

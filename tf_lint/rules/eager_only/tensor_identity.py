@@ -10,6 +10,7 @@ from tf_lint.rules.base import Page, Rule
 class TensorIdentity(Rule):
     code = "TF509"
     name = "tensor-identity"
+    watches_eager_code = True
     evidence = (seen.TensorIdentity(),)
     page = Page(
         summary="Reports `tensor is True` and `tensor is False`.",

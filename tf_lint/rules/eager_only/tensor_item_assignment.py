@@ -13,6 +13,7 @@ class TensorItemAssignment(Rule):
     name = "tensor-item-assignment"
     predicts_exception = True
     fix = "safe"
+    watches_eager_code = True
     evidence = (
         seen.Raises(
             "TypeError|ValueError",

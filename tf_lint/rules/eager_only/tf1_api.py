@@ -46,6 +46,7 @@ class Tf1Api(Rule):
     code = "TF503"
     name = "tf1-api"
     predicts_exception = True
+    watches_eager_code = True
     evidence = (
         seen.Raises(
             "AttributeError|ImportError",

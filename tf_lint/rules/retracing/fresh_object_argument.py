@@ -30,6 +30,7 @@ class FreshObjectArgument(Rule):
     severity = "warning"
     applies_to_tests = False
     yields_to = ("TF204", "TF406")
+    watches_eager_code = True
     evidence = (seen.Retraced("object"),)
     page = Page(
         summary="""

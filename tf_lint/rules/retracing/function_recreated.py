@@ -40,6 +40,7 @@ class FunctionRecreated(Rule):
     name = "function-recreated"
     severity = "warning"
     applies_to_tests = False
+    watches_eager_code = True
     evidence = (seen.Recreated(),)
     page = Page(
         summary="""

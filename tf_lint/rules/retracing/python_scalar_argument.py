@@ -22,6 +22,7 @@ class PythonScalarArgument(Rule):
     fix = "unsafe"
     applies_to_tests = False
     yields_to = ("TF403",)
+    watches_eager_code = True
     evidence = (seen.Retraced("value"),)
     page = Page(
         summary="""

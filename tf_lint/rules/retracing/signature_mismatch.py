@@ -15,6 +15,7 @@ class SignatureMismatch(Rule):
     code = "TF405"
     name = "signature-mismatch"
     predicts_exception = True
+    watches_eager_code = True
     evidence = (
         seen.Raises(
             "TypeError|ValueError",

@@ -14,6 +14,7 @@ class UnsupportedArgument(Rule):
     code = "TF406"
     name = "unsupported-argument"
     predicts_exception = True
+    watches_eager_code = True
     evidence = (seen.Raises("TypeError", "Could not generate a generic TraceType|unhashable"),)
     page = Page(
         summary="""

@@ -21,6 +21,7 @@ class VaryingShapeArgument(Rule):
     name = "varying-shape-argument"
     severity = "warning"
     applies_to_tests = False
+    watches_eager_code = True
     evidence = (seen.Retraced("shape"),)
     page = Page(
         summary="Reports a tensor, array or list whose length changes between calls of a `tf.function`.",

@@ -16,6 +16,7 @@ class DebugModeLeftOn(Rule):
     name = "debug-mode-left-on"
     severity = "warning"
     applies_to_tests = False
+    watches_eager_code = True
     evidence = (seen.DebugModeLeftOn(),)
     page = Page(
         summary="""

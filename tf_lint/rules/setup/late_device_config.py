@@ -10,6 +10,7 @@ from tf_lint.rules.base import Page, Report, Rule
 class LateDeviceConfig(Rule):
     code = "TF702"
     name = "late-device-config"
+    watches_eager_code = True
     evidence = (seen.Raises("RuntimeError|ValueError", "cannot be modified after|Cannot set memory growth"),)
     page = Page(
         summary="""

@@ -16,6 +16,7 @@ class OutsideStrategyScope(Rule):
     code = "TF703"
     name = "outside-strategy-scope"
     predicts_exception = True
+    watches_eager_code = True
     evidence = (
         seen.OutsideStrategy(
             seen.Raises(

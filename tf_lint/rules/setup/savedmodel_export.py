@@ -8,6 +8,7 @@ from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Report, Rule
 
 _MODEL_FILES = (".keras", ".h5", ".hdf5")
+_FILE_CALLS = ("save", "save_model", "save_weights", "load_model", "ModelCheckpoint")
 _WEIGHT_FILES = (".weights.h5", ".weights.json")
 
 
@@ -15,6 +16,7 @@ class SavedModelExport(Rule):
     code = "TF704"
     name = "savedmodel-export"
     predicts_exception = True
+    watches_eager_code = True
     evidence = (
         seen.Raises(
             "ValueError", "filepath|File format not supported|save_format|filename must end|[Ss]ignature"
@@ -63,6 +65,8 @@ class SavedModelExport(Rule):
             self._check_export(event)
         elif call.name.startswith("Loaded.") and (export := self._untraced.get(call.method)):
             self._report_untraced(export, call.method)
+        elif call.method not in _FILE_CALLS:
+            return
         elif not (call.is_keras2 or getattr(call.receiver, "is_keras2", False)) and (
             found := _keras_problem(call)
         ):

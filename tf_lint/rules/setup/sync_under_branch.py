@@ -76,9 +76,9 @@ class SyncUnderBranch(Rule):
         for region in (event.context.tensor_branch, event.context.graph_loop):
             if region is not None and region.time > replica.time:
                 self.report(
-                    event.site,
+                    region.site,
                     event.context,
-                    f"`{event.call.method}` synchronises the replicas, which raises `RuntimeError` inside graph control flow",
+                    f"`{event.call.method}` cannot synchronise the replicas under this graph control flow: it raises `RuntimeError`",
                     "move the branch or loop outside `strategy.run`",
-                    notes=[(region.site, "this makes a graph of its own")],
+                    notes=[(event.site, "the optimizer is applied here")],
                 )

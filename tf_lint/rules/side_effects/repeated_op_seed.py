@@ -17,6 +17,7 @@ class RepeatedOpSeed(Rule):
     code = "TF108"
     name = "repeated-op-seed"
     severity = "warning"
+    watches_eager_code = True
     evidence = (seen.SharedSeed(), seen.RepeatsEachPass(), seen.ConstantSeed())
     page = Page(
         summary="""

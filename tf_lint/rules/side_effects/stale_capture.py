@@ -15,6 +15,7 @@ class StaleCapture(Rule):
     code = "TF107"
     name = "stale-capture"
     yields_to = ("TF102", "TF103", "TF203")
+    watches_eager_code = True
     evidence = (seen.StaleCapture(),)
     page = Page(
         summary="""

@@ -13,6 +13,7 @@ class CollectedOwner(Rule):
     code = "TF207"
     name = "collected-owner"
     predicts_exception = True
+    watches_eager_code = True
     evidence = (
         seen.Raises("AttributeError", "'NoneType' object has no attribute", "through"),
         seen.Raises(

@@ -11,6 +11,7 @@ from tf_lint.rules.base import Page, Rule
 class LostGradient(Rule):
     code = "TF205"
     name = "lost-gradient"
+    watches_eager_code = True
     evidence = (seen.LostGradient(),)
     page = Page(
         summary="""

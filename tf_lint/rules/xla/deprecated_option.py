@@ -18,6 +18,7 @@ class DeprecatedOption(Rule):
     name = "deprecated-option"
     severity = "warning"
     fix = "safe"
+    watches_eager_code = True
     evidence = (seen.Deprecated(),)
     page = Page(
         summary="""

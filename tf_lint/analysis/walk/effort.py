@@ -1,0 +1,77 @@
+"""Which calls are worth following. These limits keep the cost of a file linear in the code that it reaches."""
+
+from __future__ import annotations
+
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.marks import Varies
+from tf_lint.analysis.objects import Function, GraphFunction, Instance, definition_of, leaves
+from tf_lint.analysis.syntax import facts
+from tf_lint.analysis.values import Scalar, Value
+from tf_lint.analysis.walk.state import Walk
+
+DEEPEST_CALL = 24
+SMALL_FUNCTION = 3
+"""Statements. Wrappers and getters are called too often to count, and cost little."""
+MOST_VISITS_IN_PROGRAM = 24
+MOST_VISITS_IN_GRAPH = 6
+MOST_VISITS_OTHERWISE = 2
+MOST_VISITS_TO_SMALL = 60
+
+
+def stays_in_file(walk: Walk) -> bool:
+    """Whether other modules are left unparsed until something shows that they matter.
+
+    Eager code with unknown arguments learns little from them, and each is checked in its own right.
+    """
+    context = walk.context
+    if walk.file.is_test:
+        return True
+    if context.trace is not None:
+        return False
+    return context.is_speculative or context.is_importing or walk.foreign_steps_left <= 0
+
+
+def carries_something(walk: Walk, call: Call) -> bool:
+    """Whether a callee gets what could lead to a finding: code to trace, or a value that changes."""
+    for argument in call.values:
+        for value in leaves(argument, 1):
+            if (definition := definition_of(value)) and definition.site.file is walk.file:
+                return True
+            if type(value) is GraphFunction or (
+                type(value) is Scalar and not walk.file.is_test and any(value.marks_of(Varies))
+            ):
+                return True
+    return call.is_decoration
+
+
+def is_worth_following(
+    walk: Walk, function: Function, receiver: Value | None, call: Call, depth: int
+) -> bool:
+    if walk.steps_left <= 0 or depth >= DEEPEST_CALL:
+        return False
+    context, file = walk.context, function.site.file
+    is_small = facts(file, function.node).size <= SMALL_FUNCTION
+    if call.is_decoration or depth == 0:
+        return True
+    is_foreign = file is not walk.file
+    if is_foreign and not is_small and stays_in_file(walk) and not context.is_importing:
+        is_own_object = (
+            type(receiver) is Instance
+            and receiver.cls is not None
+            and receiver.cls.birth.site.file is walk.file
+        )
+        if not (is_own_object and not walk.file.is_test) and not carries_something(walk, call):
+            return False
+    if is_small:
+        limit = MOST_VISITS_TO_SMALL
+    elif is_foreign and context.is_speculative:
+        limit = MOST_VISITS_OTHERWISE
+    elif not context.is_speculative:
+        limit = MOST_VISITS_IN_PROGRAM
+    else:
+        limit = (
+            MOST_VISITS_IN_GRAPH if context.trace or function.name == "__init__" else MOST_VISITS_OTHERWISE
+        )
+    key = function.node, context.trace is None, context.is_speculative
+    walk.visits[key] += 1
+    return walk.visits[key] <= limit
