@@ -76,7 +76,7 @@ class Comparison:
 def install(folder: Path, *requirements: str | Path) -> Path:
     """Returns the folder with the new environment's programs."""
     venv.create(folder, with_pip=True, symlinks=True)
-    pip = [folder / "bin/pip", "install", "--quiet", "--disable-pip-version-check"]
+    pip: list[str | Path] = [folder / "bin/pip", "install", "--quiet", "--disable-pip-version-check"]
     subprocess.run([*pip, *requirements], check=True, stdout=sys.stderr)
     return folder / "bin"
 

@@ -110,7 +110,7 @@ def edit(content, start=5, end=10):
         ("a.py", PRINTING, [edit("f"), edit("g", start=7)], "overlap"),
         (
             "a.py",
-            PRINTING.replace("tf\n\n", "tf\n# coding: ascii\n"),
+            "# coding: ascii\n" + PRINTING.replace("\n\n", "\n", 1),
             [edit("é")],
             "cannot be saved as ascii",
         ),

@@ -13,6 +13,8 @@ import pytest
 
 REPOSITORY = Path(__file__).parents[2]
 SCRIPTS = Path(sysconfig.get_path("scripts"))
+# Users have buffered output and compiled modules; without the latter, every start is three times as slow.
+_PYTHON_DEFAULTS = {"PYTHONUNBUFFERED": "", "PYTHONDONTWRITEBYTECODE": ""}
 _AMBIENT = ("TF_LINT_", "TF_USE_LEGACY", "NO_COLOR", "FORCE_COLOR", "GITHUB_WORKSPACE", "CI_PROJECT", "GIT_")
 
 PRINTING = """\
@@ -85,7 +87,7 @@ class Project:
 
     def environment(self, **extra):
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(_AMBIENT)}
-        return {**inherited, "XDG_CONFIG_HOME": str(self.root.parent / "config"), **extra}
+        return {**inherited, **_PYTHON_DEFAULTS, "XDG_CONFIG_HOME": str(self.root.parent / "config"), **extra}
 
     def execute(self, *command, stdin=b"", env=None, cwd=".", timeout=300, **options):
         """The output is decoded but otherwise as written, line endings included."""

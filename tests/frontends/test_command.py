@@ -178,7 +178,11 @@ def test_a_closed_pipe_is_quiet(project, arguments):
     reader, writer = os.pipe()
     os.close(reader)
     result = subprocess.run(
-        [SCRIPTS / "tf-lint", *arguments], cwd=project.root, stdout=writer, stderr=subprocess.PIPE
+        [SCRIPTS / "tf-lint", *arguments],
+        cwd=project.root,
+        env=project.environment(),
+        stdout=writer,
+        stderr=subprocess.PIPE,
     )
     os.close(writer)
     assert (result.returncode, result.stderr) == (1, b"")

@@ -82,6 +82,11 @@ PROGRAMS = {
 
         assert blank(tf.ones([3, 2])).shape == (3, 5)
     """,
+    "TF506_variable_item": """
+        weights = tf.Variable([1.0, 2.0])
+        weights[0] = 5.0
+        assert weights.numpy().tolist() == [5, 2]
+    """,
     "TF603_options": """
         warnings = []
         tf.get_logger().addFilter(lambda record: warnings.append(record.getMessage()))

@@ -52,7 +52,9 @@ def test_no_worker_outlives_the_command(project, interrupt):
     script = sabotage("print('busy', flush=True), time.sleep(2)") + "from tf_lint.cli import main; main()"
     command = [sys.executable, "-c", script, "--jobs", "2"]
     pipes = dict.fromkeys(["stdout", "stderr"], subprocess.PIPE)
-    with subprocess.Popen(command, cwd=project.root, start_new_session=True, **pipes) as process:
+    with subprocess.Popen(
+        command, cwd=project.root, env=project.environment(), start_new_session=True, **pipes
+    ) as process:
         assert process.stdout.readline() == b"busy\n"
         if interrupt:
             os.killpg(process.pid, signal.SIGINT)

@@ -52,7 +52,7 @@ class _Group(click.Group):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         self.format_commands(ctx, formatter)
-        options = [*_load("check").params, *self.get_params(ctx)]
+        options = [p for p in (*_load("check").params, *self.get_params(ctx)) if isinstance(p, click.Option)]
         with formatter.section("Options"):
             formatter.write_dl([row for option in options if (row := option.get_help_record(ctx))])
 
@@ -71,10 +71,10 @@ def group() -> None:
       tf-lint                             check the current folder
       tf-lint train.py notebooks/         check these files and folders
       tf-lint --diff --unsafe-fixes       show every fix; --fix applies them
-      tf-lint --add-noqa                  accept today's findings, and report only new ones
-      tf-lint --show-traced train.py      list what tf-lint takes for graph code
+      tf-lint --add-noqa                  accept today's findings
+      tf-lint --show-traced train.py      list the graph code that it sees
       tf-lint rule TF401                  explain a rule
-      tf-lint verify train.py --epochs 1  run the program and confirm the findings
+      tf-lint verify train.py --epochs 1  run it, and confirm the findings
 
     \b
     Exit codes: 0 no findings, 1 findings, 2 tf-lint could not run.
