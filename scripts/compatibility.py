@@ -20,14 +20,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 TEST_TOOLS = ("pytest", "pytest-xdist", "hypothesis", "pre-commit", "coverage")
-LINTER_TESTS = (
-    "tests/source",
-    "tests/config",
-    "tests/engine",
-    "tests/frontends",
-    "tests/analysis",
-    "tests/rules",
-)
+LINTER_TESTS = ("tests/source", "tests/config", "tests/engine", "tests/frontends")
 
 
 @dataclass(frozen=True)

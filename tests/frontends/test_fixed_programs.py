@@ -1,5 +1,6 @@
 """Each kind of fix, proved on TensorFlow: the program misbehaves as written, and behaves once fixed."""
 
+from importlib.util import find_spec
 from textwrap import dedent
 
 import pytest
@@ -114,6 +115,7 @@ def fixed(tmp_path_factory):
     return project
 
 
+@pytest.mark.skipif(not find_spec("tensorflow"), reason="the linter is also tested without TensorFlow")
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_program_fails_as_written_and_passes_once_fixed(fixed, name):
     assert shared_server().run(fixed.root / f"before/{name}.py").status != 0
