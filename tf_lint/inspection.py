@@ -76,7 +76,7 @@ class Inspector:
                 for report, way_in in found
                 if (report.rule.code, report.site) not in its_own
             ]
-        return Inspection(tuple(detections), _traced(file, ledger) if list_traced else (), dependencies)
+        return Inspection(tuple(detections), _traced(ledger) if list_traced else (), dependencies)
 
 
 def _walk(file: CodeFile, project: Project, options: AnalysisOptions) -> tuple[list[Report], Ledger]:
@@ -131,9 +131,8 @@ def _way_in(report: Report, file: CodeFile) -> Site | None:
     return (calls or regions)[0].site if regions else None
 
 
-def _traced(file: CodeFile, ledger: Ledger) -> tuple[TracedFunction, ...]:
+def _traced(ledger: Ledger) -> tuple[TracedFunction, ...]:
     return tuple(
         TracedFunction(function.qualified_name, function.heading.span, why_traced(context))
         for function, context in ledger.traced.values()
-        if function.site.file is file
     )

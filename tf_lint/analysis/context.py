@@ -182,6 +182,11 @@ class Context:
         invocation = self.innermost(Invocation)
         return self.since(invocation.time if invocation else -1)
 
+    @property
+    def entry(self) -> Region | None:
+        """In speculative code, the region in which the walk began."""
+        return self.regions[0] if self.is_speculative and self.regions else None
+
     def holds(self, thing: HeapObject) -> bool:
         """Whether anything still refers to an object."""
         scopes = (each.scope for each in self.all(Invocation))

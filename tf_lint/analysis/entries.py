@@ -74,7 +74,8 @@ def _run_as_program(walk: Interpreter) -> None:
     folder = file.path.parent if file.path.name == "__init__.py" else None
     walk.modules[file.path] = Module(Location(file.path, folder), scope, has_run=True)
     scope.slots["__name__"] = Const("__main__")
-    read_environment(walk, file)
+    for each in filter(None, (walk.project.top_package(), file)):
+        read_environment(walk, each)
     for line in file.source.tree.body:
         for statement in line.body if type(line) is cst.SimpleStatementLine else (line,):
             # Each gets its own budget, and what follows a `raise` is still walked for its definitions.
@@ -190,7 +191,7 @@ class Uncalled:
             assert type(made) is Instance
             if made.role and defines(made, "build"):
                 call_method(walk, made, "build", Call(site, rest=FROM_A_CALLER))
-            for each in (made, *keras_layers.sublayers(made)):
+            for each in (made, *made.sublayers()):
                 each.slots[BUILT] = Const(True) if each is made or not each.cls else UNKNOWN
             self._forget_attributes(made, cls)
             made.is_kept = True

@@ -141,7 +141,7 @@ class StateRead(Event):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Read(Event):
-    """A name or attribute is read: in graph code, one of the trace's own; elsewhere, one that holds a tensor."""
+    """A name or attribute is read: in graph code, one of the trace's own; elsewhere, after a variable was rebound."""
 
     hook = "on_read"
     holder: HeapObject
@@ -252,6 +252,7 @@ class Handler(Event):
     caught: list[Value]
     caught_site: Site
     adds_ops: bool
+    raises_again: bool
 
 
 @dataclass(slots=True, eq=False, repr=False)

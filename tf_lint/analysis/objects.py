@@ -8,7 +8,18 @@ from typing import TYPE_CHECKING, Final, Literal, TypeVar
 
 from tf_lint.analysis.marks import Mark
 from tf_lint.analysis.shapes import ANY_SHAPE, Dims
-from tf_lint.analysis.values import UNKNOWN, Items, Scalar, Tensor, Value, as_str, forced, is_false, is_true
+from tf_lint.analysis.values import (
+    UNKNOWN,
+    Items,
+    OneOf,
+    Scalar,
+    Tensor,
+    Value,
+    as_str,
+    forced,
+    is_false,
+    is_true,
+)
 
 if TYPE_CHECKING:
     from tf_lint.analysis.call import Call, Parameters
@@ -218,6 +229,17 @@ class Instance(HeapObject):
             if type(key) is str
         )
 
+    def sublayers(self) -> Iterator[Instance]:
+        """The layers that it holds, at any depth."""
+        seen, waiting = {self}, [self]
+        while waiting:
+            for value in list(waiting.pop().slots.values()):
+                for each in value.values if type(value) is Items else leaves(value, 1):
+                    if type(each) is Instance and each.is_layer and each not in seen:
+                        seen.add(each)
+                        waiting.append(each)
+                        yield each
+
     def graph_functions(self) -> dict[str, GraphFunction]:
         """Its decorated methods, and the `tf.function`s on its attributes."""
         holders = (*reversed(self.cls.lineage if self.cls else ()), self)
@@ -275,7 +297,8 @@ class GraphFunction(HeapObject):
 
     @property
     def name(self) -> str:
-        return name_of(self.function)
+        written = self.options.text_of(self.function, "the function")
+        return name_of(self.function) or written
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -294,7 +317,7 @@ def definition_of(value: Value | None) -> Function | None:
 def name_of(value: Value) -> str:
     if definition := definition_of(value):
         return definition.name
-    return value.name if isinstance(value, Instance | Class) else "the function"
+    return value.name if isinstance(value, Instance | Class) else ""
 
 
 def leaves(value: Value, depth: int = 3) -> Iterator[Value]:
@@ -324,3 +347,11 @@ def ending_of(value: Value) -> str:
         last = ending_of(value.call.positional[-1])
         return last and f"/{last}"
     return value.ending if type(value) is Scalar else as_str(value) or ""
+
+
+def objects_in(values: Iterable[Value]) -> Iterator[HeapObject]:
+    """The objects that some values are, or may be."""
+    for value in values:
+        for option in value.options if type(value) is OneOf else (value,):
+            if isinstance(option, HeapObject):
+                yield option

@@ -98,6 +98,13 @@ class Project:
     def submodule(self, package: Location, name: str) -> Location | None:
         return self._child(package.folder, name) if package.folder else None
 
+    def top_package(self) -> CodeFile | None:
+        """The `__init__.py` of the outermost package that holds the checked file."""
+        folder, found = self._main.path.parent, None
+        while folder != folder.parent and self._exists(f"{folder}/__init__.py"):
+            folder, found = folder.parent, folder / "__init__.py"
+        return found and self.read(found)
+
     def reaches_tensorflow(self) -> bool:
         """A text check: whether the file, or a project module that it leads to, mentions TensorFlow."""
         waiting, seen = [self._main], {self._main.path}

@@ -81,11 +81,17 @@ def mentions(node: cst.CSTNode, name: str) -> bool:
     return any(dotted(each) == name for each in descendants(node))
 
 
-def ends_in_jump(block: cst.BaseSuite) -> bool:
+def _last_statement(block: cst.BaseSuite) -> cst.CSTNode:
     last: cst.CSTNode = block.body[-1] if block.body else block
-    if type(last) is cst.SimpleStatementLine:
-        last = last.body[-1]
-    return type(last) in (cst.Return, cst.Continue, cst.Break)
+    return last.body[-1] if type(last) is cst.SimpleStatementLine else last
+
+
+def ends_in_jump(block: cst.BaseSuite) -> bool:
+    return type(_last_statement(block)) in (cst.Return, cst.Continue, cst.Break)
+
+
+def ends_in_raise(block: cst.BaseSuite) -> bool:
+    return type(_last_statement(block)) is cst.Raise
 
 
 def parameters(definition: Definition) -> list[cst.Param]:

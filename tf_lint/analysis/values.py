@@ -53,6 +53,8 @@ class Deferred(Unknown):
 
     resolve: Callable[[], Value]
     is_call_result: bool = False
+    name: str = "__call__"
+    """The attribute that it was reached by."""
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -12,12 +12,13 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import NONE, UNKNOWN, Api, OneOf, Proof, Value, is_none
 from tf_lint.analysis.walk import tracing
 from tf_lint.analysis.walk.binding import describe_parameters
+from tf_lint.analysis.walk.effort import resolve_fully
 from tf_lint.analysis.walk.state import Walk
 
 
 @model("tf: function", "tf.python.eager.def_function: function")
 def _function(walk: Walk, call: Call) -> Value:
-    target = call.get("func", 0) or call.rest or NONE
+    target = resolve_fully(walk, call.get("func", 0) or call.rest or NONE)
     if is_none(target):
         return awaiting_function(walk, call)
     if type(target) is OneOf:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from tf_lint.analysis import shapes, tables
@@ -123,7 +122,7 @@ def _set_layers(walk: Walk, sequential: Instance, layers: Items, call: Call) -> 
                 flowing = walk.call(layer, call.passing(flowing))
         walk.heap.write(sequential, BUILT, TRUE)
     elif (type(first) is not Instance and layers.values) or options.is_open:
-        for layer in (sequential, *sublayers(sequential)):
+        for layer in (sequential, *sequential.sublayers()):
             walk.heap.write(layer, BUILT, UNKNOWN)
 
 
@@ -138,18 +137,6 @@ def _input(walk: Walk, call: Call) -> Value:
     )
     dtype = named_dtype(call.get("dtype")) if call.given("dtype") else "float32"
     return Tensor(None, dtype, shape, is_keras_input=True)
-
-
-def sublayers(layer: Instance) -> Iterator[Instance]:
-    seen = {layer}
-    waiting = [layer]
-    while waiting:
-        for value in list(waiting.pop().slots.values()):
-            for each in value.values if type(value) is Items else leaves(value, 1):
-                if type(each) is Instance and each.is_layer and each not in seen:
-                    seen.add(each)
-                    waiting.append(each)
-                    yield each
 
 
 def build(walk: Walk, layer: Instance, site: Site, shape: Value = UNKNOWN) -> None:
@@ -181,10 +168,10 @@ def _build(walk: Walk, call: Call) -> Value:
     layer = receiver_of(call)
     if layer.cls is None:
         build(walk, layer, call.site)
-        for each in sublayers(layer):
+        for each in layer.sublayers():
             build(walk, each, call.site)
     elif not defines(layer, "build"):
-        for each in sublayers(layer) if layer.is_keras2 else ():
+        for each in layer.sublayers() if layer.is_keras2 else ():
             walk.heap.write(each, BUILT, UNKNOWN)
     walk.heap.write(layer, BUILT, TRUE)
     return NONE
@@ -237,7 +224,7 @@ def _call_layer(walk: Walk, call: Call) -> Value:
 
 
 def _note_eager(walk: Walk, layer: Instance) -> None:
-    for each in (layer, *sublayers(layer)):
+    for each in (layer, *layer.sublayers()):
         hook = (
             class_member(each.cls, "call") if each.cls else each.call.first if each.api == _LAMBDA else None
         )
@@ -328,7 +315,7 @@ def _add_loss(walk: Walk, call: Call) -> Value:
 @model("Layer: load_weights set_weights")
 def _load_weights(walk: Walk, call: Call) -> Value:
     layer = receiver_of(call)
-    for each in (layer, *sublayers(layer)):
+    for each in (layer, *layer.sublayers()):
         walk.heap.write(each, BUILT, UNKNOWN if each.is_unbuilt else each.slots.get(BUILT))
     return NONE
 
@@ -336,7 +323,7 @@ def _load_weights(walk: Walk, call: Call) -> Value:
 @model("Model: get_layer")
 def _get_layer(walk: Walk, call: Call) -> Value:
     wanted = call.get("name", 0)
-    for layer in sublayers(receiver_of(call)):
+    for layer in receiver_of(call).sublayers():
         name = layer.call.get("name")
         if type(name) is Const and type(wanted) is Const and name.value == wanted.value:
             return layer
@@ -345,7 +332,7 @@ def _get_layer(walk: Walk, call: Call) -> Value:
 
 def read_trainable(walk: Walk, layer: Instance, site: Site) -> None:
     """Which variables a graph trains is decided, while tracing, by each layer's `trainable`."""
-    for each in (layer, *sublayers(layer)):
+    for each in (layer, *layer.sublayers()):
         if walk.outlives_trace(each):
             walk.emit(StateRead(site, walk.context, each, "trainable", each.slots.get("trainable", TRUE)))
 

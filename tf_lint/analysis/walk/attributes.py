@@ -23,7 +23,7 @@ from tf_lint.analysis.objects import (
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import UNKNOWN, Api, Deferred, Lazy, Member, OneOf, Value, forced, is_none
 from tf_lint.analysis.walk import imports
-from tf_lint.analysis.walk.effort import stays_in_file
+from tf_lint.analysis.walk.effort import resolve_fully, stays_in_file
 from tf_lint.analysis.walk.names import note_write, read_slot, write_slot
 from tf_lint.analysis.walk.state import Walk
 
@@ -35,6 +35,8 @@ def read_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:
     walk.last_slot = None
     if type(owner) is Api:
         return walk.world.slots.get((owner.name, name)) or imports.api_attribute(walk, owner, name, site)
+    if type(owner) is Deferred and owner.is_call_result and not walk.context.trace:
+        return Deferred(lambda: read_attribute(walk, resolve_fully(walk, owner), name, site), True, name)
     if type(owner) is Deferred and not owner.is_call_result:
         if stays_in_file(walk):
             return Deferred(lambda: read_attribute(walk, forced(owner), name, site))

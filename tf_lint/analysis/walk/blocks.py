@@ -12,8 +12,8 @@ from tf_lint.analysis.context import Block, BlockKind, Branch, Context
 from tf_lint.analysis.events import Assignment, Handler
 from tf_lint.analysis.objects import Container, Instance, leaves
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.syntax import dotted
-from tf_lint.analysis.values import UNKNOWN, Api, OneOf, Value
+from tf_lint.analysis.syntax import dotted, ends_in_raise
+from tf_lint.analysis.values import NONE, UNKNOWN, Api, OneOf, Value
 from tf_lint.analysis.walk.assignments import assign
 from tf_lint.analysis.walk.attributes import call_method, defines
 from tf_lint.analysis.walk.iteration import stream_of
@@ -37,15 +37,22 @@ _ABSENCE_ERRORS = {"AttributeError", "KeyError", "NameError"}
 
 
 def run_with(walk: Walk, node: cst.With) -> Flow | None:
+    managers: list[tuple[Value, Site]] = []
     with walk.within(walk.context):
         for item in node.items:
             site = walk.site(item.item)
             manager = walk.eval(item.item)
+            managers.append((manager, site))
             for kind, owner in _blocks_opened(manager, item.item):
                 walk.context = enter(walk.context, Block(walk.tick(), site, kind, owner))
+            entered = _entered(walk, manager, site)
             if item.asname is not None:
-                assign(walk, item.asname.name, _entered(walk, manager, site), Assignment(site))
-        return walk.run(node.body)
+                assign(walk, item.asname.name, entered, Assignment(site))
+        flow = walk.run(node.body)
+    for manager, site in reversed(managers):
+        if defines(manager, "__exit__"):
+            call_method(walk, manager, "__exit__", Call(site, [NONE, NONE, NONE]))
+    return flow
 
 
 def enter(context: Context, block: Block) -> Context:
@@ -89,7 +96,11 @@ def run_try(walk: Walk, node: cst.Try | cst.TryStar) -> Flow | None:
     for handler in node.handlers:
         caught = list(leaves(walk.eval(handler.type))) if handler.type else []
         if handler.type and walk.context.trace:
-            walk.emit(Handler(site, walk.context, caught, walk.site(handler.type), adds_ops))
+            walk.emit(
+                Handler(
+                    site, walk.context, caught, walk.site(handler.type), adds_ops, ends_in_raise(handler.body)
+                )
+            )
         flow = _run_handler(walk, handler, caught, flow)
     if node.finalbody is not None:
         with walk.within(walk.context):

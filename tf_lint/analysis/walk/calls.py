@@ -166,7 +166,7 @@ def _call_deferred(walk: Walk, callee: Deferred, call: Call) -> Value:
     if not callee.is_call_result and all(type(each) is Const for each in call.values):
         # It may be a decorator that is given its options.
         return Deferred(lambda: dispatch(walk, forced(callee), call), is_call_result=True)
-    return walk.call_library(Member(callee, "__call__"), call)
+    return walk.call_library(Member(callee, callee.name), call)
 
 
 def _call_partial(walk: Walk, partial: Partial, call: Call) -> Value:

@@ -98,7 +98,17 @@ def evaluate(walk: Walk, node: cst.CSTNode) -> Test:
         test.truth = False
     if not test.on_tensor:
         test.if_true.guard, test.if_false.guard = _guard(walk, "set", value), _guard(walk, "unset", value)
+        if test.if_true.guard and _hides_a_test(node, test.if_true.guard):
+            test.if_true.guard.passes_when = "other"
     return test
+
+
+def _hides_a_test(node: cst.CSTNode, guard: Guard) -> bool:
+    """A helper, property or local such as `needs_init` may stand for a test of either sense."""
+    name = (dotted(node.func if type(node) is cst.Call else node) or "").rpartition(".")[2]
+    if type(node) is cst.Call:
+        return name not in ("hasattr", "getattr", "len", "get")
+    return name not in guard.tested and all(type(each) is str for each in guard.tested)
 
 
 def _negate(test: Test) -> Test:

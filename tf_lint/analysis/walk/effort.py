@@ -6,7 +6,7 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.marks import Varies
 from tf_lint.analysis.objects import Function, GraphFunction, Instance, definition_of, leaves
 from tf_lint.analysis.syntax import facts
-from tf_lint.analysis.values import Scalar, Value
+from tf_lint.analysis.values import Deferred, Scalar, Value, forced
 from tf_lint.analysis.walk.state import Walk
 
 DEEPEST_CALL = 24
@@ -24,11 +24,25 @@ def stays_in_file(walk: Walk) -> bool:
     Eager code with unknown arguments learns little from them, and each is checked in its own right.
     """
     context = walk.context
+    if walk.is_resolving and not context.is_importing:
+        return False
+    if context.trace is not None:
+        target = definition_of(context.trace.target)
+        return walk.file.is_test and (target is None or target.site.file is walk.file)
     if walk.file.is_test:
         return True
-    if context.trace is not None:
-        return False
     return context.is_speculative or context.is_importing or walk.foreign_steps_left <= 0
+
+
+def resolve_fully(walk: Walk, value: Value) -> Value:
+    """Does the work that was put off for a value, now that it turns out to be traced."""
+    if type(value) is not Deferred or walk.context.trace:
+        return forced(value)
+    outer, walk.is_resolving = walk.is_resolving, True
+    try:
+        return forced(value.resolve())
+    finally:
+        walk.is_resolving = outer
 
 
 def carries_something(walk: Walk, call: Call) -> bool:

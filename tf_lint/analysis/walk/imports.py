@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 
 USUAL_IMPORTS = {"tf": "tensorflow", "np": "numpy", "keras": "keras"}
 
-_LEGACY_KERAS = re.compile(r"""TF_USE_LEGACY_KERAS["']\s*(\]\s*=|,)\s*["'](1|[Tt]rue)["']""")
+_LEGACY_KERAS = re.compile(r"""TF_USE_LEGACY_KERAS(=|["']\s*(\]\s*=|,)\s*["'])(1|[Tt]rue)\b""")
 _OTHER_BACKEND = re.compile(r"""KERAS_BACKEND["']\s*(\]\s*=|,)\s*["'](?!tensorflow)""")
 _OTHER_FRAMEWORK = re.compile(r"^(import|from) (torch|jax)\b", re.MULTILINE)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.objects import BUILT, Class, Container, HeapObject, Instance, leaves
+from tf_lint.analysis.objects import BUILT, Class, Container, Instance, leaves, objects_in
 from tf_lint.analysis.values import UNKNOWN, Member, Value
 from tf_lint.analysis.walk.attributes import call_method, class_member, defines
 from tf_lint.analysis.walk.items import forget_order
@@ -56,8 +56,8 @@ def escape(walk: Walk, values: Iterable[Value]) -> None:
     for value in values:
         if type(value) is Container and value.kind != "tuple" and value.contents.is_exact:
             forget_order(walk, value)
-        for leaf in leaves(value):
-            if isinstance(leaf, HeapObject):
-                leaf.has_escaped = leaf.is_kept = leaf.is_collected = True
-                if BUILT in leaf.slots:
-                    walk.heap.write(leaf, BUILT, UNKNOWN)
+        for leaf in objects_in(leaves(value)):
+            leaf.has_escaped = leaf.is_kept = leaf.is_collected = True
+            if type(leaf) is Instance and leaf.is_unbuilt:
+                for each in (leaf, *leaf.sublayers()):
+                    walk.heap.write(each, BUILT, UNKNOWN if each.is_unbuilt else each.slots.get(BUILT))

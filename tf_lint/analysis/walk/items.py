@@ -25,7 +25,7 @@ from tf_lint.analysis.marks import (
     State,
     Varies,
 )
-from tf_lint.analysis.objects import ITEMS, Array, Container, HeapObject, Variable
+from tf_lint.analysis.objects import ITEMS, Array, Container, Variable, objects_in
 from tf_lint.analysis.shapes import ANY_SHAPE, Dims
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import (
@@ -253,10 +253,9 @@ def note_mutation(
     site: Site,
     key: Hashable = ITEMS,
 ) -> None:
-    for value in values:
-        if isinstance(value, HeapObject):
-            value.is_kept = True
-            value.is_collected |= how == "set" or walk.context.is_speculative
+    for value in objects_in(values):
+        value.is_kept = True
+        value.is_collected |= how == "set" or walk.context.is_speculative
     note_write(walk, container, UNKNOWN, site)
     walk.emit(Mutation(site, walk.context, container, target, how, key, values))
 
@@ -264,9 +263,8 @@ def note_mutation(
 def note_unknown_mutation(walk: Walk, target: Value, values: tuple[Value, ...], site: Site) -> None:
     for state in target.marks_of(State):
         note_write(walk, state.holder if type(state.holder) is Container else state.key, UNKNOWN, site)
-    for value in values:
-        if isinstance(value, HeapObject):
-            value.is_kept = value.has_escaped = value.is_collected = True
+    for value in objects_in(values):
+        value.is_kept = value.has_escaped = value.is_collected = True
 
 
 def put(walk: Walk, container: Container, index: Value, value: Value) -> None:

@@ -69,7 +69,7 @@ def read_slot(walk: Walk, holder: HeapObject, key: Hashable, value: Value, site:
         value = value.value
     walk.last_slot = holder, key
     trace = walk.context.trace
-    if type(value) not in _DATA or (trace is None and type(value) is not Tensor):
+    if type(value) not in _DATA or (trace is None and holder not in walk.rebinds_variable):
         return value
     if trace is None or holder.birth.time > trace.time:
         if type(key) is str:
@@ -118,6 +118,8 @@ def write_slot(
             note_write(walk, old, value, assignment.statement)
         if is_symbolic(value):
             value = value.marked([Leaked(assignment.statement, walk.context)])
+    if type(old) is Variable:
+        walk.rebinds_variable.add(holder)
     if is_update:
         walk.updates.append(((holder, key), assignment.statement))
     if old is not None or type(holder) is not Scope or holder is not walk.frame.scope:

@@ -137,11 +137,13 @@ class Walk(ABC):
         self.steps_left = STEP_BUDGET
         self.foreign_steps_left = FOREIGN_STEP_BUDGET
         self.visits: Counter[Hashable] = Counter()
+        self.is_resolving = False
         self.op_count = 0
         self.repeat_worthy = 0
         """Counts things that may go differently the second time, so that other loops get only one pass."""
         self.updates: list[tuple[Slot, Site]] = []
         """Stores whose value was computed from the slot's old one."""
+        self.rebinds_variable: set[HeapObject] = set()
         self.last_slot: Slot | None = None
         self.last_library_call: Call | None = None
 

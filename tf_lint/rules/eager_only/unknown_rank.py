@@ -43,7 +43,7 @@ class UnknownRank(Rule):
                 return tf.image.resize(image, [4, 4])
 
             blob = tf.io.encode_png(tf.zeros([8, 8, 3], tf.uint8))
-            tf.data.Dataset.from_tensors(blob).map(load)
+            images = tf.data.Dataset.from_tensors(blob).map(load)
         """,
         good="""
             import tensorflow as tf
@@ -53,7 +53,7 @@ class UnknownRank(Rule):
                 return tf.image.resize(image, [4, 4])
 
             blob = tf.io.encode_png(tf.zeros([8, 8, 3], tf.uint8))
-            tf.data.Dataset.from_tensors(blob).map(load)
+            images = tf.data.Dataset.from_tensors(blob).map(load)
         """,
         limits="""
             The tensor is followed through element-wise ops, `map` and `batch` only. Any `set_shape` on it

@@ -181,10 +181,9 @@ def _is_repeated(lives: list[_Life]) -> bool:
     together = [each for each in lives if not each.birth.context.excludes(first)]
     if any(each.birth.context.is_in(loop) for loop in first.all(Loop) for each in together[1:]):
         return True
-    entries = {
-        each.birth.context.regions[0] if each.birth.context.is_speculative else None for each in together
-    }
-    return len(entries) == 1 and len(together) >= (2 if _is_local(lives[0]) else _FEWEST_INSTANCES)
+    return len({each.birth.context.entry for each in together}) == 1 and len(together) >= (
+        2 if _is_local(lives[0]) else _FEWEST_INSTANCES
+    )
 
 
 def _is_local(life: _Life) -> bool:

@@ -91,7 +91,7 @@ class OutsideStrategyScope(Rule):
             scope, context = inside.birth.context.block("strategy"), outside.birth.context
             is_known = scope and type(scope.owner) is Instance and _REPLICATING.search(scope.owner.api)
             is_sure = not outside.is_synthetic and (
-                not context.is_speculative or context.regions[0] is inside.birth.context.regions[0]
+                not context.is_speculative or context.entry is inside.birth.context.entry
             )
             if scope and is_known and is_sure and context.block("strategy") is None:
                 self.report(

@@ -6,7 +6,7 @@ from tf_lint.analysis.context import Branch, Context, Invocation
 from tf_lint.analysis.events import LibraryCall
 from tf_lint.analysis.marks import TensorText
 from tf_lint.analysis.tables import Names
-from tf_lint.analysis.values import Proof, Tensor, Value
+from tf_lint.analysis.values import Const, Proof, Tensor, Value
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Change, Page, Rule, Suggestion
 from tf_lint.rules.wording import each_run
@@ -67,6 +67,8 @@ class PythonPrint(Rule):
         if context.trace is None:
             return
         if call.name in _PRINTS:
+            if event.site.file.is_test and all(type(each) is Const for each in call.values):
+                return  # a test's record of tracing
             message = f"`{call.site.callee.text}` runs once, while tracing, not for each {each_run(context)}"
             if any(map(_shows_tensor, call.values)):
                 message += ", and shows a symbolic tensor instead of its value"

@@ -3,7 +3,8 @@ from __future__ import annotations
 import re
 
 from tf_lint.analysis.context import Guard, Trace
-from tf_lint.analysis.events import LibraryCall, Store
+from tf_lint.analysis.events import Formatting, LibraryCall, Store
+from tf_lint.analysis.marks import OldValue
 from tf_lint.analysis.objects import Function, GraphFunction, HeapObject, Instance, Variable
 from tf_lint.analysis.values import Const, OneOf, Scalar, is_symbolic, scalar_kind
 from tf_lint.rules import evidence as seen
@@ -15,6 +16,7 @@ _IDEMPOTENT = re.compile(
     r"([\w.]+\.)?(cast|convert_to_tensor\w*|constant|identity|reshape|float|int|list|tuple)\("
 )
 _TRACE_COUNTER = re.compile(r"(re)?trac(e|ing)s?_?(count|counter|cnt)|(n|num)_?(re)?traces|^_?(re)?traces$")
+_ID = re.compile(r"(^|_)u?id$")
 _OPPOSITES = {"+": "-", "-": "+"}
 
 
@@ -72,6 +74,7 @@ class PythonStateWrite(Rule):
     def __init__(self, reports: list[Report]) -> None:
         super().__init__(reports)
         self._steps: set[tuple[Trace, HeapObject, str, str | None]] = set()
+        self._name_sources: set[OldValue] = set()
         self._flagged_updates: list[tuple[Guard, LibraryCall]] = []
 
     def on_store(self, event: Store) -> None:
@@ -82,6 +85,7 @@ class PythonStateWrite(Rule):
         if is_counter and (event.site.file.is_test or _TRACE_COUNTER.search(event.key.lower())):
             return
         self._steps.add((trace, event.holder, event.key, operator))
+        slot = OldValue(event.holder, event.key)
         undoing = trace, event.holder, event.key, _OPPOSITES.get(operator or "", "")
         name, tf = event.site.text, event.site.tf
         outcome = (
@@ -95,8 +99,16 @@ class PythonStateWrite(Rule):
             context,
             f"`{name}` is updated once, while tracing, not for each {each_run(context)}{outcome}",
             f"make `{name}` a `{tf}.Variable` outside the graph code, and update it with `{name}.{update}(...)`",
-            unless=lambda: context.is_set_up or undoing in self._steps,
+            unless=lambda: (
+                context.is_set_up or undoing in self._steps or (is_counter and slot in self._name_sources)
+            ),
             subject=name,
+        )
+
+    def on_formatting(self, event: Formatting) -> None:
+        # An id that goes into a name is meant to change once for each op that is traced.
+        self._name_sources.update(
+            mark for mark in event.value.marks_of(OldValue) if _ID.search(str(mark.key))
         )
 
     def on_call(self, event: LibraryCall) -> None:

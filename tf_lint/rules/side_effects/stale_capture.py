@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from tf_lint.analysis.context import Trace
+from tf_lint.analysis.context import Invocation, Trace
 from tf_lint.analysis.events import Event, Mutation, Replay, StateRead, Store, TraceEnd
 from tf_lint.analysis.heap import Slot
 from tf_lint.analysis.objects import ITEMS, Array, Container
@@ -109,6 +109,7 @@ class StaleCapture(Rule):
             change, moment = self._changes.get(slot, (None, 0))
             if (
                 change
+                and _is_foreign_to(change, read, event)
                 and moment > since
                 and _differs(slot, read)
                 and not change.context.excludes(event.context)
@@ -139,6 +140,15 @@ class StaleCapture(Rule):
             unless=lambda: read.context.is_guarded or (read.key in trace.written),
             subject=name,
         )
+
+
+def _is_foreign_to(change: Event, read: StateRead, replay: Replay) -> bool:
+    """A function that keeps its own cache may run both eagerly and traced. Other entry points' changes are undone."""
+    changer, reader = (each.context.innermost(Invocation) for each in (change, read))
+    is_own_state = (
+        changer is not None and reader is not None and changer.function.node is reader.function.node
+    )
+    return not is_own_state and change.context.entry in (None, replay.context.entry)
 
 
 def _differs(slot: Slot, read: StateRead) -> bool:

@@ -49,7 +49,13 @@ class TraceTimeExcept(Rule):
 
     def on_handler(self, event: Handler) -> None:
         is_op_error = [type(each) is Api and each.name.startswith("tf.errors.") for each in event.caught]
-        if event.context.graph and event.adds_ops and is_op_error and all(is_op_error):
+        if (
+            event.context.graph
+            and event.adds_ops
+            and not event.raises_again
+            and is_op_error
+            and all(is_op_error)
+        ):
             trace = event.context.innermost(Trace)
             is_pipeline = trace is not None and trace.kind == "dataset"
             self.report(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from tf_lint.analysis.context import Block, Branch, Context, Invocation, Region, Trace
 from tf_lint.analysis.events import LibraryCall
 from tf_lint.analysis.objects import Instance, Variable
@@ -13,9 +15,12 @@ def new_owner(context: Context, made: Instance | None = None) -> Instance | None
     trace = context.trace
     if trace is None:
         return None
-    owners = map(_working_for, context.since(trace.time))
-    fresh = (each for each in (*owners, made) if type(each) is Instance and not each.predates(trace))
-    return next(fresh, None)
+    owners = [
+        each for each in (*map(_working_for, context.since(trace.time)), made) if type(each) is Instance
+    ]
+    # An older object on the way keeps what is made under it, whoever called that object.
+    fresh = list(takewhile(lambda each: not each.predates(trace), reversed(owners)))
+    return fresh[-1] if fresh else None
 
 
 def is_made_once(context: Context) -> bool:
