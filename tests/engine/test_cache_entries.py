@@ -23,6 +23,7 @@ class Cached:
 
     def store(self, meanwhile=lambda: None):
         cache = Cache(self.folder)
+        assert cache.load(self.target) is None
         [self.report] = Linter().check([self.target]).values()
         meanwhile()
         cache.add(self.target, self.report)
@@ -72,6 +73,13 @@ def test_an_entry_goes_when_an_input_changes(cached, change):
 def test_nothing_is_kept_when_an_input_changes_during_the_check(cached, change):
     cached.store(meanwhile=lambda: CHANGES[change](cached.project))
     assert cached.load() is None
+
+
+def test_other_files_that_appear_during_the_check_do_not_matter(cached):
+    cached.store(
+        meanwhile=lambda: (cached.project.write("out.log", ""), cached.project.write("app/a.py", ""))
+    )
+    assert cached.load()
 
 
 def test_an_entry_depends_on_the_settings_and_our_version(cached, monkeypatch):

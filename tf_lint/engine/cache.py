@@ -45,6 +45,7 @@ class Cache:
         self._started = time.time_ns()
         self._installation = _installation_stamp()
         self._fingerprints: dict[str, str] = {}
+        self._names_at_start: dict[str, frozenset[str]] = {}
         self._unsaved: list[tuple[Target, FileReport]] = []
 
     def load(self, target: Target) -> FileReport | None:
@@ -55,6 +56,7 @@ class Cache:
                 return report
         except (UnreadableError, ValueError, TypeError, KeyError, RecursionError):
             pass
+        self._list_folders_above(target.path)
         return None
 
     def add(self, target: Target, report: FileReport) -> None:
@@ -109,12 +111,26 @@ class Cache:
                 self._fingerprints[path] = "unreadable"
         return self._fingerprints[path]
 
-    def _changed_since_start(self, path: str) -> bool:
-        """A missing file is judged by the nearest folder that exists, since it may just have been deleted."""
+    def _list_folders_above(self, path: Path) -> None:
+        """Such folders, like the home folder, change too often to be judged by their date."""
+        for folder in map(str, path.parents):
+            if folder in self._names_at_start:
+                return
+            with contextlib.suppress(OSError):
+                self._names_at_start[folder] = frozenset(os.listdir(folder))
+
+    def _changed_since_start(self, path: str, by_listing: bool = True) -> bool:
+        """A missing file is judged by its folder, since it may just have been deleted."""
+        folder, name = os.path.split(path)
+        names = self._names_at_start.get(folder) if by_listing else None
         try:
             status = os.stat(path)
         except OSError:
-            return os.path.dirname(path) == path or self._changed_since_start(os.path.dirname(path))
+            if names is not None:
+                return name in names
+            return folder == path or self._changed_since_start(folder, by_listing=not os.path.exists(folder))
+        if names is not None and stat.S_ISDIR(status.st_mode):
+            return name not in names
         changed = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
         clock_step = _SECOND // 50 if changed % _SECOND else 2 * _SECOND
         return changed + clock_step >= self._started
