@@ -1,6 +1,6 @@
 """What observing costs: time on a small train step, and memory over a million calls.
 
-Usage: python benchmarks/observer_overhead.py [--calls N]
+Usage: python benchmarks/observer_overhead.py [--calls N] [--unreached]
 
 The probe is the one that `tf-lint verify` loads, with a watched line in the step and one in the loop.
 It is switched on and off in turns within one process, beside a control that is never switched on.
@@ -114,12 +114,14 @@ def report_memory(switch: Switch, folder: Path, calls: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=1_000_000)
-    calls = parser.parse_args().calls
+    parser.add_argument("--unreached", action="store_true", help="also watch an eager line that never runs")
+    options = parser.parse_args()
+    never = [Watch("never.py", 1, 1)] if options.unreached else []
     with tempfile.TemporaryDirectory() as folder:
-        attach(Plan(watches=watches()), FileJournal(folder), sys.exit)
+        attach(Plan(watches=watches() + never), FileJournal(folder), sys.exit)
         switch = Switch()
         report_time(switch)
-        report_memory(switch, Path(folder), calls)
+        report_memory(switch, Path(folder), options.calls)
 
 
 if __name__ == "__main__":

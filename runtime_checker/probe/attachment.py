@@ -10,7 +10,6 @@ from typing import Any
 import tensorflow as tf
 
 from runtime_checker.probe import devices, hooks, internals, line_events
-from runtime_checker.probe.bench.capture import Bench
 from runtime_checker.probe.captures import Captures
 from runtime_checker.probe.errors import ErrorLog
 from runtime_checker.probe.events import Exited, Hooked
@@ -30,7 +29,12 @@ def attach(plan: Plan, journal: Journal, give_up: Callable[[str], None]) -> None
     observer = Observer(journal)
     errors = ErrorLog(observer)
     errors.watch_uncaught()
-    bench = Bench(observer, plan) if plan.bench else None
+    bench = None
+    if plan.bench:
+        # Not sooner: it needs modules, such as `statistics`, that a file of the program's may shadow.
+        from runtime_checker.probe.bench.capture import Bench
+
+        bench = Bench(observer, plan)
     # Order matters: the limit stops a call before it is counted, and the watcher asks the observer which
     # trace is ending.
     listeners: list[hooks.Listener] = []

@@ -13,6 +13,7 @@ from typing import Any
 
 from runtime_checker.probe import internals, values
 from runtime_checker.probe.events import Fact
+from runtime_checker.probe.hooks import TraceRequest
 from runtime_checker.probe.observer import Observer, Reporter, Trace
 from runtime_checker.probe.signatures import brief
 from runtime_checker.probe.values import UNKNOWN
@@ -81,6 +82,14 @@ class Captures(Reporter):
         )
         if traces:
             self._writes.append(_Write(watch, path, _change(_text(before), _text(after)), traces))
+
+    def on_trace_end(self, request: TraceRequest, concrete: Any) -> None:
+        """What the trace changed itself, such as a list that it filled, is not a value that it captured."""
+        trace = self._observer.in_progress.get(request.graph)
+        if trace and trace in self._reads:
+            self._reads[trace] = [
+                read for read in self._reads[trace] if _fingerprint(read.current()) == read.fingerprint
+            ]
 
     def on_run(self, concrete: Any, result: Any) -> None:
         trace = self._observer.traces.get(concrete)

@@ -65,7 +65,7 @@ class StatementWatcher(Reporter):
         self._captures = captures
         self._lines = WatchedLines(watches)
         self.wants, self.ignores = self._lines.wants, self._lines.ignores
-        self._unsettled = set(range(len(watches)))
+        self._unsettled = {number for number, watch in enumerate(watches) if not watch.is_graph_code}
         self._followed_enough: set[int] = set()
         self._running: dict[int, dict[int, _Inspection | None]] = {}
         self._eager_tallies: dict[int, _Tally] = {}

@@ -19,13 +19,8 @@ class _Stop(SystemExit):
 def stop(journal: Journal) -> NoReturn:
     journal.emit(Stopped())
     if "PYTEST_CURRENT_TEST" in os.environ and "pytest" in sys.modules:
-        raise _PytestStop  # To pytest, SystemExit is one failed test.
+        raise KeyboardInterrupt("stopped by tf-lint")  # To pytest, SystemExit is one failed test.
     raise _Stop
-
-
-class _PytestStop(KeyboardInterrupt):
-    def __str__(self) -> str:
-        return "stopped by tf-lint"
 
 
 class CallLimit(Reporter):

@@ -15,7 +15,7 @@ from runtime_checker.sources import Sources
 from runtime_checker.verdicts.flow import users_of
 from runtime_checker.verdicts.syntax import Statement, header_lines
 from tf_lint.finding import Finding
-from tf_lint.rules.evidence import Evidence, StaleCapture
+from tf_lint.rules.evidence import Evidence, RunsOnce, StaleCapture
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,7 @@ class Claims:
             if finding.traced
             else None
         )
-        watches = (
-            list(self._watches(finding, statement, traced, StaleCapture() in evidence)) if watched else []
-        )
+        watches = list(self._watches(finding, statement, traced, evidence)) if watched else []
         numbers = tuple(range(len(self.watches), len(self.watches) + len(watches)))
         self.watches += watches
         self.claims.append(Claim(finding, evidence, statement, traced, numbers))
@@ -60,10 +58,12 @@ class Claims:
         return Statement.at(place, self._sources.tree(place.filename), column)
 
     def _watches(
-        self, finding: Finding, own: Statement, traced: Statement | None, tracks: bool
+        self, finding: Finding, own: Statement, traced: Statement | None, evidence: Sequence[Evidence]
     ) -> Iterator[Watch]:
+        tracks = StaleCapture() in evidence
         paths = (*own.values_used, *own.targets) if tracks else ()
-        yield _watch(own, _about(finding.subject, paths) or paths)
+        is_graph_code = RunsOnce() in evidence or (traced is not None and traced.node in own.around)
+        yield _watch(own, _about(finding.subject, paths) or paths, is_graph_code)
         if not (tracks and finding.subject):
             return
         # The finding may stand where the value is changed. Then the graph reads it somewhere else.
@@ -73,7 +73,7 @@ class Claims:
             places += [Place(traced.filename, node.lineno) for node in inner]
         for other in dict.fromkeys(map(self._statement, places)):
             if other != own and (tracked := _about(finding.subject, other.values_used)):
-                yield _watch(other, tracked)
+                yield _watch(other, tracked, is_graph_code=True)
 
 
 def last_name(path: str) -> str:
@@ -85,9 +85,11 @@ def _about(subject: str, paths: Iterable[str]) -> tuple[str, ...]:
     return tuple(path for path in paths if last_name(subject) in re.findall(r"\w+", path))
 
 
-def _watch(statement: Statement, tracked: Sequence[str]) -> Watch:
+def _watch(statement: Statement, tracked: Sequence[str], is_graph_code: bool) -> Watch:
     lines = statement.lines
-    return Watch(statement.filename, lines[0], lines[-1], statement.reads, statement.targets, tracked)
+    return Watch(
+        statement.filename, lines[0], lines[-1], statement.reads, statement.targets, tracked, is_graph_code
+    )
 
 
 class Trial:
@@ -118,6 +120,11 @@ class Trial:
     def is_traced_function(self, function: FunctionSeen) -> bool:
         traced = self.claim.traced
         return traced is not None and traced.holds(function.place, header_lines(traced.node))
+
+    @property
+    def was_traced(self) -> bool:
+        """Whether the function that the finding concerns was ever traced."""
+        return any(each.traces for each in self.record.functions if self.is_traced_function(each.definition))
 
     @cached_property
     def users(self) -> list[Statement]:

@@ -44,7 +44,11 @@ def dropped_result(_: evidence.DroppedResult, trial: Trial) -> str | None:
 def tensor_identity(_: evidence.TensorIdentity, trial: Trial) -> str | None:
     for node in trial.statement.nodes:
         if isinstance(node, ast.Compare) and any(isinstance(op, ast.Is | ast.IsNot) for op in node.ops):
-            for operand in (node.left, *node.comparators):
+            operands = (node.left, *node.comparators)
+            has_bool = any(
+                isinstance(each, ast.Constant) and isinstance(each.value, bool) for each in operands
+            )
+            for operand in operands if has_bool else ():
                 is_computed = isinstance(operand, ast.Call | ast.Compare | ast.BinOp) and trial.facts(
                     "makes-boolean"
                 )

@@ -86,7 +86,8 @@ def _has_origin(error: Raised, trial: Trial) -> bool:
     blamed = re.search(r"<tf\.Tensor '([^']+)'", error.message)
     stored = {fact.detail for fact in trial.facts("reads-tensor") if fact.subject in trial.statement.operands}
     reads_it = blamed is not None and blamed[1] in stored
-    return reads_it or trial.statement.is_among(error.origin)
+    # An op's stack also holds the eager lines that called its function.
+    return reads_it or (bool(trial.traces) and trial.statement.is_among(error.origin))
 
 
 def _is_in_function(error: Raised, trial: Trial) -> bool:
@@ -102,6 +103,11 @@ def _is_in_function(error: Raised, trial: Trial) -> bool:
     return _is_at_header(error, trial) or (bool(trial.traces) and (inside or error.function in holders))
 
 
+def _is_later(_: Raised, trial: Trial) -> bool:
+    """A decorator line runs in any case, so there its function must also have been traced."""
+    return bool(trial.hits) and (trial.statement.function is not trial.statement.node or trial.was_traced)
+
+
 _PLACES: dict[Where, Callable[[Raised, Trial], bool]] = {
     "here": _is_here,
     "through": _passes_through,
@@ -109,5 +115,5 @@ _PLACES: dict[Where, Callable[[Raised, Trial], bool]] = {
     "use": _is_at_use,
     "origin": _has_origin,
     "function": _is_in_function,
-    "later": lambda _, trial: bool(trial.hits),
+    "later": _is_later,
 }

@@ -93,9 +93,7 @@ def _unconfirmed(trial: Trial) -> Verdict:
 def _needs_a_trace(trial: Trial) -> bool:
     traced, statement = trial.claim.traced, trial.statement
     if traced and (traced.node is statement.node or traced.node in statement.around):
-        return not any(
-            each.traces for each in trial.record.functions if trial.is_traced_function(each.definition)
-        )
+        return not trial.was_traced
     return evidence.RunsOnce() in trial.claim.evidence
 
 
@@ -105,10 +103,7 @@ def _how_to_reach(trial: Trial) -> str:
     entry = traced if traced and is_graph_code else trial.statement
     if any(error.uncaught for error in trial.record.all(Raised)):
         return "the program failed first: mend that, and run it again"
-    was_traced = any(
-        each.traces for each in trial.record.functions if trial.is_traced_function(each.definition)
-    )
-    if entry.function is None or (is_graph_code and was_traced):
+    if entry.function is None or (is_graph_code and trial.was_traced):
         return "run the program with input that takes this path"
     return f"call it with real arguments: --call '{_example_call(entry)}'"
 

@@ -12,6 +12,8 @@ from runtime_checker.verdicts.syntax import header_lines
 from tf_lint.report.summary import counted
 from tf_lint.rules.evidence import Evidence, Recreated, RepeatsEachPass, Retraced, RunsOnce
 
+_FEW_CALLS = 4
+
 
 def runs_once(kind: RunsOnce, trial: Trial) -> str | None:
     record = trial.record
@@ -75,8 +77,16 @@ def _parameters(trial: Trial) -> list[str]:
     return [argument.arg for argument in arguments]
 
 
+def _is_short_lived(function: FunctionRecord) -> bool:
+    """One `tf.function` for each model, called many times, is sound. A library's calls are its affair."""
+    if function.definition.library or function.definition.kind == "keras":
+        return function.calls > 0
+    objects = sum(trace.cause in ("first", "recreated", "sibling") for trace in function.traces)
+    return function.calls <= _FEW_CALLS * objects
+
+
 def _is_recreated(function: FunctionRecord, trace: Traced, trial: Trial) -> bool:
-    if trace.cause not in ("recreated", "sibling") or trace.nested:
+    if trace.cause not in ("recreated", "sibling") or trace.nested or not _is_short_lived(function):
         return False
     if trial.statement.is_among(trace.made_at[:1]):
         return True

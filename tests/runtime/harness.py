@@ -59,7 +59,8 @@ def observed(program, claimed=(), max_traces=None, **plan):
         plan.write(folder)
         result = shared_server().run(program, observed_in=folder)
         record = EventFiles(Path(folder)).record()
-    assert [*record.all(ProbeFailed), *record.all(CannotRun)] == []
+    faults = [*record.all(ProbeFailed), *record.all(CannotRun)]
+    assert not faults, faults
     run = Run(plan, record, Ending(result.status, None), sources)
     verdicts = [judge(claim, record, sources) for claim in claims.claims]
     return Observed(result, Verification(run, verdicts, max_traces, show_libraries=False))

@@ -75,6 +75,28 @@ step = tf.function(lambda: strategy.run(replica_step))
 step(), step(), step()
 """,
     ),
+    "runs once, late in a long run": (
+        e.RunsOnce(),
+        """
+        @tf.function
+        def step(late):
+            print(late)  # confirmed: ran twice in 302 calls
+            if late:
+                print("late")  # confirmed: ran once in 2 calls
+
+        for late in [False] * 300 + [True] * 2:
+            step(late)
+        """,
+    ),
+    "an eager line, late in a long run": (
+        e.DroppedResult(),
+        """
+        step, data = tf.function(lambda: None), tf.data.Dataset.range(2)
+        for _ in range(300):
+            step()  # not-reproduced
+        data.batch(2)  # confirmed
+        """,
+    ),
     "runs once, in a graph loop": (
         e.RunsOnce(in_control_flow=True),
         """
@@ -148,6 +170,22 @@ step(), step(), step()
         kept["used"] + 1
         """,
     ),
+    "an error that an op raises as the graph runs": (
+        e.Raises("OpError", "Graph execution error", "origin"),
+        """
+        @tf.function
+        def parse(text):
+            try:  # confirmed
+                return tf.strings.to_number(text)
+            except tf.errors.InvalidArgumentError:
+                return 0.0
+
+        try:  # not-reproduced
+            parse(tf.constant("n/a"))
+        except tf.errors.InvalidArgumentError:
+            pass
+        """,
+    ),
     "an error that names its subject": (
         e.Raises("ValueError", "'(?P<subject>[^']+)' must also be initialized", "function"),
         """
@@ -195,6 +233,8 @@ step(), step(), step()
                 x = x * table  # confirmed
                 x = x * options["gain"]  # not-reproduced
                 x = x * variable  # not-reproduced
+                parts = []
+                parts.append(x)  # not-reproduced
                 return x * late  # not-reproduced
 
             step(tf.ones([]))
@@ -242,6 +282,8 @@ step(), step(), step()
         for _ in range(3):
             tf.function(body)(1)  # confirmed: 3 traces in 3 calls
             once(1)  # not-reproduced
+            reused = tf.function(lambda: 1)  # not-reproduced
+            [reused() for _ in range(20)]
         """,
     ),
     "rebinding": (
@@ -273,6 +315,7 @@ step(), step(), step()
         def step(x, flag):
             a = tf.reduce_any(x > 0) is True  # confirmed
             b = flag is True  # not-reproduced
+            c = x is None  # not-reproduced
 
         step(tf.ones([2]), True)
         """,
