@@ -20,7 +20,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 TEST_TOOLS = ("pytest", "pytest-xdist", "hypothesis", "pre-commit", "coverage")
-LINTER_TESTS = ("tests/source", "tests/config", "tests/engine", "tests/frontends")
+LINTER_TESTS = [f"tests/{part}" for part in ("source", "config", "analysis", "rules", "engine", "frontends")]
 
 
 @dataclass(frozen=True)

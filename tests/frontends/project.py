@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -58,6 +59,11 @@ def report(x):
     return tf.abs(x)
 """
 """TF101 at 5:5, but only because `CALLER` calls it, at 7:12."""
+
+
+def heed_ctrl_c():
+    """For `preexec_fn`: a shell's background job, as in CI, passes on an order to ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def notebook(*cells, metadata=None, **layout):

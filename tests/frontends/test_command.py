@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import tf_lint
-from tests.frontends.project import CALLER, HELPER, PRINTING, SCRIPTS, TWO_MISTAKES
+from tests.frontends.project import CALLER, HELPER, PRINTING, SCRIPTS, TWO_MISTAKES, heed_ctrl_c
 from tf_lint.rules import all_rules
 
 
@@ -190,7 +190,9 @@ def test_a_closed_pipe_is_quiet(project, arguments):
 
 def test_ctrl_c_is_quiet(project):
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    with subprocess.Popen([SCRIPTS / "tf-lint", "-"], cwd=project.root, **pipes) as process:
+    with subprocess.Popen(
+        [SCRIPTS / "tf-lint", "-"], cwd=project.root, preexec_fn=heed_ctrl_c, **pipes
+    ) as process:
         process.stdin.write(b"#\n" * 2**20)  # more than a pipe holds, so the command is reading by now
         process.send_signal(signal.SIGINT)
         stdout, stderr = process.communicate()

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.frontends.project import CALLER, HELPER, TWO_MISTAKES
+from tests.frontends.project import CALLER, HELPER, TWO_MISTAKES, heed_ctrl_c
 
 
 def sabotage(action):
@@ -53,7 +53,12 @@ def test_no_worker_outlives_the_command(project, interrupt):
     command = [sys.executable, "-c", script, "--jobs", "2"]
     pipes = dict.fromkeys(["stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen(
-        command, cwd=project.root, env=project.environment(), start_new_session=True, **pipes
+        command,
+        cwd=project.root,
+        env=project.environment(),
+        start_new_session=True,
+        preexec_fn=heed_ctrl_c,
+        **pipes,
     ) as process:
         assert process.stdout.readline() == b"busy\n"
         if interrupt:
