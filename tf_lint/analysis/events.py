@@ -71,7 +71,6 @@ class OldApiUse(Event):
 
     hook = "on_old_api"
     api: Api
-    is_missing: bool
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -30,10 +30,12 @@ class Files:
 
     def __init__(self) -> None:
         self._files: OrderedDict[Path, CodeFile] = OrderedDict()
+        self._size = 0
 
     def read(self, path: Path) -> CodeFile:
         if path not in self._files:
             self._files[path] = CodeFile(read_source(path))
+            self._size += len(self._files[path].source.text)
         self._files.move_to_end(path)
         return self._files[path]
 
@@ -43,9 +45,8 @@ class Files:
 
     def trim(self) -> None:
         """Drops the least recently used files. Call it between walks: a walk compares nodes by identity."""
-        size = sum(len(file.source.text) for file in self._files.values())
-        while size > MOST_CACHED_CHARACTERS:
-            size -= len(self._files.popitem(last=False)[1].source.text)
+        while self._size > MOST_CACHED_CHARACTERS:
+            self._size -= len(self._files.popitem(last=False)[1].source.text)
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ class Project:
         self._roots = roots
         self._probed: dict[str, bool] = {}
         self._search_paths: dict[Path, list[Path]] = {}
+        self._children: dict[str, Location | None] = {}
+        self._tops: dict[tuple[Path, str], list[Location]] = {}
 
     @property
     def dependencies(self) -> frozenset[Path]:
@@ -85,11 +88,7 @@ class Project:
             return self._descend(self._package(importer.parents[level - 1]), parts)
         if parts[0] in LIBRARIES:
             return None
-        found = [
-            top for folder in self._search_path(importer, parts[0]) if (top := self._child(folder, parts[0]))
-        ]
-        # A regular module anywhere on the path wins over a bare folder of the same name.
-        for top in sorted(found, key=lambda each: each.file is None):
+        for top in self._top_level(importer, parts[0]):
             is_shadow = top.file == importer or (top.file is None and parts[0] in sys.stdlib_module_names)
             if not is_shadow and (location := self._descend(top, parts[1:])):
                 return location
@@ -130,6 +129,13 @@ class Project:
                     if location.file:
                         yield location.file
 
+    def _top_level(self, importer: Path, name: str) -> list[Location]:
+        if (importer, name) not in self._tops:
+            found = filter(None, (self._child(folder, name) for folder in self._search_path(importer, name)))
+            # A regular module anywhere on the path wins over a bare folder of the same name.
+            self._tops[importer, name] = sorted(found, key=lambda each: each.file is None)
+        return self._tops[importer, name]
+
     def _search_path(self, importer: Path, name: str) -> list[Path]:
         folder = importer.parent
         if folder not in self._search_paths:
@@ -138,8 +144,9 @@ class Project:
         if name in sys.stdlib_module_names:
             # Only a script's own folder comes before the standard library.
             return [] if is_in_package else [folder]
+        named = importer.parents if name in importer.parts else ()
         # A namespace package has no marker, so its name is the only sign of where it starts.
-        return self._search_paths[folder] + [each.parent for each in importer.parents if each.name == name]
+        return self._search_paths[folder] + [each.parent for each in named if each.name == name]
 
     def _folders_for(self, folder: Path) -> list[Path]:
         top = folder
@@ -163,6 +170,11 @@ class Project:
 
     def _child(self, folder: Path, name: str) -> Location | None:
         stem = f"{folder}/{name}"
+        if stem not in self._children:
+            self._children[stem] = self._look_in(folder, name, stem)
+        return self._children[stem]
+
+    def _look_in(self, folder: Path, name: str, stem: str) -> Location | None:
         is_folder = self._exists(stem) and os.path.isdir(stem)
         if is_folder and (package := self._package(folder / name)).file:
             return package

@@ -16,7 +16,7 @@ Definition = cst.FunctionDef | cst.Lambda
 _LAYOUT_FIELD = re.compile(
     r".*(whitespace|lines|par$|bracket|brace|colon|comma|equal|operator|header|footer|indent).*|attr|keyword"
 )
-_WORD = re.compile(r"(def\s+)?(\w+)(?=[(,)])")
+_USE = re.compile(r"[(,)](\w+)\b(?! +fed\b)")
 _BLOCK_FIELDS = ("body", "orelse", "handlers", "finalbody", "cases")
 _BLOCKS = {
     *(
@@ -174,7 +174,8 @@ def _python_operands(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
 
 def referenced_names(file: CodeFile) -> set[str]:
     """Names that the file seems to use, apart from defining them. The text is enough to order the walk by."""
-    return {name for definition, name in _WORD.findall(file.source.text) if not definition}
+    # Searching backwards from the punctuation is many times quicker than trying every word.
+    return {name[::-1] for name in _USE.findall(file.source.text[::-1])}
 
 
 def facts(file: CodeFile, node: cst.CSTNode) -> Facts:

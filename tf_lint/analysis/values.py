@@ -191,7 +191,8 @@ class Lazy(Value):
 
     compute: Callable[[], Value] | None
     result: Value = UNKNOWN
-    needs_parsing: Callable[[], bool] | None = None
+    module: Callable[[], Value] | None = None
+    """For an imported name, the module that would have to be parsed."""
 
     def force(self) -> Value:
         if self.compute is not None:

@@ -109,7 +109,7 @@ def _run_loop(walk: Walk, call: Call) -> Value:
     if walk.context.trace or not walk.keras_traces:
         return UNKNOWN
     walk.repeat_worthy += 1
-    walk.ledger.has_keras_loop = True
+    walk.ledger.has_keras_loop |= not walk.context.is_speculative
     walk.start_runtime(call.site)
     if call.method == "fit":
         _fit(walk, target, call)

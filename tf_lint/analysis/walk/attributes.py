@@ -23,7 +23,7 @@ from tf_lint.analysis.objects import (
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import UNKNOWN, Api, Deferred, Lazy, Member, OneOf, Value, forced, is_none
 from tf_lint.analysis.walk import imports
-from tf_lint.analysis.walk.effort import resolve_fully, stays_in_file
+from tf_lint.analysis.walk.effort import leaves_unparsed, resolve_fully, stays_out_of
 from tf_lint.analysis.walk.names import note_write, read_slot, write_slot
 from tf_lint.analysis.walk.state import Walk
 
@@ -38,10 +38,10 @@ def read_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:
     if type(owner) is Deferred and owner.is_call_result and not walk.context.trace:
         return Deferred(lambda: read_attribute(walk, resolve_fully(walk, owner), name, site), True, name)
     if type(owner) is Deferred and not owner.is_call_result:
-        if stays_in_file(walk):
+        if stays_out_of(walk, None):
             return Deferred(lambda: read_attribute(walk, forced(owner), name, site))
         return read_attribute(walk, forced(owner), name, site)
-    if type(owner) is Module and not owner.has_run and stays_in_file(walk):
+    if type(owner) is Module and leaves_unparsed(walk, owner):
         return Deferred(lambda: imports.module_attribute(walk, owner, name))
     if type(owner) is Module:
         value = imports.module_attribute(walk, owner, name)

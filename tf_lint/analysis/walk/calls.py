@@ -36,6 +36,7 @@ from tf_lint.analysis.values import (
     Deferred,
     Member,
     OneOf,
+    Proof,
     Tensor,
     Value,
     comes_from_graph,
@@ -47,7 +48,7 @@ from tf_lint.analysis.walk import instances, tracing
 from tf_lint.analysis.walk.attributes import call_method, defines, read_attribute
 from tf_lint.analysis.walk.binding import bind
 from tf_lint.analysis.walk.branches import Arm, join_side_exits, run_arms
-from tf_lint.analysis.walk.effort import carries_something, is_worth_following, stays_in_file
+from tf_lint.analysis.walk.effort import carries_something, is_worth_following, stays_out_of
 from tf_lint.analysis.walk.imports import api
 from tf_lint.analysis.walk.iteration import iterate
 from tf_lint.analysis.walk.state import Flow, Frame, Walk
@@ -143,6 +144,9 @@ def call_each(walk: Walk, callees: list[Value], call: Call, on_tensor: bool = Fa
     """Calls each of several alternatives, from the same state."""
     results: list[Value] = []
     time = walk.tick()
+    if len(callees) > 1:
+        # An argument may be meant for only one of them, and be a list where another wants one tensor.
+        call = call.with_positional([_less_sure(each) for each in call.positional])
     arms = [
         Arm(
             Branch(time, call.site, index, on_tensor, is_callback=True),
@@ -155,12 +159,16 @@ def call_each(walk: Walk, callees: list[Value], call: Call, on_tensor: bool = Fa
     return join_all(results)
 
 
+def _less_sure(value: Value) -> Value:
+    return replace(value, proof=Proof.NEST) if type(value) is Tensor and value.proof is Proof.ONE else value
+
+
 def _call_deferred(walk: Walk, callee: Deferred, call: Call) -> Value:
     matters = carries_something(walk, call)
     if callee.is_call_result:
         is_followed = matters and not walk.context.trace
     else:
-        is_followed = matters or not stays_in_file(walk)
+        is_followed = matters or not stays_out_of(walk, None)
     if is_followed:
         return dispatch(walk, forced(callee.resolve()), call)
     if not callee.is_call_result and all(type(each) is Const for each in call.values):

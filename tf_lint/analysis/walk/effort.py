@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.marks import Varies
-from tf_lint.analysis.objects import Function, GraphFunction, Instance, definition_of, leaves
+from tf_lint.analysis.objects import Function, GraphFunction, Instance, Module, definition_of, leaves
+from tf_lint.analysis.site import CodeFile
 from tf_lint.analysis.syntax import facts
 from tf_lint.analysis.values import Deferred, Scalar, Value, forced
 from tf_lint.analysis.walk.state import Walk
@@ -12,16 +13,19 @@ from tf_lint.analysis.walk.state import Walk
 DEEPEST_CALL = 24
 SMALL_FUNCTION = 3
 """Statements. Wrappers and getters are called too often to count, and cost little."""
+SMALL_MODULE = 8000
+"""Characters. An application's modules are mostly smaller, and a library's larger."""
+SMALL_MODULE_STEPS = 1500
 MOST_VISITS_IN_PROGRAM = 24
 MOST_VISITS_IN_GRAPH = 6
 MOST_VISITS_OTHERWISE = 2
 MOST_VISITS_TO_SMALL = 60
 
 
-def stays_in_file(walk: Walk) -> bool:
-    """Whether other modules are left unparsed until something shows that they matter.
+def stays_out_of(walk: Walk, file: CodeFile | None) -> bool:
+    """Whether another module is left unparsed until something shows that it matters.
 
-    Eager code with unknown arguments learns little from them, and each is checked in its own right.
+    Eager code with unknown arguments learns little from a large one, which is checked in its own right.
     """
     context = walk.context
     if walk.is_resolving and not context.is_importing:
@@ -31,7 +35,16 @@ def stays_in_file(walk: Walk) -> bool:
         return walk.file.is_test and (target is None or target.site.file is walk.file)
     if walk.file.is_test:
         return True
-    return context.is_speculative or context.is_importing or walk.foreign_steps_left <= 0
+    if context.is_importing or walk.foreign_steps_left <= -SMALL_MODULE_STEPS:
+        return True
+    is_small = file is not None and len(file.source.text) <= SMALL_MODULE
+    return not is_small and (context.is_speculative or walk.foreign_steps_left <= 0)
+
+
+def leaves_unparsed(walk: Walk, module: Value) -> bool:
+    if type(module) is not Module or module.has_run or module.location.file is None:
+        return False
+    return stays_out_of(walk, None) and stays_out_of(walk, walk.project.read(module.location.file))
 
 
 def resolve_fully(walk: Walk, value: Value) -> Value:
@@ -68,7 +81,7 @@ def is_worth_following(
     if call.is_decoration or depth == 0:
         return True
     is_foreign = file is not walk.file
-    if is_foreign and not is_small and stays_in_file(walk) and not context.is_importing:
+    if is_foreign and not is_small and stays_out_of(walk, file) and not context.is_importing:
         is_own_object = (
             type(receiver) is Instance
             and receiver.cls is not None

@@ -37,10 +37,8 @@ def api(path: str) -> Api:
 
 def api_attribute(walk: Walk, owner: Api, name: str, site: Site) -> Api:
     found = api(f"{owner.path}.{name}")
-    if found.name.startswith(tables.V1 + "."):
-        walk.emit(OldApiUse(site, walk.context, found, is_missing=False))
-    elif tables.is_tf1_only(found.name) and not tables.is_tf1_only(owner.name):
-        walk.emit(OldApiUse(site, walk.context, found, is_missing=True))
+    if tables.is_tf1_only(found.name) and not tables.is_tf1_only(owner.name):
+        walk.emit(OldApiUse(site, walk.context, found))
     return found
 
 
@@ -76,15 +74,14 @@ def run_import_from(walk: Walk, node: cst.ImportFrom) -> None:
         if not level and name.partition(".")[0] == "tensorflow":
             _check_library_path(walk, f"{name}.{member}", walk.site(alias))
         binding = Lazy(partial(_member, walk, source, member, file))
-        binding.needs_parsing = partial(_needs_parsing, walk, source, member)
+        binding.module = partial(_defining_module, walk, source, member)
         _bind(walk, (dotted(alias.asname.name) if alias.asname else None) or member, binding)
 
 
-def _needs_parsing(walk: Walk, source: Lazy, name: str) -> bool:
+def _defining_module(walk: Walk, source: Lazy, name: str) -> Value:
     module = source.force()
-    if type(module) is not Module or module.has_run or name in USUAL_IMPORTS:
-        return False
-    return walk.project.submodule(module.location, name) is None
+    is_defined_there = type(module) is Module and walk.project.submodule(module.location, name) is None
+    return module if is_defined_there and name not in USUAL_IMPORTS else UNKNOWN
 
 
 def _check_library_path(walk: Walk, path: str, site: Site) -> None:

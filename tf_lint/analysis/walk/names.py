@@ -28,7 +28,7 @@ from tf_lint.analysis.values import (
     Value,
     is_symbolic,
 )
-from tf_lint.analysis.walk.effort import stays_in_file
+from tf_lint.analysis.walk.effort import leaves_unparsed
 from tf_lint.analysis.walk.imports import USUAL_IMPORTS, api, global_name
 from tf_lint.analysis.walk.state import Walk
 
@@ -60,7 +60,7 @@ def read_name(walk: Walk, node: cst.Name) -> Value:
 
 def read_slot(walk: Walk, holder: HeapObject, key: Hashable, value: Value, site: Site) -> Value:
     if type(value) is Lazy:
-        if value.compute and value.needs_parsing and stays_in_file(walk) and value.needs_parsing():
+        if value.compute and value.module and leaves_unparsed(walk, value.module()):
             walk.last_slot = None
             return Deferred(value.force)
         value = value.force()

@@ -46,8 +46,8 @@ Handlers = Mapping[tuple[str, bool], Sequence[Callable[[Any], None]]]
 
 STEP_BUDGET = 12_000
 """Statements that one entry point may spend before calls are no longer followed."""
-FOREIGN_STEP_BUDGET = 1000
-"""Statements of other modules that a program's eager code is followed through."""
+FOREIGN_STEP_BUDGET = 300
+"""Statements of other modules that eager code is followed through, before only small modules are."""
 LONGEST_EXACT_SEQUENCE = 64
 STARTED = "@started"
 """The world's slot for what has started TensorFlow's runtime."""
@@ -90,8 +90,6 @@ class Ledger:
     traced: dict[cst.CSTNode, tuple[Function, Context]] = field(default_factory=dict)
     run_eagerly: set[cst.CSTNode] = field(default_factory=set)
     """Functions that could have been traced, but that the program is seen to run eagerly."""
-    presumed: set[cst.CSTNode] = field(default_factory=set)
-    """The `tf.function` calls whose function has been traced without a caller."""
     has_keras_loop: bool = False
     has_eager_keras: bool = False
 

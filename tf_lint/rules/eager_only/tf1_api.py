@@ -82,7 +82,7 @@ class Tf1Api(Rule):
 
     def on_old_api(self, event: OldApiUse) -> None:
         context = event.context
-        if event.is_missing and not context.tolerates_errors and not context.is_importing:
+        if not context.tolerates_errors and not context.is_importing:
             if not any(
                 _VERSION_TEST.search(each.site.text) or each.is_handler for each in context.all(Branch)
             ):

@@ -1,0 +1,87 @@
+"""Traces what TensorFlow or Keras would trace, with the arguments that they would fill in."""
+
+from __future__ import annotations
+
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Trace
+from tf_lint.analysis.models import keras_layers, keras_objects
+from tf_lint.analysis.objects import Class, Decorated, Function, GraphFunction, Instance
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.values import UNKNOWN, Proof, Tensor, Value, is_true
+from tf_lint.analysis.walk import tracing
+from tf_lint.analysis.walk.attributes import read_attribute
+from tf_lint.analysis.walk.instances import role_of
+from tf_lint.analysis.walk.state import Walk
+
+# The methods that Keras traces, with how many of their first parameters it fills with tensors.
+_KERAS_HOOKS = {
+    "Layer": {"call": 1},
+    "Model": {"train_step": 1, "test_step": 1, "predict_step": 1, "call": 1},
+    "Loss": {"call": 2, "__call__": 2},
+    "Metric": {"update_state": 2, "result": 0},
+    "Optimizer": {"update_step": 2},
+    "Schedule": {"__call__": 1},
+    "Regularizer": {"__call__": 1},
+    "Constraint": {"__call__": 1},
+}
+
+
+def keras_hooks(cls: Class) -> dict[str, int]:
+    return _KERAS_HOOKS.get(role_of(cls), {})
+
+
+def runs_functions_eagerly(walk: Walk) -> bool:
+    return is_true(walk.world.slots.get(tracing.RUNS_EAGERLY))
+
+
+def keras_may_trace(walk: Walk, function: Function) -> bool:
+    ledger = walk.ledger
+    is_only_eager = function.node in ledger.run_eagerly and not ledger.has_keras_loop
+    return walk.keras_traces and not (is_only_eager or ledger.has_eager_keras or runs_functions_eagerly(walk))
+
+
+def trace_function(walk: Walk, function: GraphFunction, *first: Value) -> None:
+    call = Call(function.birth.site, list(first), rest=UNKNOWN, has_unknown_keywords=True)
+    tracing.trace_for(walk, function, call, has_caller=False)
+
+
+def trace_method(walk: Walk, instance: Instance, name: str, member: Value) -> None:
+    if type(member) is Decorated and type(member.function) is GraphFunction:
+        receivers = {"staticmethod": [], "classmethod": [instance.cls or UNKNOWN]}.get(
+            member.kind, [instance]
+        )
+        trace_function(walk, member.function, *receivers)
+    elif type(bound := read_attribute(walk, instance, name, instance.birth.site)) is GraphFunction:
+        trace_function(walk, bound)
+
+
+def trace_hook(walk: Walk, owner: Instance, name: str, count: int, definition: Function) -> None:
+    site = definition.site if definition.site.file is walk.file else owner.birth.site
+
+    def call() -> Value:
+        is_update = owner.role == "Optimizer"
+        arguments = (
+            keras_objects.update_step_arguments(walk, site) if is_update else _tensors(walk, site, count)
+        )
+        return keras_layers.call_hook(walk, owner, name, arguments)
+
+    reason = "under `fit`, `evaluate` and `predict`, Keras traces"
+    trace = Trace(walk.tick(), site, "keras", reason, owner, walk.context, is_keras2=owner.is_keras2)
+    tracing.run_trace(walk, trace, call, autograph=False)
+
+
+def trace_callable(walk: Walk, callback: Value, site: Site, role: str) -> None:
+    """A function that was given to Keras as a loss, a metric or a `Lambda` layer."""
+    is_keras2 = walk.keras_version == 2 or "tf_keras" in site.file.source.text
+    count = 1 if role == "Lambda layer" else 2
+    trace = Trace(
+        walk.tick(), site, "keras", f"Keras traces the {role}", callback, walk.context, is_keras2=is_keras2
+    )
+    tracing.run_trace(
+        walk, trace, lambda: walk.call(callback, _tensors(walk, site, count)), autograph=is_keras2
+    )
+
+
+def _tensors(walk: Walk, site: Site, count: int) -> Call:
+    tensors: list[Value] = [Tensor(walk.context.graph, proof=Proof.NEST) for _ in range(count)]
+    return Call(site, tensors, rest=UNKNOWN, has_unknown_keywords=True)

@@ -1,0 +1,64 @@
+"""The state in which uncalled code is walked: any other function or method may have run before it."""
+
+from __future__ import annotations
+
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Context
+from tf_lint.analysis.marks import ARGUMENT, COUNTED
+from tf_lint.analysis.objects import BUILT, Class, Container, Instance
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.syntax import facts
+from tf_lint.analysis.values import TRUE, UNKNOWN, Const, Scalar, Unknown, Value, scalar_kind
+from tf_lint.analysis.walk import instances, items
+from tf_lint.analysis.walk.attributes import call_method, defines
+from tf_lint.analysis.walk.definitions import methods
+from tf_lint.analysis.walk.state import STEP_BUDGET, Walk
+
+FROM_A_CALLER = Unknown(marks=frozenset([ARGUMENT]))
+EAGER_BUDGET = STEP_BUDGET // 8
+"""With unknown arguments, following eager calls far adds little."""
+
+
+def unknown_call(site: Site, *first: Value) -> Call:
+    return Call(site, list(first), rest=FROM_A_CALLER, has_unknown_keywords=True)
+
+
+def forget_globals(walk: Walk) -> None:
+    scope = walk.frame.scope
+    for function in walk.ledger.functions:
+        for name in facts(function.site.file, function.node).declared_names:
+            if type(value := scope.slots.get(name)) is Const:
+                scope.slots[name] = _any_later_value(value)
+
+
+def make_instance(walk: Walk, cls: Class) -> Instance:
+    """An instance with what `__init__` and `build` put on it."""
+    site = cls.birth.site
+    walk.context, walk.steps_left = Context(is_speculative=True), EAGER_BUDGET
+    made = instances.instantiate(walk, cls, unknown_call(site), is_synthetic=True)
+    assert type(made) is Instance
+    if made.role and defines(made, "build"):
+        call_method(walk, made, "build", unknown_call(site))
+    for each in (made, *made.sublayers()):
+        each.slots[BUILT] = TRUE if each is made or not each.cls else UNKNOWN
+    _forget_attributes(walk, made, cls)
+    made.is_kept = True
+    return made
+
+
+def _forget_attributes(walk: Walk, instance: Instance, cls: Class) -> None:
+    others = [function for each in cls.lineage for name, function in methods(each) if name != "__init__"]
+    known = [facts(function.site.file, function.node) for function in others]
+    stored = {name for each in known for name in each.stored_state}
+    counted = {name for each in known for name in each.counted_state}
+    for key, value in list(instance.slots.items()):
+        if type(value) is Const and key in stored:
+            is_counter = key in counted and scalar_kind(value) in ("int", "float")
+            instance.slots[key] = _any_later_value(value).marked([COUNTED] if is_counter else [])
+        elif type(value) is Container and value.kind != "tuple" and not value.contents.values:
+            items.forget_order(walk, value, UNKNOWN)
+
+
+def _any_later_value(value: Const) -> Value:
+    kind = scalar_kind(value)
+    return Scalar(kind) if kind else UNKNOWN

@@ -1,0 +1,156 @@
+"""Libraries have no driver, so what nobody in sight calls is walked too. This decides what, and in which order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import libcst as cst
+
+from tf_lint.analysis.context import Context
+from tf_lint.analysis.entries import presumed, stand_ins
+from tf_lint.analysis.objects import Class, Decorated, Function, GraphFunction, Instance, definition_of
+from tf_lint.analysis.syntax import referenced_names
+from tf_lint.analysis.values import UNKNOWN, Value
+from tf_lint.analysis.walk.attributes import class_member
+from tf_lint.analysis.walk.definitions import methods
+from tf_lint.analysis.walk.state import STEP_BUDGET, Ledger, Walk
+
+DEEPEST_NESTED_DEFINITION = 3
+
+
+class Uncalled:
+    def __init__(self, walk: Walk) -> None:
+        self._walk = walk
+        self._ledger = walk.ledger
+        self._instances = dict(walk.ledger.instances)
+        self._referenced = referenced_names(walk.file)
+        self._presumed: set[tuple[cst.CSTNode, cst.CSTNode]] = set()
+        self._depth = 0
+
+    def run(self) -> None:
+        stand_ins.forget_globals(self._walk)
+        self._walk_what_is_new(Ledger.START)
+
+    def _walk_what_is_new(self, start: tuple[int, ...]) -> None:
+        """Callers go before what they may call, since they show what its arguments really are."""
+        ledger = self._ledger
+        first_function, first_class, first_graph_function, first_callable = start
+        classes = [each for each in ledger.classes[first_class:] if each.birth.site.node not in ledger.walked]
+        ledger.walked.update(each.birth.site.node for each in classes)
+        functions = ledger.functions[first_function:] + [each for cls in classes for _, each in methods(cls)]
+        wrapped = {each.definition for each in ledger.graph_functions[first_graph_function:]}
+
+        for function in functions:
+            if function.name not in self._referenced and function not in wrapped and not _is_hook(function):
+                self._walk_eagerly(function)
+        for cls in classes:
+            self._trace_methods(cls)
+        self._trace_functions(first_graph_function, first_callable)
+        traced_so_far = len(ledger.graph_functions), len(ledger.keras_callables)
+        for function in functions:
+            self._walk_eagerly(function)
+        self._trace_functions(*traced_so_far)
+
+    @contextmanager
+    def _entry(self, budget: int = STEP_BUDGET) -> Iterator[None]:
+        """Each entry starts from the same state. What it defines is walked before its writes are taken back."""
+        walk, start = self._walk, self._ledger.position
+        checkpoint = walk.heap.checkpoint(walk.tick())
+        walk.context, walk.steps_left = Context(is_speculative=True), budget
+        yield
+        if self._depth < DEEPEST_NESTED_DEFINITION and self._ledger.position != start:
+            self._depth += 1
+            self._walk_what_is_new(start)
+            self._depth -= 1
+        self._ledger.truncate(start)
+        walk.heap.undo(checkpoint)
+        walk.updates.clear()
+
+    def _instance(self, cls: Class) -> Instance:
+        if cls not in self._instances:
+            self._instances[cls] = stand_ins.make_instance(self._walk, cls)
+        return self._instances[cls]
+
+    def _walk_eagerly(self, function: Function) -> None:
+        cls, walked = function.owner if function.is_method else None, self._ledger.walked
+        member = cls.slots.get(function.name) if cls else None
+        kind = member.kind if type(member) is Decorated else None
+        receivers: list[Value] = []
+        if cls and kind != "staticmethod" and function.node not in walked:
+            receivers = [cls if kind == "classmethod" else self._instance(cls)]
+        if function.node not in walked:  # making the instance may have walked it
+            with self._entry(stand_ins.EAGER_BUDGET):
+                self._walk.call(function, stand_ins.unknown_call(function.site, *receivers))
+            walked.add(function.node)
+
+    def _trace_methods(self, cls: Class) -> None:
+        """Inherited ones too, while this class has methods that they may reach."""
+        hooks = presumed.keras_hooks(cls)
+        decorated = (
+            key for each in cls.lineage for key, value in each.slots.items() if _is_graph_method(value)
+        )
+        for name in dict.fromkeys((*hooks, *map(str, decorated))):
+            member = class_member(cls, name) or UNKNOWN
+            definition = definition_of(member)
+            wanted = (
+                [definition] if name in cls.slots else [f for key, f in methods(cls) if key != "__init__"]
+            )
+            if definition is None or all(each and each.node in self._ledger.traced for each in wanted):
+                continue
+            if name in hooks and presumed.keras_may_trace(self._walk, definition):
+                instance = self._instance(cls)
+                with self._entry():
+                    presumed.trace_hook(self._walk, instance, name, hooks[name], definition)
+            elif _is_graph_method(member) and self._is_traced_when_called(definition):
+                instance = self._instance(cls)
+                with self._entry():
+                    presumed.trace_method(self._walk, instance, name, member)
+
+    def _trace_functions(self, first_graph_function: int, first_callable: int) -> None:
+        walk = self._walk
+        for function in self._ledger.graph_functions[first_graph_function:]:
+            definition, site = function.definition, function.birth.site
+            if (
+                definition is None
+                or function.traces
+                or (definition is function.function and definition.is_method)
+            ):
+                continue
+            is_new = (site.node, definition.node) not in self._presumed
+            if (
+                is_new
+                and walk.file in (site.file, definition.site.file)
+                and self._is_traced_when_called(definition)
+            ):
+                self._presumed.add((site.node, definition.node))
+                with self._entry():
+                    presumed.trace_function(walk, function)
+        for callback, site, role in self._ledger.keras_callables[first_callable:]:
+            definition = definition_of(callback)
+            is_new = definition is not None and definition.node not in self._ledger.traced
+            if (
+                definition
+                and is_new
+                and site.file is walk.file
+                and presumed.keras_may_trace(walk, definition)
+            ):
+                with self._entry():
+                    presumed.trace_callable(walk, callback, site, role)
+
+    def _is_traced_when_called(self, definition: Function) -> bool:
+        return definition.node not in self._ledger.run_eagerly and not presumed.runs_functions_eagerly(
+            self._walk
+        )
+
+
+def _is_hook(function: Function) -> bool:
+    return (
+        function.owner is not None
+        and function.is_method
+        and function.name in presumed.keras_hooks(function.owner)
+    )
+
+
+def _is_graph_method(member: Value) -> bool:
+    return type(member.function if type(member) is Decorated else member) is GraphFunction
