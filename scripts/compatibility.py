@@ -3,12 +3,13 @@
     python scripts/compatibility.py [--python PATH]... [SETUP]... [-- PYTEST_ARGUMENT...]
 
 Each setup gets a throw-away environment. Its Python is one of those given with --python,
-or else `python3.X` on the PATH.
+or else `python3.X` on the PATH. Set TF_LINT_TEST_PYTHON to reuse an environment that has TensorFlow 2.15.
 """
 
 from __future__ import annotations
 
 import argparse
+import os
 import re
 import shutil
 import subprocess
@@ -19,8 +20,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
+PROBED_PYTHON = "TF_LINT_TEST_PYTHON"
 TEST_TOOLS = ("pytest", "pytest-xdist", "hypothesis", "pre-commit", "coverage")
 LINTER_TESTS = [f"tests/{part}" for part in ("source", "config", "analysis", "rules", "engine", "frontends")]
+PROBE_TESTS = [
+    *(f"tests/runtime/test_{part}.py" for part in ("counts", "evidence", "bench")),
+    "tests/runtime/test_verify_command.py::test_another_virtualenv",
+]
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,8 @@ class Setup:
     python: str
     requirements: Sequence[str]
     tests: Sequence[str]
+    tensorflow: str | None = None
+    """Goes into a second environment, without tf-lint, as `tf-lint verify --python` meets it."""
 
 
 def lowest_dependencies() -> list[str]:
@@ -41,7 +49,7 @@ SETUPS = {
     "python-3.10": Setup("3.10", ["flake8"], LINTER_TESTS),
     "python-3.13": Setup("3.13", ["flake8"], LINTER_TESTS),
     "lowest-dependencies": Setup("3.10", lowest_dependencies(), LINTER_TESTS),
-    "tensorflow-2.15": Setup("3.10", ["tensorflow-cpu==2.15.*"], ["tests/runtime"]),
+    "tensorflow-2.15": Setup("3.10", [], PROBE_TESTS, tensorflow="tensorflow-cpu==2.15.*"),
 }
 
 
@@ -53,26 +61,27 @@ def find_python(version: str, given: Sequence[str]) -> str | None:
     return None
 
 
+def install(python: str, folder: Path, *requirements: str) -> str:
+    """Returns the new environment's Python."""
+    inside = str(folder / "bin" / "python")
+    subprocess.run([python, "-m", "venv", folder], check=True)
+    subprocess.run([inside, "-m", "pip", "install", "--quiet", *requirements], cwd=REPOSITORY, check=True)
+    return inside
+
+
 def passes(setup: Setup, python: str, pytest_arguments: Sequence[str]) -> bool:
+    environment = dict(os.environ)
     with tempfile.TemporaryDirectory() as scratch:
-        inside = str(Path(scratch, "bin", "python"))
-        steps = [
-            [python, "-m", "venv", scratch],
-            [inside, "-m", "pip", "install", "--quiet", "--editable", ".", *TEST_TOOLS, *setup.requirements],
-            [
-                inside,
-                "-m",
-                "pytest",
-                "-q",
-                "-n",
-                "auto",
-                "-p",
-                "no:cacheprovider",
-                *setup.tests,
-                *pytest_arguments,
-            ],
-        ]
-        return all(subprocess.run(step, cwd=REPOSITORY, check=False).returncode == 0 for step in steps)
+        try:
+            tester = install(
+                python, Path(scratch, "tests"), "--editable", ".", *TEST_TOOLS, *setup.requirements
+            )
+            if setup.tensorflow and PROBED_PYTHON not in environment:
+                environment[PROBED_PYTHON] = install(python, Path(scratch, "probed"), setup.tensorflow)
+        except subprocess.CalledProcessError:
+            return False
+        command = [tester, "-m", "pytest", "-q", "-n", "auto", *setup.tests, *pytest_arguments]
+        return subprocess.run(command, cwd=REPOSITORY, env=environment, check=False).returncode == 0
 
 
 def main() -> int:
