@@ -66,8 +66,11 @@ def as_tensor(value: Value, trace: Trace | None) -> Value:
 
 
 def length_changes(value: Value) -> list[Resizes]:
-    marks = value.contents.marks if type(value) is Container else value.marks
-    return [mark for mark in marks if type(mark) is Resizes]
+    if type(value) is not Container:
+        return list(value.marks_of(Resizes)) if value.marks else []
+    contents = value.contents
+    rows = [each.contents for each in contents.values if type(each) is Container]
+    return [mark for each in (contents, *rows) for mark in each.marks_of(Resizes)]
 
 
 def first_size(value: Value) -> int | None:

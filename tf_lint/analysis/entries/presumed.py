@@ -7,7 +7,7 @@ from tf_lint.analysis.context import Trace
 from tf_lint.analysis.models import keras_layers, keras_objects
 from tf_lint.analysis.objects import Class, Decorated, Function, GraphFunction, Instance
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import UNKNOWN, Proof, Tensor, Value, is_true
+from tf_lint.analysis.values import UNKNOWN, Proof, Tensor, Value
 from tf_lint.analysis.walk import tracing
 from tf_lint.analysis.walk.attributes import read_attribute
 from tf_lint.analysis.walk.instances import role_of
@@ -30,14 +30,10 @@ def keras_hooks(cls: Class) -> dict[str, int]:
     return _KERAS_HOOKS.get(role_of(cls), {})
 
 
-def runs_functions_eagerly(walk: Walk) -> bool:
-    return is_true(walk.world.slots.get(tracing.RUNS_EAGERLY))
-
-
 def keras_may_trace(walk: Walk, function: Function) -> bool:
     ledger = walk.ledger
     is_only_eager = function.node in ledger.run_eagerly and not ledger.has_keras_loop
-    return walk.keras_traces and not (is_only_eager or ledger.has_eager_keras or runs_functions_eagerly(walk))
+    return walk.keras_traces and not (is_only_eager or ledger.has_eager_keras or walk.runs_functions_eagerly)
 
 
 def trace_function(walk: Walk, function: GraphFunction, *first: Value) -> None:

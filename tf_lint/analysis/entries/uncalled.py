@@ -139,9 +139,7 @@ class Uncalled:
                     presumed.trace_callable(walk, callback, site, role)
 
     def _is_traced_when_called(self, definition: Function) -> bool:
-        return definition.node not in self._ledger.run_eagerly and not presumed.runs_functions_eagerly(
-            self._walk
-        )
+        return definition.node not in self._ledger.run_eagerly and not self._walk.runs_functions_eagerly
 
 
 def _is_hook(function: Function) -> bool:

@@ -38,6 +38,7 @@ from tf_lint.analysis.values import (
     Dataset,
     DatasetIterator,
     Member,
+    Proof,
     Shape,
     Tensor,
     TensorArray,
@@ -93,6 +94,8 @@ def call(walk: Walk, callee: Value, call: Call) -> Value:
     else:
         assert type(callee) is Member
         family = family_of(callee.owner)
+        if getattr(callee.owner, "proof", None) is Proof.PRESUMED and f"?.{callee.name}" in MODELS:
+            family = "?"  # a strategy or a Dataset, say
         call.name, call.method, call.receiver = f"{family}.{callee.name}", callee.name, callee.owner
         inherited = MODELS.get(f"Layer.{callee.name}") if family == "Model" else None
         run = MODELS.get(call.name) or inherited or MODELS.get(f"{family}.*") or unmodelled

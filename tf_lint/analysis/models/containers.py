@@ -11,7 +11,7 @@ from tf_lint.analysis.models.python_builtins import stream_for
 from tf_lint.analysis.models.registry import model, new_object
 from tf_lint.analysis.objects import ITEMS, Container, ContainerKind, exact_items
 from tf_lint.analysis.tensors import length_changes
-from tf_lint.analysis.values import NONE, UNKNOWN, Api, Const, Items, Proof, Tensor, Value, as_str
+from tf_lint.analysis.values import NONE, UNKNOWN, Api, Const, Items, Proof, Tensor, Unknown, Value, as_str
 from tf_lint.analysis.walk import items
 from tf_lint.analysis.walk.iteration import rebuilt, stream_of
 from tf_lint.analysis.walk.state import Walk
@@ -162,6 +162,8 @@ def _look_up(walk: Walk, call: Call) -> Value:
             # It stands for the entry that an earlier call may have made, which is as old as the dict.
             default.birth = mapping.birth
         items.put(walk, _note(walk, call, "set", default), key, default)
+        if type(default) is Container and isinstance(found, Unknown):
+            return default
     value = default if found is None else found if is_certain else join(found, default)
     return value.marked(items.state_marks(walk, mapping))
 

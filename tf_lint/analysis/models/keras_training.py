@@ -163,11 +163,7 @@ def _run_step(walk: Walk, target: Instance, step: str, call: Call) -> None:
     compiled = target.slots.get(_OPTIONS)
     options = compiled.options if type(compiled) is Compiled else Call(call.site)
     data = _batch(walk, call)
-    if (
-        _may_run_eagerly(options)
-        or is_true(walk.world.slots.get(tracing.RUNS_EAGERLY))
-        or is_true(target.slots.get("run_eagerly"))
-    ):
+    if _may_run_eagerly(options) or walk.runs_functions_eagerly or is_true(target.slots.get("run_eagerly")):
         walk.ledger.has_eager_keras = True
         call_hook(walk, target, step, call.passing(data))
         return
@@ -191,12 +187,12 @@ def _batch(walk: Walk, call: Call) -> Value:
     """One batch as the step function gets it."""
     inputs, labels = call.get("x") or UNKNOWN, call.given("y")
     if type(inputs) is Dataset:
-        return each_tensor(walk, inputs.element, call.site, lambda each: replace(each, is_keras_input=True))
+        return inputs.element
     size = _batch_axis(call, next(leaves(inputs), UNKNOWN))
 
     def batched(whole: Tensor) -> Tensor:
         shape = (size, *shapes.without_first(whole.shape))
-        return Tensor(None, None, shape, whole.proof, is_keras_input=True)
+        return Tensor(None, None, shape, whole.proof)
 
     if type(inputs) is Container and inputs.kind == "list":
         inputs = walk.sequence(call.site, "tuple", inputs.contents.values, inputs.contents.is_exact)

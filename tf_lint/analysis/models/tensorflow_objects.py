@@ -39,8 +39,7 @@ from tf_lint.analysis.values import (
 )
 from tf_lint.analysis.walk.imports import run_all_imports
 from tf_lint.analysis.walk.iteration import rebuilt
-from tf_lint.analysis.walk.state import STARTED, Walk
-from tf_lint.analysis.walk.tracing import RUNS_EAGERLY
+from tf_lint.analysis.walk.state import RUNS_EAGERLY, STARTED, Walk
 
 
 def construct_or_call(walk: Walk, call: Call) -> Value:

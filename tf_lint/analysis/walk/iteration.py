@@ -64,6 +64,7 @@ def stream_of(walk: Walk, value: Value, site: Site) -> Stream:
             return _of_zip(walk, value, site)
         case Dataset() | DatasetIterator():
             if type(value) is Dataset:
+                walk.repeat_worthy += bool(value.traces)
                 for trace in value.traces:
                     walk.emit(Replay(site, walk.context, trace, value))
             kind: LoopKind = "dataset" if type(value) is Dataset else "iterator"

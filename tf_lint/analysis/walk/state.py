@@ -39,7 +39,7 @@ from tf_lint.analysis.project import Project
 from tf_lint.analysis.shapes import ANY_SHAPE, Dims
 from tf_lint.analysis.site import CodeFile, Site
 from tf_lint.analysis.syntax import Facts
-from tf_lint.analysis.values import Items, Proof, Tensor, Unknown, Value
+from tf_lint.analysis.values import FALSE, Items, Proof, Tensor, Unknown, Value, is_true
 
 Handlers = Mapping[tuple[str, bool], Sequence[Callable[[Any], None]]]
 """By hook, and by whether the event is in graph code."""
@@ -49,6 +49,8 @@ STEP_BUDGET = 12_000
 FOREIGN_STEP_BUDGET = 300
 """Statements of other modules that eager code is followed through, before only small modules are."""
 LONGEST_EXACT_SEQUENCE = 64
+RUNS_EAGERLY = "@runs_eagerly"
+"""The world's slot for `tf.config.run_functions_eagerly`."""
 STARTED = "@started"
 """The world's slot for what has started TensorFlow's runtime."""
 
@@ -125,7 +127,7 @@ class Walk(ABC):
         self.context = Context()
         self.time = 0
         origin = Birth(0, Site(file, file.source.tree), self.context)
-        self.world = HeapObject(origin)
+        self.world = HeapObject(origin, slots={RUNS_EAGERLY: FALSE})
         """Holds process-wide state, such as whether TensorFlow's runtime has started."""
         self.frame = Frame(Scope(origin, file, None, "module"))
         self.modules: dict[Path, Module] = {}
@@ -188,6 +190,10 @@ class Walk(ABC):
     def outlives_trace(self, holder: HeapObject) -> bool:
         trace = self.context.trace
         return trace is not None and holder.birth.time < trace.time
+
+    @property
+    def runs_functions_eagerly(self) -> bool:
+        return is_true(self.world.slots.get(RUNS_EAGERLY))
 
     def start_runtime(self, site: Site) -> None:
         if STARTED not in self.world.slots:

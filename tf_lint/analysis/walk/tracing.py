@@ -32,7 +32,6 @@ from tf_lint.analysis.values import (
     Unknown,
     Value,
     is_false,
-    is_true,
     marks_in,
     scalar_kind,
 )
@@ -40,8 +39,6 @@ from tf_lint.analysis.walk.binding import by_parameter
 from tf_lint.analysis.walk.iteration import rebuilt
 from tf_lint.analysis.walk.state import Walk
 
-RUNS_EAGERLY = "@runs_eagerly"
-"""The world's slot for `tf.config.run_functions_eagerly`."""
 MOST_TRACES = 6
 DEEPEST_NEST = 3
 
@@ -107,8 +104,9 @@ def as_placeholder(
         case Tensor():
             if value.trace is not None:
                 walk.use(value, site)
-            shape = value.shape if value.trace or value.is_keras_input else shapes.concrete(value.shape)
-            return Tensor(graph, value.dtype, shape, value.proof, marks=frozenset(value.marks_of(Rankless)))
+            return Tensor(
+                graph, value.dtype, value.shape, value.proof, marks=frozenset(value.marks_of(Rankless))
+            )
         case Array() | Spec():
             return Tensor(graph, value.dtype, value.shape)
         case Container(kind="list" | "tuple" | "dict") if depth:
@@ -142,7 +140,7 @@ def as_output(walk: Walk, value: Value, site: Site, depth: int = DEEPEST_NEST) -
 
 def call_graph_function(walk: Walk, function: GraphFunction, call: Call) -> Value:
     walk.repeat_worthy += 1
-    if is_true(walk.world.slots.get(RUNS_EAGERLY)) and not walk.context.trace:
+    if walk.runs_functions_eagerly and not walk.context.trace:
         if definition := function.definition:
             walk.ledger.run_eagerly.add(definition.node)
         return walk.call(function.function, call)

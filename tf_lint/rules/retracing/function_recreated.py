@@ -1,38 +1,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass, field
 
-from tf_lint.analysis.context import Context, Invocation, Loop
-from tf_lint.analysis.events import Build, Event, GraphCall, LibraryCall, LoopEnd
-from tf_lint.analysis.marks import ARGUMENT
-from tf_lint.analysis.objects import Birth, BoundMethod, GraphFunction, HeapObject, Instance
+from tf_lint.analysis.context import Context, Loop
+from tf_lint.analysis.events import Build, GraphCall, LibraryCall, LoopEnd
+from tf_lint.analysis.objects import BoundMethod, GraphFunction, HeapObject, Instance, definition_of
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
-from tf_lint.analysis.values import UNKNOWN, Unknown, Value, is_false
+from tf_lint.analysis.values import Value, is_false
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.retracing._lifetime import Lifetime, are_repeated
 
 _TRACING_EACH_TIME = Names("GradientTape: jacobian batch_jacobian", "tf: vectorized_map")
-_FEWEST_INSTANCES = 3
-
-
-@dataclass
-class _Life:
-    """One `tf.function`, or one Keras model, from its making to its calls."""
-
-    birth: Birth
-    name: str
-    calls: list[Event] = field(default_factory=list)
-    has_own_state: bool = False
-
-    @property
-    def is_used_once(self) -> bool:
-        first = self.calls[0].context
-        is_reused = any(
-            type(each) is Loop for call in self.calls for each in call.context.since(self.birth.time)
-        )
-        return not is_reused and all(each.context.excludes(first) for each in self.calls[1:])
+_OWN_WEIGHTS = ("fit", "load_weights", "set_weights")
 
 
 class FunctionRecreated(Rule):
@@ -79,56 +60,39 @@ class FunctionRecreated(Rule):
 
     def __init__(self, reports: list[Report]) -> None:
         super().__init__(reports)
-        self._lives: dict[HeapObject, _Life] = {}
+        self._lifetimes: dict[HeapObject, Lifetime] = {}
 
     def on_graph_call(self, event: GraphCall) -> None:
-        function = event.function
+        function, method = event.function, event.function.function
         if event.context.trace is None and function.birth.context.trace is None and event.concrete is None:
-            owner = (
-                function.function.receiver
-                if function.origin and type(function.function) is BoundMethod
-                else None
-            )
+            owner = method.receiver if function.origin and type(method) is BoundMethod else None
             birth = owner.birth if type(owner) is Instance else function.birth
-            self._lives.setdefault(function, _Life(birth, function.name)).calls.append(event)
+            self._lifetimes.setdefault(function, Lifetime(function, birth)).calls.append(event)
 
     def on_call(self, event: LibraryCall) -> None:
-        call, context, model = event.call, event.context, event.call.receiver
-        if context.trace:
+        call, receiver = event.call, event.call.receiver
+        if event.context.trace:
             if call.method in ("apply_gradients", "apply") or call.name.startswith("Variable.assign"):
-                self._note_own_state(context, model)
+                self._note_state(event.context, receiver)
         elif call.name in _TRACING_EACH_TIME:
             self._check_hidden_function(event)
-        elif type(model) is Instance and model.role == "Model" and call.method != "__call__":
-            life = self._lives.setdefault(model, _Life(model.birth, model.name))
-            life.has_own_state |= call.method in ("fit", "load_weights", "set_weights") or (
-                model.api == "keras.Model" and model.call.name != "keras.Model"
-            )
+        elif type(receiver) is Instance and receiver.role == "Model":
+            lifetime = self._lifetimes.setdefault(receiver, Lifetime(receiver, receiver.birth))
+            lifetime.has_own_state |= call.method in _OWN_WEIGHTS or receiver.call.method == "load_model"
             if call.method in ("predict", "predict_on_batch"):
-                life.calls.append(event)
+                lifetime.calls.append(event)
 
     def on_build(self, event: Build) -> None:
-        self._note_own_state(event.context, event.instance)
+        self._note_state(event.context, event.instance)
 
     def on_loop_end(self, event: LoopEnd) -> None:
         if event.loop.in_graph:
-            self._note_own_state(event.context, None)
+            self._note_state(event.context, None)
 
-    def _note_own_state(self, context: Context, state: Value | None) -> None:
-        """A function that works on what was made together with it could not be shared."""
-        wrapper = context.trace and context.trace.wrapper
-        life = self._lives.get(wrapper) if wrapper else None
-        if life is None:
-            return
-        repeats = [each for each in life.birth.context.regions if isinstance(each, Loop | Invocation)]
-        if not isinstance(state, HeapObject):
-            life.has_own_state |= state is not None or any(type(each) is Loop for each in repeats)
-        elif (
-            state.birth.time >= life.birth.time
-            or any(not state.predates(each) for each in repeats[-1:])
-            or any(type(each) is Loop and not state.predates(each) for each in repeats)
-        ):
-            life.has_own_state = True
+    def _note_state(self, context: Context, state: Value | None) -> None:
+        wrapper = context.trace.wrapper if context.trace else None
+        if wrapper in self._lifetimes:
+            self._lifetimes[wrapper].note_state(state)
 
     def _check_hidden_function(self, event: LibraryCall) -> None:
         loop = event.context.innermost(Loop)
@@ -142,64 +106,29 @@ class FunctionRecreated(Rule):
             )
 
     def finish(self) -> None:
-        by_place: dict[tuple[Site, Site | None], list[tuple[HeapObject, _Life]]] = defaultdict(list)
-        for made, life in self._lives.items():
-            if life.calls:
-                definition = made.definition if type(made) is GraphFunction else None
-                by_place[life.birth.site, definition and definition.site].append((made, life))
+        by_place: dict[tuple[Site, Site | None], list[Lifetime]] = defaultdict(list)
+        for made, lifetime in self._lifetimes.items():
+            if lifetime.calls:
+                definition = definition_of(made)
+                by_place[lifetime.place, definition.site if definition else None].append(lifetime)
         for group in by_place.values():
-            if all(
-                life.is_used_once and not life.has_own_state and not made.is_collected for made, life in group
+            if all(each.is_wasted for each in group) and (
+                are_repeated(group) or group[0].is_made_for_each_call
             ):
-                if _is_repeated([life for _, life in group]) or _is_made_for_each_call(*group[0]):
-                    self._report_life(*group[0])
+                self._report_waste(group[0])
 
-    def _report_life(self, made: HeapObject, life: _Life) -> None:
+    def _report_waste(self, lifetime: Lifetime) -> None:
+        made, use = lifetime.made, lifetime.calls[0]
         if type(made) is not GraphFunction:
-            message = f"a new `{life.name}` is built for each `predict`, and each one traces its own function"
+            message = f"a new `{made.name}` is built for each `predict`, and each one traces its own function"
             help = "build the model once, and reuse it"
         elif made.origin:
-            message = f"each new instance traces its own `{life.name}`, which is then called only once"
+            message = f"each new instance traces its own `{made.name}`, which is then called only once"
             help = "make the instance once, and reuse it"
         else:
             message = (
-                f"a new `tf.function` is made for each call of `{life.name}`, so it is traced every time"
+                f"a new `tf.function` is made for each call of `{made.name}`, so it is traced every time"
             )
             help = "make the `tf.function` once, outside the loop or function, and pass in what changes"
-        self.report(
-            life.birth.site,
-            life.birth.context,
-            message,
-            help,
-            notes=[(life.calls[0].site, "its only call")] if life.calls[0].site != life.birth.site else [],
-            traced=made.definition if type(made) is GraphFunction else None,
-        )
-
-
-def _is_repeated(lives: list[_Life]) -> bool:
-    first = lives[0].birth.context
-    together = [each for each in lives if not each.birth.context.excludes(first)]
-    if any(each.birth.context.is_in(loop) for loop in first.all(Loop) for each in together[1:]):
-        return True
-    return len({each.birth.context.entry for each in together}) == 1 and len(together) >= (
-        2 if _is_local(lives[0]) else _FEWEST_INSTANCES
-    )
-
-
-def _is_local(life: _Life) -> bool:
-    invocation = life.birth.context.innermost(Invocation)
-    return invocation is not None and life.calls[0].context.is_in(invocation)
-
-
-def _is_made_for_each_call(made: HeapObject, life: _Life) -> bool:
-    """In a library, the caller is out of sight: a function that passes on its own arguments is there to be reused."""
-    invocation, use = life.birth.context.innermost(Invocation), life.calls[0]
-    if type(made) is not GraphFunction or type(use) is not GraphCall or made.origin or made.is_kept:
-        return False
-    arguments = [*use.call.values, use.call.rest or UNKNOWN]
-    is_entry = invocation is not None and invocation.is_entry and invocation.function.name != "main"
-    return (
-        is_entry
-        and _is_local(life)
-        and any(type(each) is Unknown and ARGUMENT in each.marks for each in arguments)
-    )
+        notes = [(use.site, "its only call")] if use.site != lifetime.place else []
+        self.report(lifetime.place, use.context, message, help, notes=notes, traced=definition_of(made))

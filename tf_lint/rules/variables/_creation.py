@@ -49,6 +49,6 @@ def outcome(context: Context) -> str:
 
 
 def _working_for(region: Region) -> Value | None:
-    if type(region) is Block and region.kind == "once":
+    if type(region) is Block and region.kind in ("once", "model"):
         return region.owner
     return region.receiver if type(region) is Invocation else None

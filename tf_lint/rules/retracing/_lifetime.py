@@ -1,0 +1,80 @@
+"""The life of one `tf.function`, or one Keras model, from its making to its calls."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from tf_lint.analysis.context import Invocation, Loop
+from tf_lint.analysis.events import Event, GraphCall
+from tf_lint.analysis.marks import ARGUMENT
+from tf_lint.analysis.objects import Birth, GraphFunction, HeapObject, Instance
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.values import UNKNOWN, Unknown, Value
+
+_FEWEST_INSTANCES = 3
+
+
+@dataclass
+class Lifetime:
+    made: GraphFunction | Instance
+    birth: Birth
+    calls: list[Event] = field(default_factory=list)
+    has_own_state: bool = False
+    """It works on what was made together with it, so it could not be shared."""
+
+    @property
+    def place(self) -> Site:
+        """Where it is made. For a project's own wrapper around `tf.function`, that is the call to the wrapper."""
+        use, site = self.calls[0].context, self.birth.site
+        finished = [
+            each for each in self.birth.context.regions if type(each) is Invocation and not use.is_in(each)
+        ]
+        definition = self.made.definition if type(self.made) is GraphFunction else None
+        wrappers = (each for each in finished if definition is None or definition.predates(each))
+        return next((each.site for each in wrappers if each.receiver is None), site)
+
+    @property
+    def is_wasted(self) -> bool:
+        """Whether it serves just one call."""
+        first = self.calls[0].context
+        is_in_loop = any(
+            type(each) is Loop for call in self.calls for each in call.context.since(self.birth.time)
+        )
+        is_once = not is_in_loop and all(each.context.excludes(first) for each in self.calls[1:])
+        return is_once and not self.has_own_state and not self.made.is_collected
+
+    @property
+    def is_local(self) -> bool:
+        invocation = self.birth.context.innermost(Invocation)
+        return invocation is not None and self.calls[0].context.is_in(invocation)
+
+    @property
+    def is_made_for_each_call(self) -> bool:
+        """In a library the callers are out of sight, but a function that passes on its arguments is there to be reused."""
+        invocation, use = self.birth.context.innermost(Invocation), self.calls[0]
+        if type(use) is not GraphCall or use.function.origin or self.made.is_kept or not self.is_local:
+            return False
+        arguments = [*use.call.values, use.call.rest or UNKNOWN]
+        is_entry = invocation is not None and invocation.is_entry and invocation.function.name != "main"
+        return is_entry and any(type(each) is Unknown and ARGUMENT in each.marks for each in arguments)
+
+    def note_state(self, state: Value | None) -> None:
+        """Its graph changes this object or, given None, holds a loop."""
+        repeats = [each for each in self.birth.context.regions if isinstance(each, Loop | Invocation)]
+        loops = [each for each in repeats if type(each) is Loop]
+        if isinstance(state, HeapObject):
+            is_new = any(not state.predates(each) for each in (*loops, *repeats[-1:]))
+            self.has_own_state |= is_new or state.birth.time >= self.birth.time
+        else:
+            self.has_own_state |= state is not None or bool(loops)
+
+
+def are_repeated(lifetimes: list[Lifetime]) -> bool:
+    """Whether some that were made at one place follow one another in one run."""
+    first = lifetimes[0]
+    origin = first.birth.context
+    later = [each.birth.context for each in lifetimes[1:] if not each.birth.context.excludes(origin)]
+    if any(each.is_in(loop) for loop in origin.all(Loop) for each in later):
+        return True
+    in_same_run = [each for each in later if each.entry is origin.entry]
+    return 1 + len(in_same_run) >= (2 if first.is_local else _FEWEST_INSTANCES)
