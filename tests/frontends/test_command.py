@@ -212,7 +212,10 @@ def test_a_fault_outside_any_file_exits_2_in_one_line(project):
 @pytest.mark.parametrize(("text", "needs_libcst"), [("import json\n", False), (PRINTING, True)])
 def test_heavy_modules_load_only_when_needed(project, text, needs_libcst):
     def loaded():
-        result = project.run_after("import atexit, sys; atexit.register(lambda: print(*sys.modules))")
+        watch = (
+            "import atexit, sys; old = {*sys.modules}; atexit.register(lambda: print(*{*sys.modules} - old))"
+        )
+        result = project.run_after(watch)
         return {"libcst", "tensorflow", "numpy", "rich", "multiprocessing"} & set(result.stdout.split())
 
     project.write("train.py", text)
