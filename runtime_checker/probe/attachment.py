@@ -76,6 +76,9 @@ class _NumericChecks(Reporter):
         super().__init__(journal)
         tf.debugging.enable_check_numerics()
 
+    def on_function(self, function: Any) -> None:
+        internals.turn_xla_off(function)  # It cannot compile the checks.
+
     def on_call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         if not internals.checks_numerics():  # The switch belongs to a thread.
             tf.debugging.enable_check_numerics()

@@ -199,6 +199,10 @@ def options_of(function: Any) -> dict[str, Any]:
     }
 
 
+def turn_xla_off(function: Any) -> None:
+    function._jit_compile = function._jit_compile and False
+
+
 def asks_for_xla(function: Any) -> bool:
     return bool(function._jit_compile)
 

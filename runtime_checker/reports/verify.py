@@ -134,12 +134,7 @@ def _closing(verification: Verification) -> Iterator[str]:
             "red",
         )
     elif run.plan.check_numerics:
-        unchecked = (
-            ", but XLA drops the checks from what it compiles"
-            if any(t.xla for t in run.record.traces.values())
-            else ""
-        )
-        yield labelled("note", f"no NaN or infinity was seen{unchecked}")
+        yield labelled("note", "no NaN or infinity was seen")
     yield _summary(verification.verdicts, common.tensorflow_version(run), _devices(verification))
 
 

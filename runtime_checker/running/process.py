@@ -25,6 +25,7 @@ Stop = Literal["calls", "timeout", "interrupt"]
 
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 3.0
+_CLEAN_UP_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,11 @@ def run(
                     stopped = "interrupt" if signals else "timeout"
                     _signal_group(process, signal.SIGINT)
                 on_tick(files)
-            _ends_within(process, _GRACE_SECONDS)
+            # The program may be saving its work. A further Ctrl-C cuts that short.
+            signals.clear()
+            deadline = time.monotonic() + (_GRACE_SECONDS if stopped == "timeout" else _CLEAN_UP_SECONDS)
+            while not (_ends_within(process, _POLL_SECONDS) or signals) and time.monotonic() < deadline:
+                on_tick(files)
         finally:
             _end_all(process, run_folder)
     record = files.record()

@@ -74,6 +74,26 @@ def shared_server():
     return server
 
 
+def _let_coverage_see_line_handlers():
+    """Python does not trace what a trace function calls, and that is where the probe looks at statements."""
+    from runtime_checker.probe.statements import StatementWatcher
+
+    coverage_tracer = sys.gettrace()
+
+    def measured(method):
+        def under_coverage(*arguments):
+            probe_tracer = sys.gettrace()
+            sys.settrace(coverage_tracer)
+            method(*arguments)
+            sys.settrace(probe_tracer)
+
+        return lambda *arguments: sys.call_tracing(under_coverage, arguments)
+
+    if coverage_tracer and not hasattr(sys, "monitoring"):
+        for name in ("line", "leave", "error"):
+            setattr(StatementWatcher, name, measured(getattr(StatementWatcher, name)))
+
+
 def _run_program(argv, scratch, observed_in, timeout):
     os.setsid()
     signal.alarm(timeout)
@@ -87,6 +107,7 @@ def _run_program(argv, scratch, observed_in, timeout):
     if observed_in:
         from runtime_checker.probe.startup import start
 
+        _let_coverage_see_line_handlers()
         start(observed_in)
     sys.dont_write_bytecode = True
     try:

@@ -48,6 +48,8 @@ def test_processes_that_ignore_signals_or_leave_the_session_are_ended(project):
         wait_for(lambda: pids.exists() and pids.read_text())
         assert all(map(is_running, pids.read_text().split()))
         process.terminate()
+        time.sleep(1)
+        process.terminate()
         assert json.loads(process.communicate()[0])["program"]["stopped"] == "interrupt"
     assert not any(map(is_running, pids.read_text().split()))
 
@@ -84,6 +86,8 @@ def test_a_terminal_shows_live_counts_and_ctrl_c_gives_the_report(project, tmp_p
         while b"step 7 calls, 1 trace | spin 1 call, 1 trace" not in screen:
             screen += os.read(reader, 4096)
         process.send_signal(signal.SIGINT)
+        time.sleep(1)
+        process.send_signal(signal.SIGINT)  # Python cannot answer the first from inside a graph's loop.
         while b"\x1b[r" not in screen:
             screen += os.read(reader, 4096)
         report = process.communicate()[0].decode()

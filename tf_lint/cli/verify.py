@@ -24,7 +24,11 @@ _LINT_FLAGS = ("select", "extend_select", "ignore", "graph_decorators", "keras_v
     multiple=True,
     help="Print the concrete functions, the graph's ops or AutoGraph's code. Repeatable.",
 )
-@click.option("--check-numerics", is_flag=True, help="Name the first line that makes a NaN or an infinity.")
+@click.option(
+    "--check-numerics",
+    is_flag=True,
+    help="Name the first line that makes a NaN or an infinity. Turns XLA off.",
+)
 @click.option("--show-libraries", is_flag=True, help="List the functions of Keras and other libraries too.")
 @click.pass_context
 def verify(ctx: click.Context, /, **arguments: Any) -> None:
