@@ -108,7 +108,7 @@ def find_aliases(api: dict[str, Any]) -> dict[str, str]:
     for name, member in api.items():
         if inspect.isfunction(member) or inspect.isclass(member):
             names[id(member)].append(name)
-    aliases = {}
+    aliases: dict[str, str] = {}
     for group in names.values():
         first, *others = sorted(group, key=lambda name: (name.count("."), "experimental" in name, name))
         aliases |= dict.fromkeys(others, first)
@@ -247,9 +247,13 @@ def describe_op(name: str, op: Callable[..., Any]) -> str | None:
 def op_candidates(api: dict[str, Any], aliases: dict[str, str]) -> Iterator[tuple[str, Any]]:
     for name, member in api.items():
         namespace, _, last = name.rpartition(".")
-        if name not in aliases and inspect.isfunction(member) and OP_NAMESPACES.fullmatch(namespace):
-            if not NOT_OPS.search(last):
-                yield name, member
+        if (
+            name not in aliases
+            and inspect.isfunction(member)
+            and OP_NAMESPACES.fullmatch(namespace)
+            and not NOT_OPS.search(last)
+        ):
+            yield name, member
 
 
 def call_somehow(layer_class: Any, arguments: tuple[Any, ...]) -> Any:

@@ -26,10 +26,10 @@ def finding_for(report: Report) -> Finding:
         span.location,
         span.end_location,
         span.cell,
-        report.fix and _fix(report.fix),
+        _fix(report.fix) if report.fix else None,
         report.help,
         tuple(_note(site, message) for site, message in notes),
-        traced and traced.heading.span,
+        traced.heading.span if traced else None,
         report.subject,
     )
 

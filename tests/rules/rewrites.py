@@ -82,7 +82,9 @@ def body_in_helper(text):
 
 
 def _split(tree):
-    """The statements up to the last definition, and the driver that follows, if it rebinds none of their names."""
+    """The statements up to the last definition, and the driver that follows, if it rebinds none of their
+    names.
+    """
     ends = [i for i, node in enumerate(tree.body) if isinstance(node, ast.FunctionDef | ast.ClassDef)]
     if not ends:
         return None

@@ -140,7 +140,9 @@ class StateRead(Event):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Read(Event):
-    """A name or attribute is read: in graph code, one of the trace's own; elsewhere, after a variable was rebound."""
+    """A name or attribute is read: in graph code, one of the trace's own; elsewhere, after a variable was
+    rebound.
+    """
 
     hook = "on_read"
     holder: HeapObject

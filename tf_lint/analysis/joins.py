@@ -60,7 +60,10 @@ def join_all(values: Iterable[Value]) -> Value:
 
 
 def sample(values: Sequence[Value]) -> Value:
-    """Any one of a sequence's items. It is marked if they are too many different Python values to be modes."""
+    """Any one of a sequence's items.
+
+    It is marked if they are too many different Python values to be modes.
+    """
     distinct = {each.value for each in values if type(each) is Const}
     joined = join_all(values[:MOST_SAMPLES])
     is_diverse = len(distinct) > (MOST_STRING_MODES if scalar_kind(joined) == "str" else 1)

@@ -31,7 +31,10 @@ if TYPE_CHECKING:
 SomeObject = TypeVar("SomeObject", bound="HeapObject")
 
 ITEMS: Final = "@items"
-"""The slot of a sequence's `Items`, or of a dict's values under unknown keys. A known key's slot is `(key,)`."""
+"""The slot of a sequence's `Items`, or of a dict's values under unknown keys.
+
+A known key's slot is `(key,)`.
+"""
 BUILT: Final = "@built"
 
 

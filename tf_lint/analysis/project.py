@@ -89,7 +89,9 @@ class Project:
         if parts[0] in LIBRARIES:
             return None
         for top in self._top_level(importer, parts[0]):
-            is_shadow = top.file == importer or (top.file is None and parts[0] in sys.stdlib_module_names)
+            is_shadow = (top.file == importer and top.folder is None) or (
+                top.file is None and parts[0] in sys.stdlib_module_names
+            )
             if not is_shadow and (location := self._descend(top, parts[1:])):
                 return location
         return None
@@ -102,7 +104,7 @@ class Project:
         folder, found = self._main.path.parent, None
         while folder != folder.parent and self._exists(f"{folder}/__init__.py"):
             folder, found = folder.parent, folder / "__init__.py"
-        return found and self.read(found)
+        return self.read(found) if found else None
 
     def reaches_tensorflow(self) -> bool:
         """A text check: whether the file, or a project module that it leads to, mentions TensorFlow."""

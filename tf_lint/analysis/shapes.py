@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Final, Literal
 
 Dim = int | None | Literal["?", "..."]
-"""A size; None where TensorFlow itself does not know it; `?` where only we don't; a last `...` for more axes."""
+"""A size; None where TensorFlow itself does not know it; `?` where only we don't; a last `...` for more axes.
+"""
 Dims = tuple[Dim, ...]
 ANY_SHAPE: Final[Dims] = ("...",)
 

@@ -1,4 +1,7 @@
-"""The rules: a folder for each family and a file for each rule. Adding the file is all it takes to add a rule."""
+"""The rules: a folder for each family and a file for each rule.
+
+Adding the file is all it takes to add a rule.
+"""
 
 from __future__ import annotations
 

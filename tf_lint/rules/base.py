@@ -70,7 +70,10 @@ class Report:
 
 
 class Rule:
-    """Subscribes to the walk's events by defining their hooks, such as `on_call`. It is made anew for each file."""
+    """Subscribes to the walk's events by defining their hooks, such as `on_call`.
+
+    It is made anew for each file.
+    """
 
     code: ClassVar[str]
     name: ClassVar[str]

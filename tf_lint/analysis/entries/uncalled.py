@@ -1,4 +1,7 @@
-"""Libraries have no driver, so what nobody in sight calls is walked too. This decides what, and in which order."""
+"""Libraries have no driver, so what nobody in sight calls is walked too.
+
+This decides what, and in which order.
+"""
 
 from __future__ import annotations
 
@@ -54,7 +57,10 @@ class Uncalled:
 
     @contextmanager
     def _entry(self, budget: int = STEP_BUDGET) -> Iterator[None]:
-        """Each entry starts from the same state. What it defines is walked before its writes are taken back."""
+        """Each entry starts from the same state.
+
+        What it defines is walked before its writes are taken back.
+        """
         walk, start = self._walk, self._ledger.position
         checkpoint = walk.heap.checkpoint(walk.tick())
         walk.context, walk.steps_left = Context(is_speculative=True), budget

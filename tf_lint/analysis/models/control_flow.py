@@ -108,7 +108,7 @@ def _row(walk: Walk, source: Value, call: Call, depth: int = 2) -> Value:
 
 @model("tf: map_fn scan foldl foldr", "keras.ops: map scan fori_loop")
 def _map_rows(walk: Walk, call: Call) -> Value:
-    nest = Tensor(walk.context.graph, proof=Proof.NEST)
+    nest: Value = Tensor(walk.context.graph, proof=Proof.NEST)
     if call.name in ("keras.ops.scan", "keras.ops.fori_loop"):
         function, arguments = call.get("body_fun") or call.first, [nest, nest]
     else:

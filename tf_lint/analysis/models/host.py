@@ -107,6 +107,7 @@ def _shuffle(walk: Walk, target: Value, marks: frozenset[Mark]) -> Value:
 
 
 def _numpy_draw(walk: Walk, call: Call, marks: frozenset[Mark]) -> Value:
+    size: Value
     if call.method in ("rand", "randn"):
         size = (
             walk.sequence(call.site, "tuple", call.positional, call.rest is None)

@@ -288,17 +288,17 @@ def _run_layers(walk: Walk, layers: Items, call: Call) -> Value:
     return flowing if layers.is_exact and type(flowing) is Tensor else unknown_tensor
 
 
-def _output(walk: Walk, layer: Instance | None, call: Call) -> Tensor:
-    names = [*call.keywords, *(layer.call.keywords if layer else ())]
+def _returns_one_tensor(layer: Instance, call: Call) -> bool:
+    names = [*call.keywords, *layer.call.keywords]
     has_extras = any(name.startswith("return_") and name != "return_sequences" for name in names)
-    is_plain = layer is not None and layer.role == "Layer" and layer.api not in _WRAPPERS
-    is_one = (
-        is_plain
-        and not has_extras
-        and not call.is_open
-        and not layer.call.is_open
-        and "Cell" not in layer.api
-    )  # type: ignore[union-attr]
+    is_plain = (
+        layer.role == "Layer" and layer.cls is None and layer.api not in _WRAPPERS and "Cell" not in layer.api
+    )
+    return is_plain and not (has_extras or call.is_open or layer.call.is_open)
+
+
+def _output(walk: Walk, layer: Instance | None, call: Call) -> Tensor:
+    is_one = layer is not None and _returns_one_tensor(layer, call)
     has_weights = layer is None or tables.layer_state(layer.api) == "weights" or layer.role == "Model"
     batch = shapes.dim(shape_of(next(leaves(call.first), UNKNOWN)), 0)
     dtype = shapes.FLOATING if has_weights else None

@@ -77,7 +77,10 @@ def apply(walk: Walk, call: Call) -> Value:
 
 
 def _static(size: Value | None) -> Dims:
-    """An op's static shape, from its shape argument. A None there is an error, and stays out of the result."""
+    """An op's static shape, from its shape argument.
+
+    A None there is an error, and stays out of the result.
+    """
     return as_dims(size) if type(size) is Tensor else shapes.concrete(as_dims(size))
 
 
@@ -163,7 +166,7 @@ def _reduce(walk: Walk, call: Call) -> Value:
     elif position is not None and rank and -rank <= position < rank:
         shape = tuple(each for i, each in enumerate(source) if i != position % rank)
     else:
-        shape = ANY_SHAPE
+        shape = _batch_of(call.first, axis) if position and position > 0 else ANY_SHAPE
     return _result(walk, call, shape)
 
 
@@ -171,6 +174,8 @@ def _reduce(walk: Walk, call: Call) -> Value:
 def _concat(walk: Walk, call: Call) -> Value:
     parts = tuple(call.positional[:2]) if call.method == "append" else exact_items(call.first) or ()
     result = _result(walk, call, _concatenated([shape_of(each) for each in parts], as_int(call.get("axis"))))
+    if parts and result.shape == ANY_SHAPE:
+        result.shape = _batch_of(parts[0], call.get("axis"))
     result.extends = parts if len(parts) > 1 else ()
     return result.marked(mark for each in parts or [call.first] for mark in length_changes(each))
 
@@ -195,11 +200,40 @@ def _add_axis(walk: Walk, call: Call) -> Value:
     return _result(walk, call, shape).marked(length_changes(source))
 
 
-@model("tf: unstack split")
+def _batch_of(source: Value, axis: Value | None) -> Dims:
+    """The shape after an op along some axis: a batch size that is None stays so, unless that is the axis."""
+    position, shape = as_int(axis), shape_of(source)
+    rank = shapes.rank(shape) or 2
+    return (None, "...") if shapes.dim(shape, 0) is None and position and position != -rank else ANY_SHAPE
+
+
+@model("tf: unstack split", "keras.ops: unstack split")
 def _unstack(walk: Walk, call: Call) -> Value:
     source = call.first
-    part = walk.tensor(call.site, [source], dtype_of(source))
+    part = walk.tensor(call.site, [source], dtype_of(source), _batch_of(source, call.get("axis")))
     return walk.sequence(call.site, "list", [part], is_exact=False)
+
+
+@model(
+    "tf: matmul one_hot",
+    "tf.nn: bias_add conv1d conv2d avg_pool max_pool max_pool2d l2_normalize",
+    "keras.ops: matmul one_hot conv",
+)
+def _keeps_batch(walk: Walk, call: Call) -> Value:
+    is_turned = any(name.startswith(("transpose", "adjoint", "axis")) for name in call.keywords)
+    return _result(walk, call, ANY_SHAPE if is_turned else _batch_of(call.first, Const(1)))
+
+
+@model(
+    "StaticHashTable: lookup",
+    "StaticVocabularyTable: lookup",
+    "MutableHashTable: lookup",
+    "Tensor: to_tensor",
+)
+def _look_up(walk: Walk, call: Call) -> Value:
+    result = walk.tensor(call.site, [call.receiver, *call.values])
+    result.is_constant = False
+    return result
 
 
 @model("tf: boolean_mask where", "keras.ops: where")

@@ -79,17 +79,26 @@ def _print(walk: Walk, call: Call) -> Value:
 @model("range", "tqdm: trange", "tqdm.auto: trange", "tqdm.notebook: trange")
 def _range(walk: Walk, call: Call) -> Value:
     bounds = call.positional
-    if walk.context.graph and walk.context.autograph and call.name == "range":
-        if any(
+    if (
+        walk.context.graph
+        and walk.context.autograph
+        and call.name == "range"
+        and any(
             type(each) is Variable or (type(each) is Tensor and each.proof is Proof.ONE) for each in bounds
-        ):
-            return walk.tensor(call.site, bounds, "int32", (None,))
+        )
+    ):
+        return walk.tensor(call.site, bounds, "int32", (None,))
     numbers = [number for each in bounds if (number := as_int(each)) is not None]
     host = frozenset(mark for mark in marks_in(bounds) if type(mark) is HostValue)
-    if len(numbers) == len(bounds) and 0 < len(numbers) <= 3 and numbers[2:] != [0] and call.rest is None:
-        if max(map(abs, numbers)) <= operators.LARGEST_FOLDED:
-            known = range(*numbers)
-            return Range(len(known), Const(known[0]) if len(known) == 1 else _index(), known.start)
+    if (
+        len(numbers) == len(bounds)
+        and 0 < len(numbers) <= 3
+        and numbers[2:] != [0]
+        and call.rest is None
+        and max(map(abs, numbers)) <= operators.LARGEST_FOLDED
+    ):
+        known = range(*numbers)
+        return Range(len(known), Const(known[0]) if len(known) == 1 else _index(), known.start)
     is_python = not walk.context.graph or all(scalar_kind(each) or PLAIN in each.marks for each in bounds)
     return Range(None, _index() if is_python else UNKNOWN, marks=host)
 

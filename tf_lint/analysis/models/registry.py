@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.marks import ARGUMENT, FOREIGN, SYMBOLIC, HostValue, State
+from tf_lint.analysis.marks import ARGUMENT, FOREIGN, SYMBOLIC, HostValue, Mark, State
 from tf_lint.analysis.objects import Instance, leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Value, comes_from_graph, marks_in, unknown
@@ -46,7 +46,7 @@ def unmodelled(walk: Walk, call: Call) -> Value:
     """A call of which nothing is known, except what its result was computed from."""
     escape(walk, call.values)
     inputs = [leaf for each in (call.receiver, *call.values) for leaf in leaves(each)]
-    marks = {mark for mark in marks_in(inputs) if type(mark) is HostValue or mark is ARGUMENT}
+    marks: set[Mark] = {mark for mark in marks_in(inputs) if type(mark) is HostValue or mark is ARGUMENT}
     marks.update(mark for mark in call.receiver.marks if type(mark) is State or mark is FOREIGN)
     if any(map(comes_from_graph, inputs)):
         marks.add(SYMBOLIC)

@@ -105,7 +105,7 @@ def choose(walk: Walk, test: Test, site: Site, when_true: Action, when_false: Ac
 
 
 def _steady_state(walk: Walk, live: Arm) -> dict[Slot, Value]:
-    """For a first-call test that this function switches itself, the state that its other arm is written for."""
+    """For a first-call test that this function switches, the state that its other arm is written for."""
     guard, facts, receiver = live.branch.guard, walk.frame.facts, walk.frame.receiver
     if guard is None or facts is None or type(receiver) is not Instance:
         return {}

@@ -209,11 +209,14 @@ def _narrow_by_type(walk: Walk, node: cst.Call, test: Test) -> None:
     elif (name in _TYPE_TESTS or name.lstrip("_").startswith("is_")) and node.args:
         target = node.args[0].value
         scope = walk.frame.scope
-        if type(target) is cst.Name and (value := scope.slots.get(target.value)):
-            if type(value) is Tensor or type(value) is OneOf or SYMBOLIC in value.marks:
-                test.if_true.narrowed[scope, target.value] = UNKNOWN
-                if type(value) is not Tensor or value.proof is Proof.PRESUMED or name == "is_tensor":
-                    test.if_false.narrowed[scope, target.value] = UNKNOWN
+        if (
+            type(target) is cst.Name
+            and (value := scope.slots.get(target.value))
+            and (type(value) is Tensor or type(value) is OneOf or SYMBOLIC in value.marks)
+        ):
+            test.if_true.narrowed[scope, target.value] = UNKNOWN
+            if type(value) is not Tensor or value.proof is Proof.PRESUMED or name == "is_tensor":
+                test.if_false.narrowed[scope, target.value] = UNKNOWN
 
 
 def _tested(walk: Walk, *values: Value) -> tuple[Hashable, ...]:

@@ -1,4 +1,7 @@
-"""Which calls are worth following. These limits keep the cost of a file linear in the code that it reaches."""
+"""Which calls are worth following.
+
+These limits keep the cost of a file linear in the code that it reaches.
+"""
 
 from __future__ import annotations
 

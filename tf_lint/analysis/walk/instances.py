@@ -57,7 +57,8 @@ def escape(walk: Walk, values: Iterable[Value]) -> None:
         if type(value) is Container and value.kind != "tuple" and value.contents.is_exact:
             forget_order(walk, value)
         for leaf in objects_in(leaves(value)):
-            leaf.has_escaped = leaf.is_kept = leaf.is_collected = True
+            leaf.has_escaped = leaf.is_kept = True
+            leaf.is_collected |= walk.context.trace is None
             if type(leaf) is Instance and leaf.is_unbuilt:
                 for each in (leaf, *leaf.sublayers()):
                     walk.heap.write(each, BUILT, UNKNOWN if each.is_unbuilt else each.slots.get(BUILT))

@@ -8,12 +8,13 @@ from dataclasses import replace
 import libcst as cst
 
 from tf_lint.analysis import shapes
-from tf_lint.analysis.context import Invocation, Loop, Trace
+from tf_lint.analysis.context import Branch, Invocation, Loop, Trace
 from tf_lint.analysis.events import Assignment, LoopEnd, LoopVariable
 from tf_lint.analysis.heap import Changes
 from tf_lint.analysis.joins import join
-from tf_lint.analysis.marks import DIVERSE, WATCHED, Carried, Resizes, Varies
+from tf_lint.analysis.marks import DIVERSE, WATCHED, Carried, Mark, Resizes, Varies
 from tf_lint.analysis.objects import Array, Container, grows_from
+from tf_lint.analysis.shapes import Dims
 from tf_lint.analysis.syntax import descendants, dotted, facts
 from tf_lint.analysis.tensors import as_tensor
 from tf_lint.analysis.values import (
@@ -30,7 +31,7 @@ from tf_lint.analysis.values import (
     scalar_kind,
 )
 from tf_lint.analysis.walk.assignments import assign
-from tf_lint.analysis.walk.branches import join_side_exits, test_condition
+from tf_lint.analysis.walk.branches import Arm, join_side_exits, run_arms, test_condition
 from tf_lint.analysis.walk.iteration import Stream, iterate, rebuilt
 from tf_lint.analysis.walk.state import Flow, Walk
 
@@ -59,7 +60,7 @@ def run_for(walk: Walk, node: cst.For) -> Flow | None:
         )
         loop.is_surely_python = _is_python_iterable(source)
         flow = repeat(walk, loop, stream, body)
-    return flow or _run_else(walk, node)
+    return _after_loop(walk, node, flow)
 
 
 def _is_python_iterable(source: Value) -> bool:
@@ -80,10 +81,15 @@ def _presumed_parameter(walk: Walk, node: cst.For, source: Value) -> str | None:
     return name if function is trace.wrapper.definition and is_parameter else None
 
 
-def _run_else(walk: Walk, node: cst.For | cst.While) -> None:
-    if node.orelse is not None:
-        with walk.within(walk.context):
-            walk.run(node.orelse.body)
+def _after_loop(walk: Walk, node: cst.For | cst.While, flow: Flow | None) -> Flow | None:
+    if flow is None and node.orelse is not None:
+        # A `break` skips the `else`, so it is one arm of a choice.
+        body, time, site = node.orelse.body, walk.tick(), walk.site(node.orelse)
+        run_arms(
+            walk,
+            [Arm(Branch(time, site, 0), lambda: walk.run(body)), Arm(Branch(time, site, 1), lambda: None)],
+        )
+    return flow
 
 
 def run_while(walk: Walk, node: cst.While) -> Flow | None:
@@ -102,7 +108,7 @@ def run_while(walk: Walk, node: cst.While) -> Flow | None:
         return flow
 
     loop = Loop(walk.tick(), site, passes=_counted_passes(walk, node), is_surely_python=test.truth is True)
-    return repeat(walk, loop, Stream(Const(None)), body) or _run_else(walk, node)
+    return _after_loop(walk, node, repeat(walk, loop, Stream(Const(None)), body))
 
 
 def _counted_passes(walk: Walk, node: cst.While) -> int | None:
@@ -185,13 +191,13 @@ def _varying(walk: Walk, item: Value, loop: Loop, depth: int = 2) -> Value:
         if item.kind != "tuple":
             return item
         return rebuilt(walk, item, loop.site, lambda each: _varying(walk, each, loop, depth - 1))
-    marks = [Resizes(loop)] if any(item.marks_of(Resizes)) else []
+    marks: list[Mark] = [Resizes(loop)] if any(item.marks_of(Resizes)) else []
     if DIVERSE in item.marks or any(item.marks_of(Varies)):
         return _with_marks(item, [Varies(loop), *marks])
     return _with_marks(item, marks) if marks else item
 
 
-def _with_marks(value: Value, marks: list[Varies | Resizes] | list[Resizes]) -> Value:
+def _with_marks(value: Value, marks: list[Mark]) -> Value:
     return replace(value, marks=value.marks.union(marks)) if type(value) is Array else value.marked(marks)
 
 
@@ -217,7 +223,7 @@ def _growing(walk: Walk, value: Value, loop: Loop) -> Value:
     if type(value) is Container:
         return walk.sequence(loop.site, value.kind, value.contents.values, False, frozenset([Resizes(loop)]))
     assert isinstance(value, Tensor | Array)
-    shape = tuple(each if each == "..." else "?" for each in value.shape)
+    shape: Dims = tuple("..." if each == "..." else "?" for each in value.shape)
     return replace(value, shape=shape, marks=value.marks | {Resizes(loop)})
 
 

@@ -84,9 +84,10 @@ def binary(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> 
     marks = python_marks(left, right)
     if operator == "%" and scalar_kind(left) == "str":
         return _percent_format(walk, site, left, right)
-    if type(left) is Container or type(right) is Container:
-        if result := _on_containers(walk, site, operator, left, right):
-            return result
+    if (type(left) is Container or type(right) is Container) and (
+        result := _on_containers(walk, site, operator, left, right)
+    ):
+        return result
     if isinstance(left, Tensor | Variable) or isinstance(right, Tensor | Variable):
         return _on_tensors(walk, site, operator, left, right)
     if type(left) is Instance and left.role == "Path":
@@ -206,7 +207,7 @@ def _on_tensors(walk: Walk, site: Site, operator: str, left: Value, right: Value
     if operator == "@":
         rows, columns = shape_of(left), shape_of(right)
         is_plain = shapes.rank(rows) == shapes.rank(columns) == 2
-        shape = (rows[0], columns[1]) if is_plain else shapes.ANY_SHAPE
+        shape = (rows[0], columns[1]) if is_plain else shapes.common(rows, (None, "..."))
     return elementwise(walk, site, [left, right], dtype, shape, _proof(left, right))
 
 

@@ -78,7 +78,8 @@ class DiscardedResult(Rule):
         self.report(
             event.site,
             context,
-            f"`{call.method}` returns a new {'TensorArray' if is_array else 'Dataset'}, which is dropped: {effect}",
+            f"`{call.method}` returns a new {'TensorArray' if is_array else 'Dataset'}, which is dropped: "
+            f"{effect}",
             f"keep the result: `{name} = {event.site.callee.text}(...)`",
             fix=_fix(event, root, "safe" if is_array else "unsafe"),
         )

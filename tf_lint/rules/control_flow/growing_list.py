@@ -86,12 +86,21 @@ class GrowingList(Rule):
             f"collect the values in a `{site.tf}.TensorArray`: `{name} = {name}.write({name}.size(), value)`"
         )
         if type(region) is not Loop:
-            message = f"`{name}` grows under a tensor condition, which is traced whatever the data: its item cannot be used afterwards"
+            message = (
+                f"`{name}` grows under a tensor condition, which is traced whatever the data: "
+                "its item cannot be used afterwards"
+            )
             help = f"append outside the `if`, choosing the value with `{site.tf}.where` or in the branches"
         elif region.over_parameter:
-            message = f"if `{region.over_parameter}` is a tensor or Dataset, this loop is traced once and `{name}` cannot grow in it"
+            message = (
+                f"if `{region.over_parameter}` is a tensor or Dataset, "
+                f"this loop is traced once and `{name}` cannot grow in it"
+            )
         else:
-            message = f"`{name}` cannot grow in a graph loop: the body is traced once, and its item cannot be used afterwards"
+            message = (
+                f"`{name}` cannot grow in a graph loop: the body is traced once, "
+                "and its item cannot be used afterwards"
+            )
         what = "loop" if type(region) is Loop else "branch"
         notes = (
             []

@@ -46,7 +46,9 @@ class LoopVariableChange(Rule):
             def doublings(count):
                 values = tf.constant([1])
                 for _ in tf.range(count):
-                    tf.autograph.experimental.set_loop_options(shape_invariants=[(values, tf.TensorShape([None]))])
+                    tf.autograph.experimental.set_loop_options(
+                        shape_invariants=[(values, tf.TensorShape([None]))]
+                    )
                     values = tf.concat([values, 2 * values[-1:]], axis=0)
                 return values
 
@@ -65,7 +67,10 @@ class LoopVariableChange(Rule):
                 continue
             if shapes.dtypes_conflict(before.dtype, after.dtype):
                 becomes = "a float" if after.dtype == shapes.FLOATING else after.dtype
-                message = f"`{name}` enters this graph loop as {before.dtype} and is combined into {becomes}: this raises `TypeError`"
+                message = (
+                    f"`{name}` enters this graph loop as {before.dtype} and is combined into {becomes}: "
+                    "this raises `TypeError`"
+                )
                 help = f"give `{name}` a start value of the dtype that it ends with, or cast in the body"
             elif event.loop.kind != "dataset" and not event.has_shape_invariants and _reshapes(before, after):
                 message = f"`{name}` changes shape in a graph loop: this raises `ValueError`"
@@ -74,7 +79,10 @@ class LoopVariableChange(Rule):
                     if event.loop.kind == "callback"
                     else f"{tf}.autograph.experimental.set_loop_options"
                 )
-                help = f"start from the final shape, use a `{tf}.TensorArray`, or declare the shape with `{option}`"
+                help = (
+                    f"start from the final shape, use a `{tf}.TensorArray`, "
+                    f"or declare the shape with `{option}`"
+                )
             else:
                 continue
             notes = [] if event.site == variable.site else [(event.site, "this makes it a graph loop")]

@@ -51,10 +51,13 @@ class RaiseOnTensor(Rule):
 
     def on_condition(self, event: Condition) -> None:
         wrappers = (each.wrapper for each in event.context.all(Trace) if each.wrapper)
-        if event.construct == "assert" and event.on_tensor:
-            if not any(each.options.given("experimental_autograph_options") for each in wrappers):
-                message = "`assert` needs a Python bool, so on a tensor it raises even for valid data"
-                self.report(event.site, event.context, message, _help(event.site))
+        if (
+            event.construct == "assert"
+            and event.on_tensor
+            and not any(each.options.given("experimental_autograph_options") for each in wrappers)
+        ):
+            message = "`assert` needs a Python bool, so on a tensor it raises even for valid data"
+            self.report(event.site, event.context, message, _help(event.site))
 
     def on_jump(self, event: Jump) -> None:
         branch = event.context.tensor_branch

@@ -13,7 +13,8 @@ class TensorBreak(Rule):
     evidence = (
         seen.Raises(
             "NotImplementedError|ValueError",
-            "break and return statements|return statement cannot be placed|return value from a TensorFlow loop",
+            "break and return statements|return statement cannot be placed|return value from a TensorFlow "
+            "loop",
             "block",
         ),
     )

@@ -25,7 +25,8 @@ class UndefinedOnSomePath(Rule):
     evidence = (
         seen.Raises(
             "ValueError|TypeError",
-            r"'(?P<subject>[^']+)' (must also be initialized|must be defined before|is None|may not be None|is not allowed to be None|must have the same nested structure|has dtype)",
+            r"'(?P<subject>[^']+)' (must also be initialized|must be defined before|is None|may not be "
+            r"None|is not allowed to be None|must have the same nested structure|has dtype)",
             "function",
         ),
         seen.Raises(
@@ -102,9 +103,15 @@ class UndefinedOnSomePath(Rule):
             if is_none(other.value) and (
                 type(given.value) in (Tensor, Container) or scalar_kind(given.value)
             ):
-                message = "this returns a value on one side of a tensor condition, and the other side returns nothing"
+                message = (
+                    "this returns a value on one side of a tensor condition, "
+                    "and the other side returns nothing"
+                )
             elif shapes.dtypes_conflict(_dtype(first.value), _dtype(second.value)):
-                message = f"one side of a tensor condition returns {_dtype(first.value)}, and the other {_dtype(second.value)}"
+                message = (
+                    f"one side of a tensor condition returns {_dtype(first.value)}, "
+                    f"and the other {_dtype(second.value)}"
+                )
             else:
                 continue
             help = "return a value of the same dtype on every path"

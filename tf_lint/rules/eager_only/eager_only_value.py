@@ -54,7 +54,8 @@ _NEEDS_NO_VALUE = re.compile(
 )
 # With no caller in sight, a parameter that goes into one of these may well be a Python number or a shape.
 _USUAL_ON_NUMBERS = re.compile(
-    r"(?!numpy\.).*|numpy\.(sqrt|log\w*|exp|prod|ceil|floor|power|arange|linspace|zeros|ones|eye|full|random\..*|(as)?array|u?int\d+|float\d+)"
+    r"(?!numpy\.).*|numpy\.(sqrt|log\w*|exp|prod|ceil|floor|power|arange|linspace|zeros|ones|eye|full|"
+    r"random\..*|(as)?array|u?int\d+|float\d+)"
 )
 _NEEDS_TRUTH = ("bool", "max", "min")
 
@@ -173,12 +174,15 @@ class EagerOnlyValue(Rule):
 
     def on_operation(self, event: Operation) -> None:
         if (
-            event.operator in ("in", "not in")
-            and is_one_symbolic(event.left)
-            and type(event.right) is Container
+            (
+                event.operator in ("in", "not in")
+                and is_one_symbolic(event.left)
+                and type(event.right) is Container
+            )
+            and all(scalar_kind(each) for each in event.right.contents.values)
+            and event.right.contents.values
         ):
-            if all(scalar_kind(each) for each in event.right.contents.values) and event.right.contents.values:
-                self._report_use(event, (event.site.part("left") or event.site).text, f"`{event.operator}`")
+            self._report_use(event, (event.site.part("left") or event.site).text, f"`{event.operator}`")
 
     def on_condition(self, event: Condition) -> None:
         if event.on_tensor and event.construct == "comprehension":
@@ -190,7 +194,8 @@ class EagerOnlyValue(Rule):
             event.site,
             event.context,
             f"{user} needs the value of `{name}`, which has none while tracing: this raises",
-            f"use TensorFlow's ops, return the tensor and convert it outside, or wrap this in `{tf}.py_function`",
+            "use TensorFlow's ops, return the tensor and convert it outside, "
+            f"or wrap this in `{tf}.py_function`",
         )
 
     def _report_text(self, site: Site, context: Context, problem: str) -> None:

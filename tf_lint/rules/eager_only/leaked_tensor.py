@@ -59,8 +59,10 @@ class LeakedTensor(Rule):
             self.report(
                 event.site,
                 event.context,
-                "this uses a `keras.Input`, or a tensor built from one, which has no value in the traced step: it raises",
-                "pass the data in through `y_true` or `sample_weight`, or compute the loss in a layer with `add_loss`",
+                "this uses a `keras.Input`, or a tensor built from one, "
+                "which has no value in the traced step: it raises",
+                "pass the data in through `y_true` or `sample_weight`, "
+                "or compute the loss in a layer with `add_loss`",
             )
         for leak in event.tensor.marks_of(Leaked):
             is_lazy = bool(leak.context.guards)

@@ -79,6 +79,7 @@ class PythonOnlyArgument(Rule):
                 self.report(
                     event.site,
                     event.context,
-                    f"`{event.site.callee.text}` needs a Python value as `{parameter}`, and gets a symbolic tensor: this raises",
+                    f"`{event.site.callee.text}` needs a Python value as `{parameter}`, "
+                    "and gets a symbolic tensor: this raises",
                     help.replace("{tf}", event.site.tf),
                 )

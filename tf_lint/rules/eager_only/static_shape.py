@@ -96,13 +96,15 @@ class StaticShape(Rule):
     ) -> None:
         for value in values:
             for mark in value.marks_of(MissingSize) if isinstance(value, Const | Shape) else ():
-                site, tf = mark.site, mark.site.tf
+                site, tf, tensor = mark.site, mark.site.tf, _tensor_of(mark.site)
                 problem = "has an axis that is `None`" if type(value) is Shape else "is `None`"
                 self.report(
                     site,
                     event.context,
-                    f"`{site.text}` {problem} while tracing, because that size is not fixed, and is used as a number: {outcome}",
-                    f"use `{tf}.shape({_tensor_of(site).text if _tensor_of(site) else 'x'})`, which is worked out when the graph runs",
+                    f"`{site.text}` {problem} while tracing, because that size is not fixed, "
+                    f"and is used as a number: {outcome}",
+                    f"use `{tf}.shape({tensor.text if tensor else 'x'})`, "
+                    "which is worked out when the graph runs",
                     notes=[]
                     if event.site.span.location.row == site.span.location.row
                     else [(event.site, "it is used here")],

@@ -59,6 +59,7 @@ class TensorIdentity(Rule):
             self.report(
                 event.site,
                 event.context,
-                f"`{name}` is a tensor, which is never the object `{literal.value}`: this is always `{event.operator != 'is'}`",
+                f"`{name}` is a tensor, which is never the object `{literal.value!r}`: "
+                f"this is always `{event.operator != 'is'}`",
                 f"test `{name}` itself",
             )

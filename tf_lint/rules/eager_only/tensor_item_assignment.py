@@ -62,14 +62,20 @@ class TensorItemAssignment(Rule):
         elif is_tensor and scalar_kind(event.index) != "str":
             kind, help = "a tensor", f"make a new tensor with `{tf}.tensor_scatter_nd_update` or `{tf}.where`"
         elif type(target) is Array and is_one_symbolic(event.value):
-            message = f"a symbolic tensor has no value to store in the NumPy array `{receiver_text(event.site)}`: this raises"
+            message = (
+                "a symbolic tensor has no value to store in the NumPy array "
+                f"`{receiver_text(event.site)}`: this raises"
+            )
             self.report(
                 statement, event.context, message, f"collect the values in a list or a `{tf}.TensorArray`"
             )
             return
         else:
             return
-        message = f"`{receiver_text(event.site)}` is {kind}, which does not support item assignment: this raises `TypeError`"
+        message = (
+            f"`{receiver_text(event.site)}` is {kind}, which does not support item assignment: "
+            "this raises `TypeError`"
+        )
         self.report(statement, event.context, message, help, fix=_fix(event))
 
 

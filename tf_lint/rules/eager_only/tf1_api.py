@@ -50,7 +50,8 @@ class Tf1Api(Rule):
     evidence = (
         seen.Raises(
             "AttributeError|ImportError",
-            r"module '(tensorflow|keras|tf_keras)[\w.]*' has no attribute|named 'tensorflow\.|cannot import name|not available with Keras 3",
+            r"module '(tensorflow|keras|tf_keras)[\w.]*' has no attribute|named 'tensorflow\.|cannot "
+            r"import name|not available with Keras 3",
         ),
         seen.Raises("RuntimeError|NotImplementedError", "[Ee]ager execution|Session graph is empty", "use"),
     )
@@ -82,11 +83,14 @@ class Tf1Api(Rule):
 
     def on_old_api(self, event: OldApiUse) -> None:
         context = event.context
-        if not context.tolerates_errors and not context.is_importing:
-            if not any(
+        if (
+            not context.tolerates_errors
+            and not context.is_importing
+            and not any(
                 _VERSION_TEST.search(each.site.text) or each.is_handler for each in context.all(Branch)
-            ):
-                self._missing[event.site.file].append(event)
+            )
+        ):
+            self._missing[event.site.file].append(event)
 
     def on_call(self, event: LibraryCall) -> None:
         call, context = event.call, event.context
@@ -120,7 +124,8 @@ class Tf1Api(Rule):
                 self.report(
                     first.site,
                     first.context,
-                    f"this file is written for TensorFlow 1: it uses {len(names)} names that TensorFlow 2 lacks",
+                    "this file is written for TensorFlow 1: "
+                    f"it uses {len(names)} names that TensorFlow 2 lacks",
                     "port it, or `import tensorflow.compat.v1 as tf` and call `tf.disable_v2_behavior()`",
                 )
                 continue

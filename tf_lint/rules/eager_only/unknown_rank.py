@@ -77,7 +77,8 @@ class UnknownRank(Rule):
                 self.report(
                     mark.site,
                     mark.context,
-                    f"in a graph, the result of `{mark.name}` has no known rank, which `{layer.name if layer else call.method}` needs: it raises",
+                    f"in a graph, the result of `{mark.name}` has no known rank, "
+                    f"which `{layer.name if layer else call.method}` needs: it raises",
                     "pass `expand_animations=False`, or use `decode_png` or `decode_jpeg`"
                     if mark.name == "decode_image"
                     else f"declare its shape, with `set_shape` or `{mark.site.tf}.ensure_shape`",

@@ -24,7 +24,10 @@ class Lifetime:
 
     @property
     def place(self) -> Site:
-        """Where it is made. For a project's own wrapper around `tf.function`, that is the call to the wrapper."""
+        """Where it is made.
+
+        For a project's own wrapper around `tf.function`, that is the call to the wrapper.
+        """
         use, site = self.calls[0].context, self.birth.site
         finished = [
             each for each in self.birth.context.regions if type(each) is Invocation and not use.is_in(each)
@@ -50,7 +53,9 @@ class Lifetime:
 
     @property
     def is_made_for_each_call(self) -> bool:
-        """In a library the callers are out of sight, but a function that passes on its arguments is there to be reused."""
+        """In a library the callers are out of sight, but a function that passes on its arguments is there to
+        be reused.
+        """
         invocation, use = self.birth.context.innermost(Invocation), self.calls[0]
         if type(use) is not GraphCall or use.function.origin or self.made.is_kept or not self.is_local:
             return False
@@ -58,15 +63,14 @@ class Lifetime:
         is_entry = invocation is not None and invocation.is_entry and invocation.function.name != "main"
         return is_entry and any(type(each) is Unknown and ARGUMENT in each.marks for each in arguments)
 
-    def note_state(self, state: Value | None) -> None:
-        """Its graph changes this object or, given None, holds a loop."""
-        repeats = [each for each in self.birth.context.regions if isinstance(each, Loop | Invocation)]
-        loops = [each for each in repeats if type(each) is Loop]
-        if isinstance(state, HeapObject):
-            is_new = any(not state.predates(each) for each in (*loops, *repeats[-1:]))
-            self.has_own_state |= is_new or state.birth.time >= self.birth.time
-        else:
-            self.has_own_state |= state is not None or bool(loops)
+    def note_change(self, state: Value) -> None:
+        """Its graph builds or updates this object."""
+        context = self.birth.context
+        repeat = context.innermost(Loop) or context.innermost(Invocation)
+        is_older = isinstance(state, HeapObject) and state.birth.time < (
+            repeat.time if repeat else self.birth.time
+        )
+        self.has_own_state |= not is_older
 
 
 def are_repeated(lifetimes: list[Lifetime]) -> bool:

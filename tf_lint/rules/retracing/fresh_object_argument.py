@@ -94,7 +94,8 @@ class FreshObjectArgument(Rule):
                 self.report(
                     written,
                     event.context,
-                    f"`{name}` gets a new {_kind(first)} on each call: `{function.name}` is traced again every time",
+                    f"`{name}` gets a new {_kind(first)} on each call: "
+                    f"`{function.name}` is traced again every time",
                     "make it once, keep it under a name, and pass that",
                     notes=[
                         *([(made_at, "it is made here")] if made_at != written else []),

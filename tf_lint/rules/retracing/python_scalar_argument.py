@@ -104,7 +104,8 @@ class PythonScalarArgument(Rule):
             written or event.site,
             event.context,
             f"`{name}` gets a Python {kind} that {how}: `{function.name}` is traced again for each value",
-            f"pass `{tf}.constant({written.text if written else name})`, or give `{function.name}` an `input_signature`",
+            f"pass `{tf}.constant({written.text if written else name})`, "
+            f"or give `{function.name}` an `input_signature`",
             notes=[*notes, definition_note(function)],
             fix=_fix(event, name, written),
             subject=name,

@@ -128,7 +128,10 @@ def _call_problem(event: GraphCall) -> str | None:
             if mismatch := _mismatch(value, expected[name]):
                 return f"`{name}` {mismatch}: this raises `TypeError`"
         elif name not in parameters.names and default is None:
-            return f"`{event.function.name}` is given more arguments than its signature has: this raises `TypeError`"
+            return (
+                f"`{event.function.name}` is given more arguments than its signature has: "
+                "this raises `TypeError`"
+            )
         elif type(default) is Const and (
             isinstance(value, Tensor | Array) or _is_other_constant(value, default)
         ):

@@ -70,7 +70,8 @@ class UnsupportedReturn(Rule):
                 if type(value) is Instance and _is_plain(value):
                     kind, help = (
                         f"a `{value.name}`",
-                        "return tensors in a tuple, a dict, a `NamedTuple` or a `tf.experimental.ExtensionType`",
+                        "return tensors in a tuple, a dict, "
+                        "a `NamedTuple` or a `tf.experimental.ExtensionType`",
                     )
                 elif type(value) is TensorArray and goes_to_eager_code:
                     kind, help = "a TensorArray to eager code", "return its `stack()`"

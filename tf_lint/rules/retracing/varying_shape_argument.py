@@ -83,7 +83,10 @@ class VaryingShapeArgument(Rule):
 
     def _report_argument(self, event: GraphCall, name: str, is_list: bool, loop: Loop | None) -> None:
         function, tf = event.function, event.site.tf
-        help = f"give `{function.name}` an `input_signature` with `None` for that axis, or `reduce_retracing=True`"
+        help = (
+            f"give `{function.name}` an `input_signature` with `None` for that axis, "
+            "or `reduce_retracing=True`"
+        )
         self.report(
             event.call.site_of(event.arguments[name]) or event.site,
             event.context,

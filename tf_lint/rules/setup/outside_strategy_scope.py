@@ -97,7 +97,8 @@ class OutsideStrategyScope(Rule):
                 self.report(
                     outside.birth.site,
                     context,
-                    f"this {outside.role.lower()} is made outside the strategy's scope, and its {inside.role.lower()} inside: training raises",
+                    f"this {outside.role.lower()} is made outside the strategy's scope, "
+                    f"and its {inside.role.lower()} inside: training raises",
                     f"make both inside `with {scope.site.text}:`",
                     notes=[
                         (inside.birth.site, f"the {inside.role.lower()} is made in the scope"),

@@ -78,7 +78,10 @@ class SavedModelExport(Rule):
         root, signatures = event.call.first, event.call.given("signatures")
         for function in leaves(signatures or NONE):
             if type(function) is GraphFunction and _needs_signature(function):
-                message = f"`{function.name}` has no `input_signature`, so it cannot be a signature: this raises `ValueError`"
+                message = (
+                    f"`{function.name}` has no `input_signature`, so it cannot be a signature: "
+                    "this raises `ValueError`"
+                )
                 self.report(
                     event.site,
                     event.context,
@@ -102,7 +105,8 @@ class SavedModelExport(Rule):
         self.report(
             export.site,
             export.context,
-            f"`{name}` has never been traced and has no `input_signature`, so calling its loaded copy raises `ValueError`",
+            f"`{name}` has never been traced and has no `input_signature`, "
+            "so calling its loaded copy raises `ValueError`",
             f"give `{name}` an `input_signature`, or call it once before saving",
         )
 

@@ -78,7 +78,8 @@ class SyncUnderBranch(Rule):
                 self.report(
                     region.site,
                     event.context,
-                    f"`{event.call.method}` cannot synchronise the replicas under this graph control flow: it raises `RuntimeError`",
+                    f"`{event.call.method}` cannot synchronise the replicas under this graph control flow: "
+                    "it raises `RuntimeError`",
                     "move the branch or loop outside `strategy.run`",
                     notes=[(event.site, "the optimizer is applied here")],
                 )

@@ -35,7 +35,8 @@ class PythonIo(Rule):
         seen.Raises("TypeError|NotImplementedError", seen.SYMBOLIC),
         seen.Raises(
             "NotImplementedError|AttributeError|RuntimeError",
-            r"Calling `save\(\)` within a function|object has no attribute 'run'|not supported inside tf.function",
+            r"Calling `save\(\)` within a function|object has no attribute 'run'|not supported inside "
+            r"tf.function",
         ),
     )
     page = Page(

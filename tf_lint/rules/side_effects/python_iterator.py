@@ -63,7 +63,8 @@ class PythonIterator(Rule):
                 event.site,
                 context,
                 f"`{event.site.text}` runs once, while tracing: every {each_run(context)} gets the same item",
-                f"pass the item in as an argument, or iterate a `{event.site.tf}.data.Dataset` with `iter(dataset)`",
+                "pass the item in as an argument, "
+                f"or iterate a `{event.site.tf}.data.Dataset` with `iter(dataset)`",
                 notes=[(source.birth.site, "this makes a Python iterator")],
                 unless=lambda: context.is_set_up,
             )

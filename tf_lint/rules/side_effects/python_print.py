@@ -90,9 +90,12 @@ def _logging_problem(event: LibraryCall) -> str | None:
     context = event.context
     branch, trace = context.tensor_branch, context.trace
     # A Python test between the two makes it a message about the configuration.
-    if branch and not any(type(each) is Branch for each in context.since(branch.time)):
-        if not branch.is_callback or _is_callback_body(context, branch):
-            return "whether or not the tensor condition holds"
+    if (
+        branch
+        and not any(type(each) is Branch for each in context.since(branch.time))
+        and (not branch.is_callback or _is_callback_body(context, branch))
+    ):
+        return "whether or not the tensor condition holds"
     # Library layers log their symbolic inputs on purpose, for the shapes.
     is_library_layer = trace is not None and trace.kind == "keras" and trace.call_site is None
     if any(map(_shows_tensor, event.call.values)) and not is_library_layer:

@@ -98,7 +98,8 @@ class PythonStateWrite(Rule):
             event.assignment.statement,
             context,
             f"`{name}` is updated once, while tracing, not for each {each_run(context)}{outcome}",
-            f"make `{name}` a `{tf}.Variable` outside the graph code, and update it with `{name}.{update}(...)`",
+            f"make `{name}` a `{tf}.Variable` outside the graph code, "
+            f"and update it with `{name}.{update}(...)`",
             unless=lambda: (
                 context.is_set_up or undoing in self._steps or (is_counter and slot in self._name_sources)
             ),
@@ -131,7 +132,8 @@ class PythonStateWrite(Rule):
                     update.context,
                     f"this run-once flag changes only while tracing, so `{update.site.callee.text}` runs "
                     f"for each {each_run(update.context)}",
-                    f"keep the flag in a `{switch.tf}.Variable`, or do the update once outside the graph code",
+                    f"keep the flag in a `{switch.tf}.Variable`, "
+                    "or do the update once outside the graph code",
                     notes=[(update.site, "the update stays in the graph")],
                 )
 

@@ -105,7 +105,9 @@ class RepeatedOpSeed(Rule):
             self.report(
                 draw.site,
                 draw.context,
-                "with a global seed, this draws the same numbers for the same elements on every pass over the Dataset",
-                "shuffle or `repeat` before the `map`, or use a stateless op with a seed that changes on each pass",
+                "with a global seed, "
+                "this draws the same numbers for the same elements on every pass over the Dataset",
+                "shuffle or `repeat` before the `map`, "
+                "or use a stateless op with a seed that changes on each pass",
                 notes=[(self._global_seed, "the global seed"), (event.site, "the Dataset is read again")],
             )

@@ -123,7 +123,8 @@ class StaleCapture(Rule):
             self.report(
                 change.site,
                 read.context,
-                f"the graph was traced before `{change.site.text}` changed, so it goes on training the same weights",
+                f"the graph was traced before `{change.site.text}` changed, "
+                "so it goes on training the same weights",
                 "call `compile` and `fit` again after the change"
                 if is_keras
                 else "make a new `tf.function` after the change",
@@ -143,7 +144,10 @@ class StaleCapture(Rule):
 
 
 def _is_foreign_to(change: Event, read: StateRead, replay: Replay) -> bool:
-    """A function that keeps its own cache may run both eagerly and traced. Other entry points' changes are undone."""
+    """A function that keeps its own cache may run both eagerly and traced.
+
+    Other entry points' changes are undone.
+    """
     changer, reader = (each.context.innermost(Invocation) for each in (change, read))
     is_own_state = (
         changer is not None and reader is not None and changer.function.node is reader.function.node

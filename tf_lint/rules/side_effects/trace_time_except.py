@@ -61,7 +61,8 @@ class TraceTimeExcept(Rule):
             self.report(
                 event.site,
                 event.context,
-                f"`except {event.caught_site.text}` is active only while tracing, so it misses the errors that ops raise",
+                f"`except {event.caught_site.text}` is active only while tracing, "
+                "so it misses the errors that ops raise",
                 "drop the failing elements with `dataset.ignore_errors()`"
                 if is_pipeline
                 else "catch the error around the call, outside the graph",

@@ -67,13 +67,17 @@ class CollectedOwner(Rule):
 
     def on_graph_call(self, event: GraphCall) -> None:
         method = event.function.function
-        if event.call.has_temporary_receiver and event.function.origin and type(method) is BoundMethod:
-            if (
+        if (
+            event.call.has_temporary_receiver
+            and event.function.origin
+            and type(method) is BoundMethod
+            and (
                 type(method.receiver) is Instance
                 and not method.receiver.role
                 and not method.receiver.refers_to_itself
-            ):
-                self._temporary[method.receiver] = event
+            )
+        ):
+            self._temporary[method.receiver] = event
 
     def on_state_read(self, event: StateRead) -> None:
         if call := self._temporary.pop(event.holder, None):
@@ -89,12 +93,16 @@ class CollectedOwner(Rule):
 
     def on_attribute(self, event: LibraryAttribute) -> None:
         signature, loaded = event.owner, event.owner.call.receiver
-        if signature.role == "Signature" and event.name in _OWN_STATE and type(loaded) is Instance:
-            if not event.context.holds(loaded):
-                self.report(
-                    signature.birth.site,
-                    signature.birth.context,
-                    "only the signature is kept, so the loaded object's variables are deleted with it",
-                    "keep what `saved_model.load` returned for as long as the signature is used",
-                    notes=[(event.site, "the variables are read here, which raises")],
-                )
+        if (
+            signature.role == "Signature"
+            and event.name in _OWN_STATE
+            and type(loaded) is Instance
+            and not event.context.holds(loaded)
+        ):
+            self.report(
+                signature.birth.site,
+                signature.birth.context,
+                "only the signature is kept, so the loaded object's variables are deleted with it",
+                "keep what `saved_model.load` returned for as long as the signature is used",
+                notes=[(event.site, "the variables are read here, which raises")],
+            )

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from tf_lint.analysis.context import Context, Trace
 from tf_lint.analysis.events import Build, LibraryCall
-from tf_lint.analysis.objects import BoundMethod, Instance, name_of
+from tf_lint.analysis.objects import BoundMethod, Instance, definition_of, name_of
 from tf_lint.analysis.values import is_symbolic
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
@@ -74,7 +74,8 @@ class DecoratedKerasCall(Rule):
             self.report(
                 event.site,
                 event.context,
-                "on Keras 3, a loss added inside a `call` that has its own `tf.function` is out of scope for the train step",
+                "on Keras 3, a loss added inside a `call` that has its own `tf.function` is out of scope "
+                "for the train step",
                 "take `tf.function` off `call`: Keras traces it already",
             )
 
@@ -85,16 +86,22 @@ class DecoratedKerasCall(Rule):
             self.report(
                 inner.site,
                 inner.origin,
-                f"on Keras 3, this `call` is traced before its `{event.instance.name}` is built, so `fit` finds no gradients",
+                f"on Keras 3, this `call` is traced before its `{event.instance.name}` is built, "
+                "so `fit` finds no gradients",
                 "take `tf.function` off `call`, or call the model once before `fit`",
-                traced=inner.wrapper and inner.wrapper.definition,
+                traced=definition_of(inner.wrapper),
             )
 
 
 def _decorated_call(context: Context) -> Trace | None:
     for trace in context.all(Trace):
         method = trace.target
-        if type(method) is BoundMethod and type(method.receiver) is Instance and name_of(method) == "call":
-            if method.receiver.is_layer and not method.receiver.is_keras2:
-                return trace
+        if (
+            type(method) is BoundMethod
+            and type(method.receiver) is Instance
+            and name_of(method) == "call"
+            and method.receiver.is_layer
+            and not method.receiver.is_keras2
+        ):
+            return trace
     return None

@@ -87,6 +87,7 @@ class LostGradient(Rule):
                 self.report(
                     event.site,
                     event.context,
-                    f"to a tape outside `{outputs[0].name}`, two of its outputs are unrelated: the gradient is `None`",
+                    f"to a tape outside `{outputs[0].name}`, two of its outputs are unrelated: "
+                    "the gradient is `None`",
                     f"move the tape inside `{outputs[0].name}`, or take `tf.function` off it",
                 )

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from tf_lint.analysis.context import Context
+from tf_lint.analysis.context import Context, Loop
 from tf_lint.analysis.events import Build, LibraryCall
 from tf_lint.analysis.objects import Instance
 from tf_lint.rules import evidence as seen
@@ -62,6 +62,8 @@ class SharedStepFunction(Rule):
         trace = context.trace
         if trace is None or trace.wrapper is None or trace.is_first or trace.call_site is None:
             return
+        if any(each.kind == "dataset" for each in context.all(Loop)):
+            return  # the body of such a loop is traced apart, and may make variables
         first = next(iter(trace.wrapper.traces.values()))
         if not builder.predates(trace) or new_owner(context) or first.origin.excludes(trace.origin):
             return

@@ -69,7 +69,8 @@ class VariableRebinding(Rule):
         if event.assignment.operator and not old.is_keras and not event.context.tolerates_errors:
             self._report_rebinding(
                 event,
-                f"a `tf.Variable` does not support `{event.assignment.operator}=`: this raises `RuntimeError`",
+                f"a `tf.Variable` does not support `{event.assignment.operator}=`: "
+                "this raises `RuntimeError`",
             )
         elif type(holder) is Scope and holder.kind != "module" and holder is _running_scope(event.context):
             if event.is_update:

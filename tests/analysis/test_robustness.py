@@ -1,0 +1,111 @@
+"""The walk ends, without an error of its own, whatever it is given."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tf_lint
+from tests.analysis.generated import CALLEES, HEADER, MEMBERS, PROGRAMS
+from tests.marks import CASES, check
+
+
+def internal_errors(program):
+    return [each.message for each in tf_lint.lint_source(program) if each.code == "TF001"]
+
+
+@given(PROGRAMS)
+def test_generated_programs_never_crash_the_walk(program):
+    assert internal_errors(program) == []
+
+
+ARGUMENTS = [
+    "",
+    "None",
+    "*f",
+    "**f",
+    "x",
+    "a, b",
+    "[], [], []",
+    "g, tf.ones([2]), 0",
+    "keras.Input([2]), 's'",
+]
+RECEIVERS = [
+    *(
+        "[1]",
+        "{}",
+        "x",
+        "f",
+        "g",
+        "tf.ones([2])",
+        "tf.ones([2]).shape",
+        "np.ones(2)",
+        "'s'",
+        "tf.Variable(1)",
+    ),
+    *("keras.Sequential()", "keras.optimizers.SGD()", "tf.GradientTape()", "tf.TensorArray(tf.int32)"),
+    *("tf.distribute.MirroredStrategy()", "tf.function(g)"),
+]
+
+
+@pytest.mark.parametrize("decorator", ["", "@tf.function"])
+def test_no_model_minds_being_called_wrongly(decorator):
+    methods = (f"{receiver}.{member}" for receiver in RECEIVERS for member in MEMBERS.elements)
+    calls = [f"{callee}({each})" for callee in (*CALLEES.elements, *methods) for each in ARGUMENTS]
+    for start in range(0, len(calls), 1000):
+        body = "".join(f"    {each}\n" for each in calls[start : start + 1000])
+        assert internal_errors(f"{HEADER}def g(*a): pass\n{decorator}\ndef run(f):\n{body}") == []
+
+
+@given(st.sampled_from([case for case in CASES if case.is_file()]), st.randoms())
+def test_layout_and_comments_never_change_the_findings(case, random):
+    text = case.read_text(encoding="utf-8")
+    lines = []
+    for line in text.split("\n"):
+        lines += random.choice([[], [], [""], ["# print(x.numpy())"]]) if '"""' not in line else []
+        lines.append(
+            re.sub(r"^( {4})+", lambda match: "\t" * (len(match[0]) // 4), line) + random.choice(["", "  "])
+        )
+    spaced = "\n".join(lines).replace("(x", "( x").replace(", ", " ,  ")
+    assert [each.code for each in tf_lint.lint_source(spaced)] == [
+        each.code for each in tf_lint.lint_source(text)
+    ]
+
+
+def test_huge_constants_are_not_computed():
+    check(
+        """
+        @tf.function
+        def f(x):
+            size = 9 ** 9 ** 9 ** 9 + (1 << 10 ** 12) + len("a" * 10 ** 12) + len([0] * 10 ** 12)
+            for _ in range(10 ** 100):
+                x = x[: 10 ** 11]
+            print(size)  # expect: TF101
+        """
+    )
+
+
+def test_an_exponential_call_graph_ends():
+    levels = "".join(f"def f{n}(x):\n    return f{n + 1}(x) + f{n + 1}(x) + f{n + 1}(x)\n" for n in range(20))
+    check(f"{levels}def f20(x):\n    return x.numpy()  # expect: TF501\ntf.function(f0)(tf.ones([1]))\n")
+
+
+def test_deeply_nested_loops_end():
+    loops = "".join(
+        f"{'    ' * n}for i{n} in range(x):\n{'    ' * (n + 1)}step(i{n} > 0)\n" for n in range(18)
+    )
+    check(f"step = tf.function(lambda flag: flag)\nx = 9\n{loops}")
+
+
+def test_containers_that_hold_themselves_end():
+    check(
+        """
+        rows, table = [], {}
+        rows.append(rows)
+        table["table"] = table
+        step = tf.function(lambda a, b: (a, b))
+        step(rows, table)
+        tf.constant(rows)
+        """
+    )
