@@ -52,7 +52,8 @@ LAYOUTS = {
         "main.py": "from compat import tf\n@tf.function\ndef f(x):\n    print(x)  # expect: TF101\n",
     },
     "cycle": {
-        "util.py": "from main import step\nimport main\ndef peak(x):\n    return x.numpy()  # expect: TF501\n",
+        "util.py": "from main import step\nimport main\ndef peak(x):\n    return x.numpy()  # expect: "
+        "TF501\n",
         "main.py": caller("from util import peak"),
     },
     "cycle of stars": {
@@ -69,7 +70,8 @@ LAYOUTS = {
         "main.py": "from steps import step\nfor n in range(9):\n    step(n)  # expect: TF401\n",
     },
     "a base class elsewhere": {
-        "base.py": "import keras\nclass Base(keras.Layer):\n    def call(self, x):\n        return self.go(x)\n",
+        "base.py": "import keras\nclass Base(keras.Layer):\n    def call(self, "
+        "x):\n        return self.go(x)\n",
         "child.py": "from base import Base\nclass Child(Base):\n    def go(self, x):\n"
         "        return x.numpy()  # expect: TF501\n",
     },

@@ -45,7 +45,8 @@ def broadcast(left: Dims, right: Dims) -> Dims:
     if not left or not right:
         return left or right
     if rank(left) is None or rank(right) is None:
-        return common(left, right)
+        batches = {dim(left, 0), dim(right, 0)}
+        return (None, "...") if None in batches and batches <= {None, "?", 1} else common(left, right)
     size = max(len(left), len(right))
     padded = ((1,) * (size - len(each)) + each for each in (left, right))
     return tuple(_broadcast_dim(a, b) for a, b in zip(*padded, strict=True))

@@ -10,6 +10,7 @@ from tf_lint.analysis.models import (  # noqa: F401  Importing them fills the re
     containers,
     control_flow,
     datasets,
+    decoding,
     graph_functions,
     host,
     keras_layers,
@@ -19,6 +20,7 @@ from tf_lint.analysis.models import (  # noqa: F401  Importing them fills the re
     ops,
     python_builtins,
     standard_library,
+    tensor_members,
     tensorflow_objects,
 )
 from tf_lint.analysis.models.registry import ATTRIBUTE_MODELS, MODELS, Model, unmodelled

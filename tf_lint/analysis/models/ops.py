@@ -6,31 +6,23 @@ from dataclasses import replace
 
 from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.marks import PLAIN, Rankless, Resizes, Varies
-from tf_lint.analysis.models.registry import attribute_model, model
-from tf_lint.analysis.objects import ITEMS, Array, Container, Variable, exact_items, leaves
+from tf_lint.analysis.marks import Rankless, Varies
+from tf_lint.analysis.models.registry import model
+from tf_lint.analysis.objects import Array, Variable, exact_items, leaves
 from tf_lint.analysis.shapes import ANY_SHAPE, Dims
-from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import as_dims, dtype_of, length_changes, named_dtype, shape_of, size_changes
 from tf_lint.analysis.values import (
     NONE,
     UNKNOWN,
     Const,
-    Items,
     Proof,
-    Scalar,
-    Shape,
     Tensor,
-    Unknown,
     Value,
     as_int,
     is_false,
-    is_symbolic,
     is_true,
     scalar_kind,
 )
-from tf_lint.analysis.walk.imports import api
-from tf_lint.analysis.walk.items import dim_value, shape_value
 from tf_lint.analysis.walk.operators import elementwise
 from tf_lint.analysis.walk.state import Walk
 
@@ -52,7 +44,7 @@ def result_dtype(call: Call) -> str | None:
     return None if rule == "?" else rule
 
 
-def _result(walk: Walk, call: Call, shape: Dims = ANY_SHAPE, dtype: str | None = None) -> Tensor:
+def op_result(walk: Walk, call: Call, shape: Dims = ANY_SHAPE, dtype: str | None = None) -> Tensor:
     result = walk.tensor(call.site, call.values, dtype or result_dtype(call), shape)
     result.is_constant &= ".random" not in call.name
     return result
@@ -67,13 +59,13 @@ def apply(walk: Walk, call: Call) -> Value:
         return walk.sequence(call.site, "list", [walk.tensor(call.site, call.values)], is_exact=False)
     first = call.first
     has_extras = any(name.startswith(("return_", "compute_")) for name in call.keywords)
-    if op.returns == "tensors" or has_extras or (call.name in _SOMETIMES_SEVERAL and not _is_one(first)):
+    if op.returns == "tensors" or has_extras or (call.name in _SOMETIMES_SEVERAL and not is_one(first)):
         return walk.tensor(call.site, call.values, proof=Proof.NEST)
     if op.is_elementwise:
         return elementwise(walk, call.site, [first, *call.values[1:]], result_dtype(call), shape_of(first))
     if "shape" in call.parameters and (size := call.get("shape")):
-        return _result(walk, call, _static(size)).marked(size_changes(size))
-    return _result(walk, call)
+        return op_result(walk, call, _static(size)).marked(size_changes(size))
+    return op_result(walk, call)
 
 
 def _static(size: Value | None) -> Dims:
@@ -90,7 +82,7 @@ def _static(size: Value | None) -> Dims:
 )
 def _convert(walk: Walk, call: Call) -> Value:
     source = call.first
-    if call.method == "identity" and not isinstance(source, Variable | Array) and not _is_one(source):
+    if call.method == "identity" and not isinstance(source, Variable | Array) and not is_one(source):
         return walk.tensor(call.site, call.values, proof=Proof.NEST)
     requested = call.given("dtype") or call.given("dtype_hint")
     dtype = named_dtype(requested) if requested or call.is_open else dtype_of(source)
@@ -98,14 +90,14 @@ def _convert(walk: Walk, call: Call) -> Value:
     return elementwise(walk, call.site, [source], dtype, shape)
 
 
-def _is_one(value: Value) -> bool:
+def is_one(value: Value) -> bool:
     return type(value) is Tensor and value.proof is Proof.ONE
 
 
 @model("tf: fill")
 def _fill(walk: Walk, call: Call) -> Value:
     size = call.get("dims")
-    return _result(walk, call, _static(size), dtype_of(call.get("value") or UNKNOWN)).marked(
+    return op_result(walk, call, _static(size), dtype_of(call.get("value") or UNKNOWN)).marked(
         size_changes(size)
     )
 
@@ -140,7 +132,7 @@ def _shape(walk: Walk, call: Call) -> Value:
 
 @model("tf: size rank")
 def _size(walk: Walk, call: Call) -> Value:
-    result = _result(walk, call, ())
+    result = op_result(walk, call, ())
     return replace(result, is_constant=None not in shape_of(call.first), marks=frozenset())
 
 
@@ -167,13 +159,15 @@ def _reduce(walk: Walk, call: Call) -> Value:
         shape = tuple(each for i, each in enumerate(source) if i != position % rank)
     else:
         shape = _batch_of(call.first, axis) if position and position > 0 else ANY_SHAPE
-    return _result(walk, call, shape)
+    return op_result(walk, call, shape)
 
 
 @model("tf: concat", "keras.ops: concatenate append", "keras.backend: concatenate")
 def _concat(walk: Walk, call: Call) -> Value:
     parts = tuple(call.positional[:2]) if call.method == "append" else exact_items(call.first) or ()
-    result = _result(walk, call, _concatenated([shape_of(each) for each in parts], as_int(call.get("axis"))))
+    result = op_result(
+        walk, call, _concatenated([shape_of(each) for each in parts], as_int(call.get("axis")))
+    )
     if parts and result.shape == ANY_SHAPE:
         result.shape = _batch_of(parts[0], call.get("axis"))
     result.extends = parts if len(parts) > 1 else ()
@@ -197,7 +191,7 @@ def _add_axis(walk: Walk, call: Call) -> Value:
     shape = ANY_SHAPE
     if axis is None or as_int(axis) == 0:
         shape = shape_of(source) if call.method == "stack" else (1, *shape_of(source))
-    return _result(walk, call, shape).marked(length_changes(source))
+    return op_result(walk, call, shape).marked(length_changes(source))
 
 
 def _batch_of(source: Value, axis: Value | None) -> Dims:
@@ -221,7 +215,7 @@ def _unstack(walk: Walk, call: Call) -> Value:
 )
 def _keeps_batch(walk: Walk, call: Call) -> Value:
     is_turned = any(name.startswith(("transpose", "adjoint", "axis")) for name in call.keywords)
-    return _result(walk, call, ANY_SHAPE if is_turned else _batch_of(call.first, Const(1)))
+    return op_result(walk, call, ANY_SHAPE if is_turned else _batch_of(call.first, Const(1)))
 
 
 @model(
@@ -259,13 +253,13 @@ def _unique(walk: Walk, call: Call) -> Value:
 
 @model("tf: reshape", "keras.ops: reshape")
 def _reshape(walk: Walk, call: Call) -> Value:
-    return _result(walk, call, _static(call.get("shape", 1)))
+    return op_result(walk, call, _static(call.get("shape", 1)))
 
 
 @model("tf: ensure_shape", "Tensor: set_shape")
 def _set_shape(walk: Walk, call: Call) -> Value:
     if call.method == "ensure_shape":
-        return _result(walk, call, shapes.concrete(as_dims(call.get("shape"))), dtype_of(call.first))
+        return op_result(walk, call, shapes.concrete(as_dims(call.get("shape"))), dtype_of(call.first))
     tensor = call.receiver
     assert type(tensor) is Tensor
     for mark in tensor.marks_of(Rankless):
@@ -274,81 +268,8 @@ def _set_shape(walk: Walk, call: Call) -> Value:
     return NONE
 
 
-@model("tf.io: decode_image")
-def _decode_image(walk: Walk, call: Call) -> Value:
-    animations = call.get("expand_animations")
-    has_no_rank = walk.context.graph and not call.is_open and (animations is None or is_true(animations))
-    return _result(walk, call).marked(
-        [Rankless("decode_image", call.site, walk.context)] if has_no_rank else []
-    )
-
-
-@model("tf: is_tensor", "keras.ops: is_tensor")
-def _is_tensor(walk: Walk, call: Call) -> Value:
-    value = call.first
-    if _is_one(value):
-        return Const(True)
-    return Const(False) if isinstance(value, Array | Container | Const) else Scalar("bool")
-
-
-@model("Tensor: numpy", "Variable: numpy", "keras.ops: convert_to_numpy", "keras.backend: get_value eval")
-def _numpy(walk: Walk, call: Call) -> Value:
-    source = call.receiver if call.method == "numpy" else call.first
-    if is_symbolic(source):
-        return UNKNOWN
-    shape = shapes.concrete(shape_of(source))
-    if dtype_of(source) == "string" and shape == ():
-        return Scalar("str", marks=source.marks)
-    is_numeric = dtype_of(source) != "string" and (
-        type(source) is not Tensor or source.proof is not Proof.PRESUMED
-    )
-    return (
-        Array(walk.birth(call.site), shape, dtype_of(source), marks=source.marks) if is_numeric else UNKNOWN
-    )
-
-
-@model("Tensor: get_shape", "Variable: get_shape")
-def _get_shape(walk: Walk, call: Call) -> Value:
-    return _attribute(walk, call.receiver, "shape", call.site) or UNKNOWN
-
-
-@attribute_model("Tensor", "Variable")
-def _attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
-    if name == "shape":
-        return shape_value(
-            shape_of(owner), site, frozenset([*owner.marks_of(Resizes), *owner.marks_of(Rankless)])
-        )
-    if name == "dtype":
-        dtype = dtype_of(owner)
-        return api(f"tensorflow.{dtype}") if dtype and dtype != shapes.FLOATING else UNKNOWN
-    if name == "value" and type(owner) is Variable and owner.is_keras:
-        return owner
-    return Unknown(marks=frozenset([PLAIN])) if name in ("ndim", "name", "device", "trainable") else None
-
-
-@model("TensorShape: as_list")
-def _as_list(walk: Walk, call: Call) -> Value:
-    shape = call.receiver
-    assert type(shape) is Shape
-    sizes = [dim_value(shape, "?" if each == "..." else each, call.site) for each in shape.dims]
-    if shapes.rank(shape.dims) is not None:
-        return walk.sequence(call.site, "list", sizes)
-    return Container(walk.birth(call.site), "list", slots={ITEMS: Items(tuple(sizes), False, len(sizes) - 1)})
-
-
-@model("tf: TensorShape")
-def _tensor_shape(walk: Walk, call: Call) -> Value:
-    return Shape(as_dims(call.first))
-
-
-@model("TensorShape: *")
-def _shape_method(walk: Walk, call: Call) -> Value:
-    return UNKNOWN
-
-
-@attribute_model("TensorShape")
-def _shape_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
-    if name not in ("rank", "ndims") or type(owner) is not Shape:
-        return None
-    rank = shapes.rank(owner.dims)
-    return Unknown(marks=frozenset([PLAIN])) if rank is None else Const(rank)
+@model("tf: squeeze")
+def _squeeze(walk: Walk, call: Call) -> Value:
+    shape, axis = shape_of(call.first), as_int(call.get("axis"))
+    is_last = shapes.rank(shape) and axis in (-1, len(shape) - 1)
+    return op_result(walk, call, shape[:-1] if is_last else _batch_of(call.first, call.get("axis")))

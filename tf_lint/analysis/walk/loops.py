@@ -20,6 +20,7 @@ from tf_lint.analysis.tensors import as_tensor
 from tf_lint.analysis.values import (
     UNKNOWN,
     Const,
+    OneOf,
     Proof,
     Range,
     Tensor,
@@ -160,7 +161,8 @@ def _one_pass(walk: Walk, loop: Loop, action: Callable[[], Flow | None]) -> Flow
 
 
 def _unroll(walk: Walk, loop: Loop, items: tuple[Value, ...], body: Body) -> Flow | None:
-    for item in items:
+    numbers = {each.value for each in items if type(each) is Const and scalar_kind(each) in ("int", "float")}
+    for item in (each.marked([Varies(loop)]) for each in items) if len(numbers) > 2 else items:
         if flow := _one_pass(walk, loop, lambda each=item: body(each)):  # type: ignore[misc]
             return flow
     return None
@@ -254,6 +256,8 @@ def _run_graph_loop(
                 after.shape, getattr(before[name], "shape", after.shape)
             ):
                 after = replace(after, shape=shapes.ANY_SHAPE)
+        elif name in before and name in walk.frame.stored_under_tensor and type(after) is OneOf:
+            after = Unsettled(after, "none", walk.frame.stored_under_tensor[name], site)
         elif loop.kind == "dataset" or (loop.kind == "iterator" and name not in before):
             after = Unsettled(after, "none" if name in before else "unset", loop, site)
         walk.heap.write(scope, name, after)

@@ -7,6 +7,7 @@ from collections.abc import Hashable
 
 import libcst as cst
 
+from tf_lint.analysis.context import Branch
 from tf_lint.analysis.events import Assignment, Read, StateRead, Store, UnsettledRead
 from tf_lint.analysis.marks import Leaked, Mark, OldValue, State
 from tf_lint.analysis.objects import Array, Container, HeapObject, Instance, Scope, Variable
@@ -89,7 +90,11 @@ def write_name(
 ) -> None:
     scope = walk.frame.scope
     site = walk.site(node)
-    walk.frame.last_stores[node.value] = assignment.statement
+    if walk.context.trace:
+        walk.frame.last_stores[node.value] = assignment.statement
+        region = walk.context.regions[-1]
+        if type(region) is Branch and region.on_tensor:
+            walk.frame.stored_under_tensor[node.value] = region
     write_slot(walk, scope.owners.get(node.value, scope), node.value, value, site, assignment, is_update)
 
 

@@ -14,7 +14,7 @@ from typing import Any, ClassVar
 import libcst as cst
 
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.context import Context, Trace
+from tf_lint.analysis.context import Branch, Context, Trace
 from tf_lint.analysis.events import Event, ForeignTensorUse, Jump
 from tf_lint.analysis.heap import Changes, Heap, Slot
 from tf_lint.analysis.joins import samples
@@ -76,6 +76,7 @@ class Frame:
     side_exits: list[tuple[Flow, Changes]] = field(default_factory=list)
     """The writes of paths that have left early, to be joined in where they arrive."""
     last_stores: dict[Hashable, Site] = field(default_factory=dict)
+    stored_under_tensor: dict[str, Branch] = field(default_factory=dict)
 
 
 @dataclass

@@ -9,7 +9,7 @@ from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Invocation, Trace
 from tf_lint.analysis.events import GraphCall, Replay, TraceEnd
-from tf_lint.analysis.marks import DIVERSE, PLAIN, SYMBOLIC, Carried, Output, Rankless, Varies
+from tf_lint.analysis.marks import DIVERSE, FIXED_SHAPE, PLAIN, SYMBOLIC, Carried, Output, Rankless, Varies
 from tf_lint.analysis.objects import (
     Array,
     ConcreteFunction,
@@ -215,6 +215,10 @@ def _inputs(walk: Walk, function: GraphFunction, call: Call, trace: Trace) -> Ca
     if function.signature is not None:
         return Call(call.site, rest=Tensor(walk.context.graph, proof=Proof.NEST))
     inputs = with_placeholders(walk, call, trace)
+    if trace.origin.trace is None and not function.relaxes_shapes:
+        for real, placeholder in zip(call.values, inputs.values, strict=True):
+            if isinstance(real, Tensor | Array):
+                placeholder.marks |= {FIXED_SHAPE}
     if function.relaxes_shapes and not trace.is_first:
         first = next(iter(function.traces.values())).parameters
         originals = by_parameter(function.function, call)

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.events import LoopEnd
+from tf_lint.analysis.marks import FIXED_SHAPE
 from tf_lint.analysis.objects import grows_from
 from tf_lint.analysis.values import Proof, Tensor
 from tf_lint.rules import evidence as seen
@@ -94,8 +95,8 @@ def _reshapes(before: Tensor, after: Tensor) -> bool:
         return True
     if not grows_from(after, before):
         return False
-    if shapes.rank(before.shape) is None:
-        return before.proof is Proof.PRESUMED
+    if FIXED_SHAPE in before.marks or before.proof is Proof.PRESUMED:
+        return True
     # An axis whose size we don't know may be None already, and then it is free to grow.
     return any(
         isinstance(old, int) and old != new

@@ -63,8 +63,8 @@ class Lifetime:
         is_entry = invocation is not None and invocation.is_entry and invocation.function.name != "main"
         return is_entry and any(type(each) is Unknown and ARGUMENT in each.marks for each in arguments)
 
-    def note_change(self, state: Value) -> None:
-        """Its graph builds or updates this object."""
+    def note_state(self, state: Value) -> None:
+        """Its graph reads, builds or updates this object."""
         context = self.birth.context
         repeat = context.innermost(Loop) or context.innermost(Invocation)
         is_older = isinstance(state, HeapObject) and state.birth.time < (

@@ -3,8 +3,8 @@ from __future__ import annotations
 from collections import defaultdict
 
 from tf_lint.analysis.context import Context, Loop
-from tf_lint.analysis.events import Build, GraphCall, LibraryCall
-from tf_lint.analysis.objects import BoundMethod, GraphFunction, HeapObject, Instance, definition_of
+from tf_lint.analysis.events import Build, GraphCall, LibraryCall, StateRead
+from tf_lint.analysis.objects import BoundMethod, GraphFunction, HeapObject, Instance, Variable, definition_of
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Value, is_false
@@ -52,9 +52,8 @@ class FunctionRecreated(Rule):
                 normalise(row)
         """,
         limits="""
-            One `tf.function` for each model or trial is left alone if it is then called in a loop, or trains
-            variables of its own. So is one that is kept in a container or handed to code
-            out of sight.
+            One `tf.function` for each model or trial is left alone if it is then called in a loop, or
+            has variables of its own. So is one that is kept under a key, or handed to code out of sight.
         """,
     )
 
@@ -73,7 +72,7 @@ class FunctionRecreated(Rule):
         call, receiver = event.call, event.call.receiver
         if event.context.trace:
             if call.method in ("apply_gradients", "apply") or call.name.startswith("Variable.assign"):
-                self._note_change(event.context, receiver)
+                self._note_state(event.context, receiver)
         elif call.name in _TRACING_EACH_TIME:
             self._check_hidden_function(event)
         elif type(receiver) is Instance and receiver.role == "Model":
@@ -82,13 +81,17 @@ class FunctionRecreated(Rule):
             if call.method in ("predict", "predict_on_batch"):
                 lifetime.calls.append(event)
 
-    def on_build(self, event: Build) -> None:
-        self._note_change(event.context, event.instance)
+    def on_state_read(self, event: StateRead) -> None:
+        if type(event.value) is Variable or (type(event.value) is Instance and event.value.is_layer):
+            self._note_state(event.context, event.value)
 
-    def _note_change(self, context: Context, state: Value) -> None:
+    def on_build(self, event: Build) -> None:
+        self._note_state(event.context, event.instance)
+
+    def _note_state(self, context: Context, state: Value) -> None:
         wrapper = context.trace.wrapper if context.trace else None
         if wrapper in self._lifetimes:
-            self._lifetimes[wrapper].note_change(state)
+            self._lifetimes[wrapper].note_state(state)
 
     def _check_hidden_function(self, event: LibraryCall) -> None:
         loop = event.context.innermost(Loop)

@@ -1,0 +1,98 @@
+"""The methods and attributes of tensors and of their static shapes."""
+
+from __future__ import annotations
+
+from tf_lint.analysis import shapes
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.marks import PLAIN, Rankless, Resizes
+from tf_lint.analysis.models.ops import is_one
+from tf_lint.analysis.models.registry import attribute_model, model
+from tf_lint.analysis.objects import ITEMS, Array, Container, Variable
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.tensors import as_dims, dtype_of, shape_of
+from tf_lint.analysis.values import (
+    UNKNOWN,
+    Const,
+    Items,
+    Proof,
+    Scalar,
+    Shape,
+    Tensor,
+    Unknown,
+    Value,
+    is_symbolic,
+)
+from tf_lint.analysis.walk.imports import api
+from tf_lint.analysis.walk.items import dim_value, shape_value
+from tf_lint.analysis.walk.state import Walk
+
+
+@model("tf: is_tensor", "keras.ops: is_tensor")
+def _is_tensor(walk: Walk, call: Call) -> Value:
+    value = call.first
+    if is_one(value):
+        return Const(True)
+    return Const(False) if isinstance(value, Array | Container | Const) else Scalar("bool")
+
+
+@model("Tensor: numpy", "Variable: numpy", "keras.ops: convert_to_numpy", "keras.backend: get_value eval")
+def _numpy(walk: Walk, call: Call) -> Value:
+    source = call.receiver if call.method == "numpy" else call.first
+    if is_symbolic(source):
+        return UNKNOWN
+    shape = shapes.concrete(shape_of(source))
+    if dtype_of(source) == "string" and shape == ():
+        return Scalar("str", marks=source.marks)
+    is_numeric = dtype_of(source) != "string" and (
+        type(source) is not Tensor or source.proof is not Proof.PRESUMED
+    )
+    return (
+        Array(walk.birth(call.site), shape, dtype_of(source), marks=source.marks) if is_numeric else UNKNOWN
+    )
+
+
+@model("Tensor: get_shape", "Variable: get_shape")
+def _get_shape(walk: Walk, call: Call) -> Value:
+    return _attribute(walk, call.receiver, "shape", call.site) or UNKNOWN
+
+
+@attribute_model("Tensor", "Variable")
+def _attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
+    if name == "shape":
+        return shape_value(
+            shape_of(owner), site, frozenset([*owner.marks_of(Resizes), *owner.marks_of(Rankless)])
+        )
+    if name == "dtype":
+        dtype = dtype_of(owner)
+        return api(f"tensorflow.{dtype}") if dtype and dtype != shapes.FLOATING else UNKNOWN
+    if name == "value" and type(owner) is Variable and owner.is_keras:
+        return owner
+    return Unknown(marks=frozenset([PLAIN])) if name in ("ndim", "name", "device", "trainable") else None
+
+
+@model("TensorShape: as_list")
+def _as_list(walk: Walk, call: Call) -> Value:
+    shape = call.receiver
+    assert type(shape) is Shape
+    sizes = [dim_value(shape, "?" if each == "..." else each, call.site) for each in shape.dims]
+    if shapes.rank(shape.dims) is not None:
+        return walk.sequence(call.site, "list", sizes)
+    return Container(walk.birth(call.site), "list", slots={ITEMS: Items(tuple(sizes), False, len(sizes) - 1)})
+
+
+@model("tf: TensorShape")
+def _tensor_shape(walk: Walk, call: Call) -> Value:
+    return Shape(as_dims(call.first))
+
+
+@model("TensorShape: *")
+def _shape_method(walk: Walk, call: Call) -> Value:
+    return UNKNOWN
+
+
+@attribute_model("TensorShape")
+def _shape_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
+    if name not in ("rank", "ndims") or type(owner) is not Shape:
+        return None
+    rank = shapes.rank(owner.dims)
+    return Unknown(marks=frozenset([PLAIN])) if rank is None else Const(rank)
