@@ -47,7 +47,12 @@ def test_the_graph_lists_the_ops_of_loops_and_of_called_functions(observe):
     ids=["graph", "eager", "thread", "clean", "xla"],
 )
 def test_numerics_name_the_first_line(observe, last_line, expected):
-    root = "from concurrent.futures import ThreadPoolExecutor\n@tf.function\ndef root(x):\n    return tf.sqrt(x) * 2\n"
+    root = """
+        from concurrent.futures import ThreadPoolExecutor
+        @tf.function
+        def root(x):
+            return tf.sqrt(x) * 2
+    """
     seen = observe(root, last_line, check_numerics=True)
     assert expected in report(seen)
     assert seen.verification.passed == ("first" not in expected)
