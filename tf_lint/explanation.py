@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from tf_lint.analysis.context import Context, Invocation, Trace
+from tf_lint.analysis.context import Context, Invocation, Loop, Trace
 from tf_lint.analysis.objects import Function, definition_of
 from tf_lint.analysis.site import Site
 from tf_lint.finding import Edit, Finding, Fix, Note, Position
@@ -49,7 +49,9 @@ def _path_to(context: Context, site: Site) -> list[tuple[Site, str]]:
     """From the entry point inwards."""
     trace = context.innermost(Trace)
     if trace is None:
-        callers = [each for each in _calls_since(context, -1) if not each.is_entry][-MOST_EAGER_CALLERS:]
+        # In eager code, only the calls between a loop and the finding explain anything.
+        loop = context.innermost(Loop)
+        callers = _calls_since(context, loop.time)[-MOST_EAGER_CALLERS:] if loop else []
         return [(each.site, f"`{each.function.qualified_name}` is called here") for each in callers]
     calls = _calls_since(context, trace.time)
     if not calls:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import reduce
 
 from tf_lint.analysis import shapes
-from tf_lint.analysis.marks import DIVERSE, SYMBOLIC, Leaked, Marks, MissingSize, Rankless, Resizes
+from tf_lint.analysis.marks import DIVERSE, RAGGED, SYMBOLIC, Leaked, Marks, MissingSize, Rankless, Resizes
 from tf_lint.analysis.objects import (
     ITEMS,
     Array,
@@ -66,6 +67,15 @@ def sample(values: Sequence[Value]) -> Value:
     """
     distinct = {each.value for each in values if type(each) is Const}
     joined = join_all(values[:MOST_SAMPLES])
+    if (
+        len({each.contents.length for each in values if type(each) is Container} - {None}) > 2
+        and type(joined) is Container
+    ):
+        joined.slots[ITEMS] = joined.contents.marked([RAGGED])
+    elif (
+        len({each.shape for each in values if isinstance(each, Tensor | Array) and "?" not in each.shape}) > 2
+    ):
+        joined = replace(joined, marks=joined.marks | {RAGGED})
     is_diverse = len(distinct) > (MOST_STRING_MODES if scalar_kind(joined) == "str" else 1)
     return joined.marked([DIVERSE]) if is_diverse else joined
 

@@ -174,6 +174,10 @@ class Items(Value):
     prefix: int = 0
     """How many of the samples are, even so, known to be the first items."""
 
+    @property
+    def length(self) -> int | None:
+        return len(self.values) if self.is_exact else None
+
 
 @dataclass(slots=True, eq=False, repr=False)
 class Unsettled(Value):
@@ -258,6 +262,10 @@ def is_symbolic(value: Value | None) -> bool:
 
 def is_one_symbolic(value: Value) -> bool:
     return type(value) is Tensor and value.trace is not None and value.proof is Proof.ONE
+
+
+def is_presumed(value: Value) -> bool:
+    return type(value) is Tensor and value.proof is Proof.PRESUMED
 
 
 def is_dynamic(value: Value) -> bool:

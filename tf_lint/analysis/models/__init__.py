@@ -40,11 +40,11 @@ from tf_lint.analysis.values import (
     Dataset,
     DatasetIterator,
     Member,
-    Proof,
     Shape,
     Tensor,
     TensorArray,
     Value,
+    is_presumed,
     is_symbolic,
     scalar_kind,
 )
@@ -96,7 +96,7 @@ def call(walk: Walk, callee: Value, call: Call) -> Value:
     else:
         assert type(callee) is Member
         family = family_of(callee.owner)
-        if getattr(callee.owner, "proof", None) is Proof.PRESUMED and f"?.{callee.name}" in MODELS:
+        if is_presumed(callee.owner) and f"?.{callee.name}" in MODELS:
             family = "?"  # a strategy or a Dataset, say
         call.name, call.method, call.receiver = f"{family}.{callee.name}", callee.name, callee.owner
         inherited = MODELS.get(f"Layer.{callee.name}") if family == "Model" else None

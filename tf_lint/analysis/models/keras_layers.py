@@ -269,6 +269,9 @@ def _default_call(walk: Walk, layer: Instance, call: Call) -> Value:
     if type(layers) is Items and not any(each.owner is layer for each in walk.context.all(Block)):
         with walk.within(walk.context.inside(Block(walk.tick(), call.site, "model", layer))):
             return _run_layers(walk, layers, call)
+    if definition_of(activation := layer.call.get("activation")) and activation:
+        with walk.within(replace(walk.context, autograph=layer.is_keras2)):
+            walk.call(activation, call.passing(_output(walk, layer, call)))
     inner_layer = layer.call.first
     if layer.api in _WRAPPERS and type(inner_layer) is Instance and inner_layer.cls:
         walk.call(inner_layer, Call(call.site, [Tensor(walk.context.graph, proof=Proof.NEST)], rest=UNKNOWN))

@@ -212,7 +212,7 @@ def _batch_axis(call: Call, inputs: Value) -> shapes.Dim:
     size = _DEFAULT_BATCH_SIZE if requested is None else as_int(requested)
     if rows is None or not size:
         return None if isinstance(inputs, Array | Tensor) and size != 1 else "?"
-    return None if rows % size else size
+    return None if rows > size and rows % size else min(rows, size)
 
 
 @model("Model: train_step test_step predict_step")

@@ -234,6 +234,11 @@ def _distribute(walk: Walk, call: Call) -> Value:
     return call.first
 
 
+@model("Strategy: distribute_datasets_from_function")
+def _distribute_from_function(walk: Walk, call: Call) -> Value:
+    return walk.call(call.first, call.passing(UNKNOWN))
+
+
 @model("Strategy: reduce gather")
 def _reduce_replicas(walk: Walk, call: Call) -> Value:
     return walk.tensor(call.site, call.values, proof=Proof.NEST)

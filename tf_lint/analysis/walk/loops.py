@@ -12,11 +12,11 @@ from tf_lint.analysis.context import Branch, Invocation, Loop, Trace
 from tf_lint.analysis.events import Assignment, LoopEnd, LoopVariable
 from tf_lint.analysis.heap import Changes
 from tf_lint.analysis.joins import join
-from tf_lint.analysis.marks import DIVERSE, WATCHED, Carried, Mark, Resizes, Varies
+from tf_lint.analysis.marks import DIVERSE, RAGGED, WATCHED, Carried, Mark, Resizes, Varies
 from tf_lint.analysis.objects import Array, Container, grows_from
 from tf_lint.analysis.shapes import Dims
 from tf_lint.analysis.syntax import descendants, dotted, facts
-from tf_lint.analysis.tensors import as_tensor
+from tf_lint.analysis.tensors import as_tensor, length_changes
 from tf_lint.analysis.values import (
     UNKNOWN,
     Const,
@@ -189,11 +189,17 @@ def _approximate(walk: Walk, loop: Loop, stream: Stream, body: Body, may_repeat:
 
 def _varying(walk: Walk, item: Value, loop: Loop, depth: int = 2) -> Value:
     """An item that differs from the other items differs from pass to pass."""
-    if type(item) is Container and depth:
-        if item.kind != "tuple":
-            return item
+    if type(item) is Container and item.kind == "tuple" and depth:
         return rebuilt(walk, item, loop.site, lambda each: _varying(walk, each, loop, depth - 1))
-    marks: list[Mark] = [Resizes(loop)] if any(item.marks_of(Resizes)) else []
+    is_ragged = RAGGED in (item.contents if type(item) is Container else item).marks or length_changes(item)
+    if type(item) is Container:
+        is_resized = is_ragged and item.kind == "list"
+        return (
+            walk.sequence(loop.site, "list", item.contents.values, False, frozenset([Resizes(loop)]))
+            if is_resized
+            else item
+        )
+    marks: list[Mark] = [Resizes(loop)] if is_ragged else []
     if DIVERSE in item.marks or any(item.marks_of(Varies)):
         return _with_marks(item, [Varies(loop), *marks])
     return _with_marks(item, marks) if marks else item

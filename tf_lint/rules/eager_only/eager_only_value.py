@@ -1,63 +1,26 @@
 from __future__ import annotations
 
-import re
-
-from tf_lint.analysis import tables
-from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Context
-from tf_lint.analysis.events import Condition, Event, Formatting, Indexing, LibraryCall, Operation
+from tf_lint.analysis.events import Condition, Event, Formatting, Indexing, LibraryCall, Operation, TraceEnd
 from tf_lint.analysis.marks import TensorText
-from tf_lint.analysis.objects import Array, Container, Variable, leaves
+from tf_lint.analysis.objects import Array, Container, leaves
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import (
-    Proof,
-    Tensor,
     Value,
-    comes_from_graph,
     is_dynamic,
     is_one_symbolic,
+    is_presumed,
     is_symbolic,
     scalar_kind,
 )
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.eager_only._host_calls import (
+    argument_without_value,
+    asks_receiver_for_value,
+    computes_with_text,
+)
 from tf_lint.rules.wording import receiver_text
-
-_VALUE_METHODS = frozenset({"numpy", "item", "tolist", "astype", "decode"})
-_ARRAY_METHODS = frozenset(
-    {"mean", "sum", "max", "min", "std", "argmax", "reshape", "flatten", "ravel", "transpose", "copy"}
-)
-_READS_VALUE = Names(
-    "keras.ops: convert_to_numpy",
-    "keras.backend: get_value eval",
-    "open",
-    "keras.utils: load_img to_categorical",
-)
-_HOST_LIBRARIES = (
-    "numpy.",
-    "math.",
-    "scipy.",
-    "cv2.",
-    "PIL.",
-    "sklearn.",
-    "skimage.",
-    "librosa.",
-    "pandas.",
-    "os.path.",
-    "matplotlib.",
-    "json.",
-    "pathlib.",
-)
-_NEEDS_NO_VALUE = re.compile(
-    r"numpy\.(shape|ndim|isscalar|result_type|dtype|[fi]info|issubdtype|iterable|random\.seed)"
-)
-# With no caller in sight, a parameter that goes into one of these may well be a Python number or a shape.
-_USUAL_ON_NUMBERS = re.compile(
-    r"(?!numpy\.).*|numpy\.(sqrt|log\w*|exp|prod|ceil|floor|power|arange|linspace|zeros|ones|eye|full|"
-    r"random\..*|(as)?array|u?int\d+|float\d+)"
-)
-_NEEDS_TRUTH = ("bool", "max", "min")
 
 
 class EagerOnlyValue(Rule):
@@ -112,81 +75,53 @@ class EagerOnlyValue(Rule):
         self._has_numpy_behaviour |= call.method.endswith("enable_numpy_behavior")
         if context.trace is None:
             return
-        if self._asks_receiver(call, context):
+        if asks_receiver_for_value(call, context, self._has_numpy_behaviour):
             self._report_use(event, receiver_text(event.site), f"`.{call.method}()`")
-        elif culprit := _needed_argument(call, context):
+        elif culprit := argument_without_value(call, context):
             self._report_use(event, call.text_of(culprit, "its argument"), f"`{event.site.callee.text}`")
-        elif tables.op(call.name) and not call.name.startswith(("tf.debugging.", "tf.assert", "tf.Assert")):
-            used = (
-                leaf
-                for name, each in call.named()
-                if name not in ("name", "message")
-                for leaf in leaves(each)
+        elif computes_with_text(call):
+            self._check_text(
+                context, *(each for name, each in call.named() if name not in ("name", "message"))
             )
-            for mark in (mark for each in used for mark in each.marks_of(TensorText)):
-                self._report_text(
-                    mark.site,
-                    context,
-                    "is formatted while tracing, so the text holds `Tensor(...)`, not its value",
-                )
-
-    def _asks_receiver(self, call: Call, context: Context) -> bool:
-        receiver = call.receiver
-        if call.method == "numpy":
-            return comes_from_graph(receiver) or (type(receiver) is Variable and not context.is_lifted)
-        if call.method in _VALUE_METHODS and is_symbolic(receiver):
-            is_object = call.method == "decode" and call.values and any(map(comes_from_graph, call.values))
-            return not is_object and not (self._has_numpy_behaviour and call.method != "decode")
-        return (
-            call.method in _ARRAY_METHODS
-            and is_one_symbolic(receiver)
-            and not self._has_numpy_behaviour
-            and not context.is_speculative
-            and context.trace is not None
-            and context.trace.call_site is not None
-        )
 
     def on_indexing(self, event: Indexing) -> None:
         target = event.target
-        if isinstance(target, Container | Array):
-            is_dict = type(target) is Container and target.kind == "dict"
-            if any(is_one_symbolic(each) if is_dict else is_dynamic(each) for each in event.indices):
-                name, tf = receiver_text(event.site), event.site.tf
-                self.report(
-                    event.site,
-                    event.context,
-                    f"`{name}` is Python's, so indexing it with a symbolic tensor raises while tracing",
-                    f"use a `{tf}.lookup.StaticHashTable`" if is_dict else f"use `{tf}.gather({name}, ...)`",
-                )
-
-    def on_formatting(self, event: Formatting) -> None:
-        if (
-            event.has_number_format
-            and type(event.value) is Tensor
-            and event.value.trace
-            and event.value.proof is not Proof.PRESUMED
-        ):
-            self._report_text(
+        if not isinstance(target, Container | Array):
+            return
+        self._check_text(event.context, *event.indices)
+        is_dict = type(target) is Container and target.kind == "dict"
+        if any(map(is_one_symbolic if is_dict else is_dynamic, event.indices)):
+            name, tf = receiver_text(event.site), event.site.tf
+            self.report(
                 event.site,
                 event.context,
-                "is a symbolic tensor, so formatting it as a number raises `TypeError`",
+                f"`{name}` is Python's, so indexing it with a symbolic tensor raises while tracing",
+                f"use a `{tf}.lookup.StaticHashTable`" if is_dict else f"use `{tf}.gather({name}, ...)`",
             )
 
+    def on_formatting(self, event: Formatting) -> None:
+        if event.has_number_format and is_symbolic(event.value) and not is_presumed(event.value):
+            problem = "is a symbolic tensor, so formatting it as a number raises `TypeError`"
+            self._report_text(event.site, event.context, problem)
+
     def on_operation(self, event: Operation) -> None:
-        if (
-            (
-                event.operator in ("in", "not in")
-                and is_one_symbolic(event.left)
-                and type(event.right) is Container
-            )
-            and all(scalar_kind(each) for each in event.right.contents.values)
-            and event.right.contents.values
-        ):
+        members = event.right.contents.values if type(event.right) is Container else ()
+        is_membership = event.operator in ("in", "not in") and members and all(map(scalar_kind, members))
+        if is_membership and is_one_symbolic(event.left):
             self._report_use(event, (event.site.part("left") or event.site).text, f"`{event.operator}`")
 
     def on_condition(self, event: Condition) -> None:
+        self._check_text(event.context, event.value)
         if event.on_tensor and event.construct == "comprehension":
             self._report_use(event, event.site.text, "the `if` of a comprehension")
+
+    def on_trace_end(self, event: TraceEnd) -> None:
+        self._check_text(event.context, event.trace.result)
+
+    def _check_text(self, context: Context, *values: Value) -> None:
+        for mark in (mark for each in values for leaf in leaves(each) for mark in leaf.marks_of(TensorText)):
+            problem = "is formatted while tracing, so the text holds `Tensor(...)`, not its value"
+            self._report_text(mark.site, context, problem)
 
     def _report_use(self, event: Event, name: str, user: str) -> None:
         tf = event.site.tf
@@ -201,26 +136,3 @@ class EagerOnlyValue(Rule):
     def _report_text(self, site: Site, context: Context, problem: str) -> None:
         help = f"pass the tensor to `{site.tf}.print` itself, or build the text with `{site.tf}.strings`"
         self.report(site, context, f"`{site.text}` {problem}", help)
-
-
-def _needed_argument(call: Call, context: Context) -> Value | None:
-    """The argument whose value a host function needs, if it has none."""
-    if call.name in _NEEDS_TRUTH and (call.name == "bool" or len(call.positional) > 1):
-        return next(filter(is_one_symbolic, call.positional), None)
-    if call.name in ("int", "float", "round"):
-        return call.first if not context.autograph and is_dynamic(call.first) else None
-    if call.name not in _READS_VALUE and (
-        not call.name.startswith(_HOST_LIBRARIES) or _NEEDS_NO_VALUE.fullmatch(call.name)
-    ):
-        return None
-    for value in call.values:
-        for leaf in leaves(value):
-            if type(leaf) is Variable and not context.is_lifted and call.name.startswith("numpy."):
-                return value
-            if (
-                type(leaf) is Tensor
-                and leaf.trace
-                and not (leaf.proof is Proof.PRESUMED and _USUAL_ON_NUMBERS.fullmatch(call.name))
-            ):
-                return value
-    return None

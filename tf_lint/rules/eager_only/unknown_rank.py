@@ -67,7 +67,10 @@ class UnknownRank(Rule):
         is_layer = (
             layer is not None
             and layer.is_layer
-            and (tables.layer_state(layer.api) == "weights" or layer.api == "keras.Sequential")
+            and (
+                tables.layer_state(layer.api) == "weights"
+                or layer.api in ("keras.Sequential", "keras.layers.Flatten")
+            )
             and layer.api != "keras.layers.Embedding"
         )
         if event.context.graph is None or not (call.name in NEEDS_RANK or is_layer) or call.given("num"):

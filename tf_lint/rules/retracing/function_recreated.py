@@ -7,7 +7,7 @@ from tf_lint.analysis.events import Build, GraphCall, LibraryCall, StateRead
 from tf_lint.analysis.objects import BoundMethod, GraphFunction, HeapObject, Instance, Variable, definition_of
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
-from tf_lint.analysis.values import Value, is_false
+from tf_lint.analysis.values import Const, Scalar, Value, as_str, is_false
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Report, Rule
 from tf_lint.rules.retracing._lifetime import Lifetime, are_repeated
@@ -77,12 +77,14 @@ class FunctionRecreated(Rule):
             self._check_hidden_function(event)
         elif type(receiver) is Instance and receiver.role == "Model":
             lifetime = self._lifetimes.setdefault(receiver, Lifetime(receiver, receiver.birth))
-            lifetime.has_own_state |= call.method in _OWN_WEIGHTS or receiver.call.method == "load_model"
+            lifetime.has_own_state |= call.method in _OWN_WEIGHTS or _may_differ(receiver)
             if call.method in ("predict", "predict_on_batch"):
                 lifetime.calls.append(event)
 
     def on_state_read(self, event: StateRead) -> None:
-        if type(event.value) is Variable or (type(event.value) is Instance and event.value.is_layer):
+        wrapper = event.context.trace.wrapper if event.context.trace else None
+        is_captured_variable = type(event.value) is Variable and wrapper is not None and not wrapper.origin
+        if is_captured_variable or (type(event.value) is Instance and event.value.is_layer):
             self._note_state(event.context, event.value)
 
     def on_build(self, event: Build) -> None:
@@ -105,13 +107,16 @@ class FunctionRecreated(Rule):
             )
 
     def finish(self) -> None:
-        by_place: dict[tuple[Site, Site | None], list[Lifetime]] = defaultdict(list)
-        for made, lifetime in self._lifetimes.items():
-            if lifetime.calls:
-                definition = definition_of(made)
-                by_place[lifetime.place, definition.site if definition else None].append(lifetime)
+        by_place: dict[tuple[Site, Site | str | None], list[Lifetime]] = defaultdict(list)
+        called = {made: each for made, each in self._lifetimes.items() if each.calls}
+        # The methods of an instance share its birth, and one that is put to good use justifies the instance.
+        justified = {each.birth for each in called.values() if not each.is_wasted}
+        for made, lifetime in called.items():
+            definition = definition_of(made)
+            source = as_str(made.call.first) if type(made) is Instance else None
+            by_place[lifetime.place, definition.site if definition else source].append(lifetime)
         for group in by_place.values():
-            if all(each.is_wasted for each in group) and (
+            if justified.isdisjoint(each.birth for each in group) and (
                 are_repeated(group) or group[0].is_made_for_each_call
             ):
                 self._report_waste(group[0])
@@ -131,3 +136,10 @@ class FunctionRecreated(Rule):
             help = "make the `tf.function` once, outside the loop or function, and pass in what changes"
         notes = [(use.site, "its only call")] if use.site != lifetime.place else []
         self.report(lifetime.place, use.context, message, help, notes=notes, traced=definition_of(made))
+
+
+def _may_differ(model: Instance) -> bool:
+    """Whether it is loaded from a file that may be another one each time."""
+    path = model.call.first
+    is_fixed = type(path) is Const or (type(path) is Scalar and not path.marks)
+    return model.call.method == "load_model" and not is_fixed

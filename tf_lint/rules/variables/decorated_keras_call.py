@@ -83,6 +83,8 @@ class DecoratedKerasCall(Rule):
         inner, outer = _decorated_call(event.context), event.context.trace
         is_fit = outer is not None and outer.kind == "keras" and outer.reason.startswith("`fit`")
         if inner and outer and is_fit and event.instance.is_layer and event.instance.predates(outer):
+            if getattr(inner.target, "receiver", None) is not outer.target:
+                return  # the rest of the model may still have gradients
             self.report(
                 inner.site,
                 inner.origin,

@@ -14,6 +14,7 @@ HOST_OPS = Names(
     "tf.io: read_file write_file",
     "tf.random: gamma poisson",
     "DatasetIterator: get_next",
+    "Tensor: to_tensor",
 )
 REFUSED_OPS = Names(
     "tf.image: crop_and_resize",
@@ -89,6 +90,8 @@ class XlaUnsupported(Rule):
 def _is_refused(call: Call) -> bool:
     if call.name in HOST_OPS or (call.name == "next" and type(call.first) is DatasetIterator):
         return not (call.method.endswith("_function") and call.given("inp", 1) is None)
+    if call.name.startswith("tf.summary.") and call.method in ("write", "scalar", "histogram"):
+        return "create_file_writer" in call.site.file.source.text  # with no writer, these add no op
     op = tables.op(call.name)
     if call.name == "tf.image.resize":
         method = call.get("method")

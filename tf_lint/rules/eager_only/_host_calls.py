@@ -1,0 +1,101 @@
+"""Which calls need the value of a tensor."""
+
+from __future__ import annotations
+
+import re
+
+from tf_lint.analysis import tables
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Context
+from tf_lint.analysis.objects import Variable, leaves
+from tf_lint.analysis.tables import Names
+from tf_lint.analysis.values import (
+    Value,
+    as_str,
+    comes_from_graph,
+    is_dynamic,
+    is_one_symbolic,
+    is_presumed,
+    is_symbolic,
+)
+
+_VALUE_METHODS = frozenset({"numpy", "item", "tolist", "astype"})
+_ARRAY_METHODS = frozenset(
+    {"mean", "sum", "max", "min", "std", "argmax", "reshape", "flatten", "ravel", "transpose", "copy"}
+)
+_READS_VALUE = Names(
+    "keras.ops: convert_to_numpy",
+    "keras.backend: get_value eval",
+    "open",
+    "keras.utils: load_img to_categorical",
+)
+_HOST_LIBRARIES = (
+    "numpy.",
+    "math.",
+    "scipy.",
+    "cv2.",
+    "PIL.",
+    "sklearn.",
+    "skimage.",
+    "librosa.",
+    "pandas.",
+    "os.path.",
+    "matplotlib.",
+    "json.",
+    "pathlib.",
+)
+_NEEDS_NO_VALUE = re.compile(
+    r"numpy\.(shape|ndim|isscalar|result_type|dtype|[fi]info|issubdtype|iterable|random\.seed)"
+)
+# With no caller in sight, a parameter that goes into one of these may well be a Python number or a shape.
+_USUAL_ON_NUMBERS = re.compile(
+    r"(?!numpy\.).*|numpy\.(sqrt|log\w*|exp|prod|ceil|floor|power|arange|linspace|zeros|ones|eye|full|"
+    r"random\..*|(as)?array|u?int\d+|float\d+)"
+)
+_NEEDS_TRUTH = ("bool", "max", "min")
+
+
+def asks_receiver_for_value(call: Call, context: Context, has_numpy_behaviour: bool) -> bool:
+    receiver = call.receiver
+    if call.method == "numpy":
+        return comes_from_graph(receiver) or (type(receiver) is Variable and not context.is_lifted)
+    if call.method in ("decode", "eval"):
+        # On a presumed tensor, these may as well be the methods of a model.
+        return is_symbolic(receiver) and (
+            not is_presumed(receiver) or (bool(call.values) and all(map(as_str, call.values)))
+        )
+    if has_numpy_behaviour:
+        return False
+    if call.method in _VALUE_METHODS:
+        return is_symbolic(receiver)
+    return call.method in _ARRAY_METHODS and is_one_symbolic(receiver) and not context.is_speculative
+
+
+def argument_without_value(call: Call, context: Context) -> Value | None:
+    if call.name in _NEEDS_TRUTH and (call.name == "bool" or len(call.positional) > 1):
+        return next(filter(is_one_symbolic, call.positional), None)
+    if call.name in ("int", "float", "round", "len"):
+        has_none = is_one_symbolic(call.first) if call.name == "len" else is_dynamic(call.first)
+        return call.first if has_none and not context.autograph else None
+    if not _is_host_function(call):
+        return None
+    return next(
+        (each for each in call.values if any(_lacks_value(leaf, call, context) for leaf in leaves(each))),
+        None,
+    )
+
+
+def computes_with_text(call: Call) -> bool:
+    is_check = call.name.startswith(("tf.debugging.", "tf.assert", "tf.Assert"))
+    return not is_check and (tables.op(call.name) is not None or _is_host_function(call))
+
+
+def _is_host_function(call: Call) -> bool:
+    is_library = call.name.startswith(_HOST_LIBRARIES) and not _NEEDS_NO_VALUE.fullmatch(call.name)
+    return is_library or call.name in _READS_VALUE
+
+
+def _lacks_value(value: Value, call: Call, context: Context) -> bool:
+    if type(value) is Variable:
+        return not context.is_lifted and call.name.startswith("numpy.")
+    return is_symbolic(value) and not (is_presumed(value) and _USUAL_ON_NUMBERS.fullmatch(call.name))
