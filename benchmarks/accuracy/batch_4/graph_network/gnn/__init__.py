@@ -1,0 +1,3 @@
+from .layers import GraphNet
+
+__all__ = ["GraphNet"]
