@@ -311,6 +311,7 @@ def derive() -> dict[str, Any]:
         "versions": {"tensorflow": tf.__version__, "keras": keras.__version__},
         "aliases": aliases,
         "tf1_only": tf1_only,
+        "compat_v2_only": sorted(set(dir(tf.compat.v2)) - set(dir(tf))),
         "ops": ops,
         "roles": roles,
         "layer_state": {name: state for name in layers if (state := layer_state(api[name]))},

@@ -45,7 +45,12 @@ RECEIVERS = [
         "tf.Variable(1)",
     ),
     *("keras.Sequential()", "keras.optimizers.SGD()", "tf.GradientTape()", "tf.TensorArray(tf.int32)"),
-    *("tf.distribute.MirroredStrategy()", "tf.function(g)"),
+    *(
+        "tf.distribute.MirroredStrategy()",
+        "tf.function(g)",
+        "tf.python.ops.TensorArray()",
+        "tf.python.ops.Dataset()",
+    ),
 ]
 
 

@@ -173,6 +173,7 @@ WrapperKind = Literal[
     "staticmethod",
     "classmethod",
     "cache",
+    "once",
     "host",
     "no_autograph",
     "custom_gradient",

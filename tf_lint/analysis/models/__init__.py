@@ -23,7 +23,7 @@ from tf_lint.analysis.models import (  # noqa: F401  Importing them fills the re
     tensor_members,
     tensorflow_objects,
 )
-from tf_lint.analysis.models.registry import ATTRIBUTE_MODELS, MODELS, Model, unmodelled
+from tf_lint.analysis.models.registry import ATTRIBUTE_MODELS, METHOD_FAMILIES, MODELS, Model, unmodelled
 from tf_lint.analysis.objects import (
     Array,
     ConcreteFunction,
@@ -83,7 +83,8 @@ def family_of(value: Value) -> str:
     if type(value) is Container:
         return value.kind
     if type(value) is Instance:
-        return value.role or "?"
+        # A library's class may only share its name with one that is modelled.
+        return "?" if value.role in _FAMILIES.values() else value.role or "?"
     return "str" if scalar_kind(value) == "str" else _FAMILIES.get(type(value), "?")
 
 
@@ -92,7 +93,9 @@ def call(walk: Walk, callee: Value, call: Call) -> Value:
         call.name, call.parameters = callee.name, tables.parameters(callee.name)
         call.method = callee.name.rpartition(".")[2]
         call.is_keras2 = walk.keras_version == 2 or tables.is_keras2_path(callee.path)
-        run = MODELS.get(callee.name) or _general_model(callee.name)
+        # `list.append(rows, x)` has the name of a method's model, but no receiver.
+        is_unbound = callee.name.rpartition(".")[0] in METHOD_FAMILIES
+        run = unmodelled if is_unbound else MODELS.get(callee.name) or _general_model(callee.name)
     else:
         assert type(callee) is Member
         family = family_of(callee.owner)

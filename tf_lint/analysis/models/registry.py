@@ -16,7 +16,10 @@ from tf_lint.analysis.walk.state import Walk
 Model = Callable[[Walk, Call], Value]
 AttributeModel = Callable[[Walk, Value, str, Site], Value | None]
 
+_BUILTIN_FAMILIES = ("list", "tuple", "set", "dict", "deque", "str", "iterator", "ndarray")
+
 MODELS: dict[str, Model] = {}
+METHOD_FAMILIES: set[str] = set()
 ATTRIBUTE_MODELS: dict[str, AttributeModel] = {}
 
 
@@ -25,6 +28,8 @@ def model(*groups: str) -> Callable[[Model], Model]:
 
     def register(function: Model) -> Model:
         MODELS.update(dict.fromkeys(map(tables.canonical, tables.Names(*groups).written), function))
+        owners = (group.partition(":")[0] for group in groups if ":" in group)
+        METHOD_FAMILIES.update(each for each in owners if each[0].isupper() or each in _BUILTIN_FAMILIES)
         return function
 
     return register

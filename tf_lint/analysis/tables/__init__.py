@@ -71,6 +71,13 @@ def is_tf1_only(name: str) -> bool:
 
 
 @cache
+def is_missing(path: str) -> bool:
+    """Whether TensorFlow 2 lacks a name, as it is written."""
+    is_spared = ".compat.v2." in path and path.rpartition(".compat.v2.")[2] in _data()["compat_v2_only"]
+    return is_tf1_only(canonical(path)) and not is_spared
+
+
+@cache
 def op(name: str) -> Op | None:
     words = _data()["ops"].get(name, "").split()
     if not words:

@@ -195,6 +195,9 @@ def _call_decorated(walk: Walk, decorated: Decorated, call: Call) -> Value:
             return dispatch(walk, decorated.function, call)
     if decorated.kind == "custom_gradient":
         return (exact_items(dispatch(walk, decorated.function, call)) or (UNKNOWN,))[0]
+    if decorated.kind == "once":
+        with walk.within(walk.context.inside(Block(walk.tick(), call.site, "once"))):
+            return dispatch(walk, decorated.function, call)
     if decorated.kind != "cache":
         return dispatch(walk, decorated.function, call)
     key = tuple(each.value if type(each) is Const else None for each in call.values)

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 import libcst as cst
 
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.objects import Class, Function, Scope, definition_of
+from tf_lint.analysis.objects import Class, Decorated, Function, Scope, definition_of
 from tf_lint.analysis.syntax import Definition, dotted, parameters, statements
 from tf_lint.analysis.values import Api, Lazy, OneOf, Unknown, Value, forced
 from tf_lint.analysis.walk.calls import resolve_callee
 from tf_lint.analysis.walk.imports import at_import_time
 from tf_lint.analysis.walk.state import Frame, Walk
 
+_RUNS_ONCE = re.compile(r"once|memoi[sz]e|cache")
 _EMPTY_BASES = {"object", "abc.ABC", "typing.Generic", "typing.Protocol"}
 
 
@@ -46,6 +48,11 @@ def _define(walk: Walk, node: cst.FunctionDef | cst.ClassDef) -> Value:
             value = result
         elif type(value) is Class:
             value.has_unknown_base = True
+        elif definition_of(decorator) or _RUNS_ONCE.search(
+            dotted(getattr(expression, "func", expression)) or ""
+        ):
+            # This one is the project's own and could not be followed, or its name says so: it may be a guard.
+            value = Decorated(walk.birth(walk.site(expression)), "once", value)
     return value
 
 

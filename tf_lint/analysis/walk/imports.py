@@ -37,7 +37,7 @@ def api(path: str) -> Api:
 
 def api_attribute(walk: Walk, owner: Api, name: str, site: Site) -> Api:
     found = api(f"{owner.path}.{name}")
-    if tables.is_tf1_only(found.name) and not tables.is_tf1_only(owner.name):
+    if tables.is_missing(found.path) and not tables.is_missing(owner.path):
         walk.emit(OldApiUse(site, walk.context, found))
     return found
 

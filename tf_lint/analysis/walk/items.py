@@ -280,7 +280,9 @@ def put(walk: Walk, container: Container, index: Value, value: Value) -> None:
         walk.heap.write(container, ITEMS, Items(tuple(values), marks=old.marks))
     else:
         added = UNKNOWN if type(index) is Slice else value
-        walk.heap.write(container, ITEMS, Items(samples((*old.values, added)), False, marks=old.marks))
+        # Storing into a list of sizes is how its unknown ones get replaced.
+        kept = (each for each in old.values if not any(each.marks_of(MissingSize)))
+        walk.heap.write(container, ITEMS, Items(samples((*kept, added)), False, marks=old.marks))
 
 
 def extend(walk: Walk, sequence: Container, added: Items) -> None:

@@ -123,6 +123,7 @@ class FunctionRecreated(Rule):
 
     def _report_waste(self, lifetime: Lifetime) -> None:
         made, use = lifetime.made, lifetime.calls[0]
+        of = f" of `{made.name}`" if definition_of(made) else ""
         if type(made) is not GraphFunction:
             message = f"a new `{made.name}` is built for each `predict`, and each one traces its own function"
             help = "build the model once, and reuse it"
@@ -130,9 +131,7 @@ class FunctionRecreated(Rule):
             message = f"each new instance traces its own `{made.name}`, which is then called only once"
             help = "make the instance once, and reuse it"
         else:
-            message = (
-                f"a new `tf.function` is made for each call of `{made.name}`, so it is traced every time"
-            )
+            message = f"a new `tf.function` is made for each call{of}, so it is traced every time"
             help = "make the `tf.function` once, outside the loop or function, and pass in what changes"
         notes = [(use.site, "its only call")] if use.site != lifetime.place else []
         self.report(lifetime.place, use.context, message, help, notes=notes, traced=definition_of(made))

@@ -98,7 +98,10 @@ def _logging_problem(event: LibraryCall) -> str | None:
         return "whether or not the tensor condition holds"
     # Library layers log their symbolic inputs on purpose, for the shapes.
     is_library_layer = trace is not None and trace.kind == "keras" and trace.call_site is None
-    if any(map(_shows_tensor, event.call.values)) and not is_library_layer:
+    is_complaint = event.call.method not in ("debug", "info", "log") and any(
+        type(each) is Branch for each in context.in_function
+    )
+    if any(map(_shows_tensor, event.call.values)) and not is_library_layer and not is_complaint:
         return "and logs a symbolic tensor instead of its value"
     return None
 

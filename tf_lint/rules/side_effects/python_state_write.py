@@ -100,9 +100,7 @@ class PythonStateWrite(Rule):
             f"`{name}` is updated once, while tracing, not for each {each_run(context)}{outcome}",
             f"make `{name}` a `{tf}.Variable` outside the graph code, "
             f"and update it with `{name}.{update}(...)`",
-            unless=lambda: (
-                context.is_set_up or undoing in self._steps or (is_counter and slot in self._name_sources)
-            ),
+            unless=lambda: context.is_set_up or undoing in self._steps or slot in self._name_sources,
             subject=name,
         )
 
