@@ -16,8 +16,8 @@ from tf_lint.source.file import SourceFile, UnreadableError, read_source
 # These are known from tables and models, even when their source is at hand.
 LIBRARIES = frozenset({"tensorflow", "keras", "tf_keras", "numpy"})
 PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
-# Trees take about a hundred times the memory of their text.
-MOST_CACHED_CHARACTERS = 2_000_000
+# Trees take about twenty times the memory of their text.
+MOST_CACHED_CHARACTERS = 6_000_000
 
 _MENTION = re.compile(r"tensorflow|keras|\btf\s*\.")
 _IMPORT = re.compile(

@@ -142,7 +142,7 @@ def _foreign(walk: Walk, call: Call) -> Value:
 def attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:
     if type(owner) is Instance and owner.role:
         walk.emit(LibraryAttribute(site, walk.context, owner, name))
-    read = ATTRIBUTE_MODELS.get(family_of(owner))
+    read = ATTRIBUTE_MODELS.get(family_of(owner)) or ATTRIBUTE_MODELS.get(getattr(owner, "api", ""))
     if read and (value := read(walk, owner, name, site)):
         return value
     marks = frozenset(mark for mark in owner.marks if type(mark) not in (Varies, Resizes))

@@ -75,6 +75,13 @@ def _variable_method(walk: Walk, call: Call) -> Value:
     return UNKNOWN
 
 
+@attribute_model("tf.Module")
+def _module_variables(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
+    if type(owner) is not Instance or name not in ("variables", "trainable_variables"):
+        return None
+    return walk.sequence(site, "tuple", [Variable(owner.birth)], is_exact=False)
+
+
 @model("tf: TensorSpec")
 def _spec(walk: Walk, call: Call) -> Value:
     dtype = named_dtype(call.get("dtype")) if call.get("dtype") or call.is_open else "float32"

@@ -152,7 +152,7 @@ def repeat(walk: Walk, loop: Loop, stream: Stream, body: Body) -> Flow | None:
 
 
 def _one_pass(walk: Walk, loop: Loop, action: Callable[[], Flow | None]) -> Flow | None:
-    exits = len(walk.frame.side_exits)
+    exits, loop.pass_began = len(walk.frame.side_exits), walk.tick()
     with walk.within(walk.context.inside(loop)):
         flow = action()
     has_other_way = any(each in (Flow.BREAK, Flow.CONTINUE) for each, _ in walk.frame.side_exits[exits:])

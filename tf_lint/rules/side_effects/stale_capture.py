@@ -5,7 +5,7 @@ from collections import defaultdict
 from tf_lint.analysis.context import Invocation, Trace
 from tf_lint.analysis.events import Event, Mutation, Replay, StateRead, Store, TraceEnd
 from tf_lint.analysis.heap import Slot
-from tf_lint.analysis.objects import ITEMS, Array, Container
+from tf_lint.analysis.objects import ITEMS, Array, Container, Instance, Variable
 from tf_lint.analysis.values import TRUE, UNKNOWN, Const
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Report, Rule
@@ -131,6 +131,11 @@ class StaleCapture(Rule):
                 subject=change.site.text,
             )
             return
+        is_rebinding = (
+            type(read.value) is Variable and type(change) is Store and type(change.value) is not Variable
+        )
+        if is_rebinding and type(read.holder) is Instance:
+            return  # TF203 points at the store itself
         name = read.site.text
         self.report(
             read.site,
