@@ -57,7 +57,8 @@ class Inspector:
         self._files.trim()
         file = self._files.wrap(source)
         project = Project(self._files, file, options.roots)
-        if not options.graph_decorators and not project.reaches_tensorflow():
+        may_matter = (file.may_trace or not file.is_test) and project.reaches_tensorflow()
+        if not may_matter and not options.graph_decorators:
             return Inspection((), (), project.dependencies)
         reports, ledger = _walk(file, project, options)
         detections = [Detection(finding_for(each)) for each in reports if each.site.file is file]

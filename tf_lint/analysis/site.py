@@ -17,7 +17,11 @@ if TYPE_CHECKING:
 LONGEST_QUOTE = 60
 
 _ATOMS = ("Name", "Attribute", "Call", "Subscript", "Integer", "Float", "List")
-_TEST_FILE = re.compile(r"test_.*|.*_tests?|tests?|conftest")
+_TEST_FILE = re.compile(r"test_.*|.*_test(s|_lib|_utils?|_base)?|tests?|conftest")
+_TEST = re.compile(
+    r"^(?P<indent>[ \t]*)def (?P<name>test\w*).*\n(?:(?P=indent)[ \t)].*\n|[ \t]*\n)*", re.MULTILINE
+)
+_SIGN_OF_TRACING = re.compile(r"function(\(|$)|\.(map|fit|predict)\(|def (call|train_step)\b", re.MULTILINE)
 _TEST_FOLDERS = {"test", "tests"}
 _TEST_FRAMEWORK = re.compile(r"^\s*(import|from)\s+(pytest|unittest)\b|\btest\.TestCase\b", re.MULTILINE)
 _TENSORFLOW_IMPORT = re.compile(
@@ -39,6 +43,21 @@ class CodeFile:
             return True
         in_test_folder = not _TEST_FOLDERS.isdisjoint(self.path.parent.parts)
         return in_test_folder and bool(_TEST_FRAMEWORK.search(self.source.text))
+
+    @cached_property
+    def may_trace(self) -> bool:
+        return _SIGN_OF_TRACING.search(self.source.text) is not None
+
+    @cached_property
+    def plain_tests(self) -> set[str]:
+        """The names of the tests whose text shows no sign of tracing.
+
+        What raises in one, running it shows.
+        """
+        tests = (
+            [(match["name"], match[0]) for match in _TEST.finditer(self.source.text)] if self.is_test else []
+        )
+        return {name for name, _ in tests} - {name for name, text in tests if _SIGN_OF_TRACING.search(text)}
 
     @cached_property
     def tensorflow_name(self) -> str | None:

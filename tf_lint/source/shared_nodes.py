@@ -26,16 +26,26 @@ _SHARED_CLASSES = {
         *(cst.LeftParen, cst.RightParen, cst.LeftSquareBracket, cst.RightSquareBracket),
     )
 }
+# The commonest of the other nodes. What their constructors check, the grammar has ensured.
+_TRUSTED_CLASSES = (cst.Name, cst.Attribute, cst.Arg, cst.Call, cst.Param, cst.Assign, cst.SimpleString)
 _one_at_a_time = threading.Lock()
 
 
 def parse_module(text: str) -> cst.Module:
     with _one_at_a_time:
         vars(cst).update({name: functools.cache(shared) for name, shared in _SHARED_CLASSES.items()})
+        for trusted in _TRUSTED_CLASSES:
+            type.__setattr__(trusted, "__post_init__", _skip_validation)
         try:
             return cst.parse_module(text)
         finally:
+            for trusted in _TRUSTED_CLASSES:
+                type.__delattr__(trusted, "__post_init__")
             vars(cst).update(_SHARED_CLASSES)
+
+
+def _skip_validation(node: cst.CSTNode) -> None:
+    pass
 
 
 def is_shared(node: cst.CSTNode) -> bool:

@@ -17,15 +17,11 @@ from tf_lint.analysis.walk.interpreter import Interpreter
 from tf_lint.analysis.walk.state import STEP_BUDGET, Handlers, Ledger, Walk
 from tf_lint.analysis.walk.statements import STATEMENTS
 
-_SIGN_OF_TRACING = re.compile(r"function\b(?!\w|[ .,'])|\.map\(|\.fit\(|def (call|train_step)\b")
-
 
 def walk_file(file: CodeFile, project: Project, options: AnalysisOptions, handlers: Handlers) -> Ledger:
     walk = Interpreter(file, project, options, handlers)
     _run_as_program(walk)
-    # What raises in a test's eager code, the test itself shows.
-    if not file.is_test or options.graph_decorators or _SIGN_OF_TRACING.search(file.source.text):
-        Uncalled(walk).run()
+    Uncalled(walk).run()
     return walk.ledger
 
 

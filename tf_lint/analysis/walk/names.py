@@ -46,6 +46,9 @@ def read_name(walk: Walk, node: cst.Name) -> Value:
     scope = scope.owners.get(name, scope)
     while True:
         if (value := scope.slots.get(name)) is not None:
+            if walk.context.trace is None and type(value) is not Lazy and not walk.rebinds_variable:
+                walk.last_slot = scope, name  # the commonest case of all, with nothing to report
+                return value.value if type(value) is Unsettled else value
             return read_slot(walk, scope, name, value, walk.site(node))
         if scope.parent is None:
             break
