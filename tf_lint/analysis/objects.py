@@ -127,6 +127,8 @@ class Variable(HeapObject):
     dtype: str | None = None
     shape: Dims = ANY_SHAPE
     is_keras: bool = False
+    first_name: str = ""
+    """The name that it was first bound to. Any other is an alias."""
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -58,7 +58,7 @@ def apply(walk: Walk, call: Call) -> Value:
     if op.returns == "list":
         return walk.sequence(call.site, "list", [walk.tensor(call.site, call.values)], is_exact=False)
     first = call.first
-    has_extras = any(name.startswith(("return_", "compute_")) for name in call.keywords)
+    has_extras = any(name.startswith(("return", "compute_")) for name in call.keywords)
     if op.returns == "tensors" or has_extras or (call.name in _SOMETIMES_SEVERAL and not is_one(first)):
         return walk.tensor(call.site, call.values, proof=Proof.NEST)
     if op.is_elementwise:

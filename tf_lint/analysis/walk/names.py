@@ -126,6 +126,8 @@ def write_slot(
             note_write(walk, old, value, assignment.statement)
         if is_symbolic(value):
             value = value.marked([Leaked(assignment.statement, walk.context)])
+    if type(value) is Variable and not value.first_name:
+        value.first_name = key
     if type(old) is Variable:
         walk.rebinds_variable.add(holder)
     if is_update:

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable
 
 from tf_lint.analysis import shapes
@@ -11,6 +12,7 @@ from tf_lint.analysis.values import UNKNOWN, Tensor, scalar_kind
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Change, Page, Report, Rule, Suggestion
 
+_FREEZES = re.compile(r"[\w.]+\.(constant|convert_to_tensor|identity|stop_gradient)\((self\.\w+)")
 _SET_UP_METHODS = ("__init__", "build", "__post_init__")
 
 
@@ -115,7 +117,9 @@ def _is_lasting_mistake(event: Store) -> bool:
     if context.trace:
         return event.holder.predates(context.trace)
     if type(event.holder) is Instance:
-        return True
+        return event.assignment.value is None or not _FREEZES.match(event.assignment.value.text)
+    if type(event.old) is Variable and event.old.first_name != event.key:
+        return False
     # Scripts and notebooks reuse names, so at the top level it takes a repeated update to be sure.
     return event.is_update and (invocation is not None or context.innermost(Loop) is not None)
 
