@@ -95,7 +95,8 @@ def _walk(file: CodeFile, project: Project, options: AnalysisOptions) -> tuple[l
     for rule in rules:
         rule.finish()
     distinct: dict[tuple[str, Site], Report] = {}
-    for report in reports:
+    # Rules go through sets of marks, so the order of their reports is not fixed; that of the walk is.
+    for report in sorted(reports, key=lambda each: [region.time for region in each.context.regions]):
         if _stands(report, file, ledger):
             distinct.setdefault((report.rule.code, report.site), report)
     return _most_specific(list(distinct.values())), ledger

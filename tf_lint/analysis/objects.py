@@ -149,6 +149,11 @@ class Function(HeapObject):
         return self.site.part("name") or self.site
 
     @property
+    def parameter_names(self) -> list[str]:
+        params = self.node.params
+        return [each.name.value for each in (*params.posonly_params, *params.params, *params.kwonly_params)]
+
+    @property
     def is_method(self) -> bool:
         return self.owner is not None and self.closure is self.owner.closure
 

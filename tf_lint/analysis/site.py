@@ -133,12 +133,6 @@ class Site:
         targets = [each.target for each in getattr(self.node, "targets", ())]
         return self._kind == "AugAssign" or (len(targets) == 1 and targets[0] is target.node)
 
-    @property
-    def root(self) -> Site:
-        """Of `a.b.c(...).d(...)`, the `a.b` that the chain of calls starts from."""
-        receiver = self.receiver or self
-        return receiver.root if receiver._kind == "Call" and receiver.receiver else receiver
-
     def elements(self) -> list[Site]:
         return [Site(self.file, each.value) for each in getattr(self.node, "elements", ())]
 

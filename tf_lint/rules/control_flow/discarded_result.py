@@ -1,11 +1,10 @@
 from __future__ import annotations
 
-from typing import Literal
-
 from tf_lint.analysis.context import Invocation
 from tf_lint.analysis.events import Discard
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import Dataset
+from tf_lint.analysis.values import Dataset, TensorArray
+from tf_lint.finding import Applicability
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Change, Page, Rule, Suggestion
 
@@ -59,35 +58,46 @@ class DiscardedResult(Rule):
     )
 
     def on_discard(self, event: Discard) -> None:
-        call, context = event.call, event.context
-        is_array = call.name in _ARRAY_WRITES and context.graph is not None
-        is_dataset = type(event.result) is Dataset and call.name.startswith(("Dataset.", "?."))
-        # A notebook shows the value of a cell's last line, and tests build pipelines to see them fail.
-        is_shown = (
-            event.site.file.source.notebook is not None and not context.regions and call.method == "take"
-        )
-        if (
-            not (is_array or is_dataset)
-            or is_shown
-            or (is_dataset and (event.site.file.is_test or context.tolerates_errors))
+        if event.call.name in _ARRAY_WRITES and event.context.graph:
+            self._report_drop(event, "TensorArray", "in a graph, the value is never written", "safe")
+        elif (
+            type(event.result) is Dataset
+            and event.call.name.startswith(("Dataset.", "?."))
+            and not _is_meant(event)
         ):
-            return
-        root = event.site.root
-        name = root.text
-        effect = "in a graph, the value is never written" if is_array else "it has no effect"
+            self._report_drop(event, "Dataset", "it has no effect", "unsafe")
+
+    def _report_drop(self, event: Discard, kind: str, effect: str, applicability: Applicability) -> None:
+        receiver = event.site.receiver or event.site
+        is_named = receiver.is_name or receiver.part("attr") is not None
+        change = Change.before(event.site, f"{receiver.text} = ")
         self.report(
             event.site,
-            context,
-            f"`{call.method}` returns a new {'TensorArray' if is_array else 'Dataset'}, which is dropped: "
-            f"{effect}",
-            f"keep the result: `{name} = {event.site.callee.text}(...)`",
-            fix=_fix(event, root, "safe" if is_array else "unsafe"),
+            event.context,
+            f"`{event.call.method}` returns a new {kind}, which is dropped: {effect}",
+            f"keep the result: `{receiver.text} = {event.site.callee.text}(...)`"
+            if is_named
+            else "keep the result",
+            fix=Suggestion("Keep the result", applicability, [change])
+            if _can_rebind(event, receiver)
+            else None,
         )
 
 
-def _fix(event: Discard, root: Site, applicability: Literal["safe", "unsafe"]) -> Suggestion | None:
-    invocation = event.context.innermost(Invocation)
-    is_local = root.is_name and (invocation is None or root.text in invocation.scope.slots)
-    if not is_local or event.site.is_parenthesized or ".data." in event.site.callee.code:
-        return None
-    return Suggestion("Keep the result", applicability, [Change.before(event.site, f"{root.code} = ")])
+def _is_meant(event: Discard) -> bool:
+    """A notebook shows the value of a cell's last line, and tests build pipelines to see them fail."""
+    file, context = event.site.file, event.context
+    is_shown = file.source.notebook is not None and not context.regions and event.call.method == "take"
+    return is_shown or file.is_test or context.tolerates_errors
+
+
+def _can_rebind(event: Discard, receiver: Site) -> bool:
+    """Rebinding a helper's parameter would hide the finding, and leave its caller with the old object."""
+    if not receiver.is_name or event.site.is_parenthesized:
+        return False
+    invocation, loop = event.context.innermost(Invocation), event.context.graph_loop
+    if invocation is None:
+        return True
+    is_loop_body = loop is not None and loop.kind == "callback" and loop.site == invocation.site
+    is_passed_in = receiver.text in invocation.function.parameter_names and type(event.result) is TensorArray
+    return receiver.text in invocation.scope.slots and (is_loop_body or not is_passed_in)

@@ -75,16 +75,11 @@ class UndefinedOnSomePath(Rule):
 
     def on_unsettled_read(self, event: UnsettledRead) -> None:
         value, name = event.value, event.site.text
+        problem = _PROBLEMS[value.problem]
+        help = f"give `{name}` a value of the same dtype on both sides, or before the `if`"
         if type(value.region) is Loop:
-            problem, help = (
-                "has no value before this loop over a Dataset",
-                f"give `{name}` a start value of the right dtype before the loop",
-            )
-        else:
-            problem, help = (
-                _PROBLEMS[value.problem],
-                f"give `{name}` a value of the same dtype on both sides, or before the `if`",
-            )
+            problem = "has no value before this loop over a Dataset"
+            help = f"give `{name}` a start value of the right dtype before the loop"
         self.report(
             value.site,
             event.context,
@@ -95,9 +90,8 @@ class UndefinedOnSomePath(Rule):
         )
 
     def on_function_end(self, event: FunctionEnd) -> None:
-        exits = [(each, branch) for each in event.returns if (branch := _last_choice(each))]
-        for (first, left), (second, right) in combinations(exits, 2):
-            if not first.context.excludes(second.context) or not (left.on_tensor and right.on_tensor):
+        for first, second in combinations(filter(_is_chosen_by_tensor, event.returns), 2):
+            if not first.context.excludes(second.context):
                 continue
             given, other = (second, first) if is_none(first.value) else (first, second)
             if is_none(other.value) and (
@@ -122,16 +116,9 @@ def _dtype(value: Value) -> str | None:
     return None if type(value) is Container else dtype_of(value)
 
 
-def _last_choice(jump: Jump) -> Branch | None:
-    """The last undecided branch on the way to a return, unless a loop is involved."""
+def _is_chosen_by_tensor(jump: Jump) -> bool:
+    """Whether a tensor condition leads to a return, with no loop around it or Python condition after it."""
     regions = jump.context.in_function
-    branches = [each for each in regions if type(each) is Branch and not each.is_decided]
-    return (
-        branches[-1]
-        if branches
-        and all(
-            each.on_tensor for each in branches[next((i for i, b in enumerate(branches) if b.on_tensor), 0) :]
-        )
-        and not any(type(each) is Loop for each in regions)
-        else None
-    )
+    choices = [each.on_tensor for each in regions if type(each) is Branch and not each.is_decided]
+    is_last = True in choices and all(choices[choices.index(True) :])
+    return is_last and not any(type(each) is Loop for each in regions)

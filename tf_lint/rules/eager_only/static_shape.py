@@ -125,7 +125,7 @@ def _tensor_of(site: Site) -> Site | None:
 def _fix(site: Site, shape_argument: Site | None) -> Suggestion | None:
     attribute, tensor, tf = _attribute_of(site), _tensor_of(site), site.file.tensorflow_name
     is_direct = shape_argument is not None and site in (shape_argument, *shape_argument.elements())
-    if not (attribute and tensor and tf) or (attribute == site and not is_direct):
+    if not (attribute and tensor and tf) or not (is_direct if attribute == site else site.code.endswith("]")):
         return None
     change = Change.replace(attribute, f"{tf}.shape({tensor.code})")
     return Suggestion(f"Use `{tf}.shape`", "safe" if is_direct else "unsafe", [change])

@@ -83,13 +83,10 @@ class Tf1Api(Rule):
 
     def on_old_api(self, event: OldApiUse) -> None:
         context = event.context
-        if (
-            not context.tolerates_errors
-            and not context.is_importing
-            and not any(
-                _VERSION_TEST.search(each.site.text) or each.is_handler for each in context.all(Branch)
-            )
-        ):
+        is_fallback = any(
+            each.is_handler or _VERSION_TEST.search(each.site.text) for each in context.all(Branch)
+        )
+        if not (is_fallback or context.tolerates_errors or context.is_importing):
             self._missing[event.site.file].append(event)
 
     def on_call(self, event: LibraryCall) -> None:
@@ -98,16 +95,10 @@ class Tf1Api(Rule):
         if call.name not in _GRAPH_MODE_ONLY and not is_session_run:
             return
         operand = call.first if is_session_run else call.receiver
-        was_made_in_graph = type(operand) is Tensor and operand.is_v1
-        needs_block = is_session_run or call.method == "eval"
-        if (
-            context.trace
-            or context.is_speculative
-            or was_made_in_graph
-            or (context.block("v1_graph") and not (needs_block and type(operand) is Tensor))
-        ):
-            return
-        if not _GRAPH_MODE.search(event.site.file.source.text):
+        # What counts for a tensor is where it was made, and for a new op where we are.
+        is_in_graph = operand.is_v1 if type(operand) is Tensor else context.block("v1_graph") is not None
+        is_eager = not (is_in_graph or context.trace or context.is_speculative)
+        if is_eager and not _GRAPH_MODE.search(event.site.file.source.text):
             self.report(
                 event.site,
                 context,

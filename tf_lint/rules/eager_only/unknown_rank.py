@@ -64,15 +64,7 @@ class UnknownRank(Rule):
     def on_call(self, event: LibraryCall) -> None:
         call = event.call
         layer = call.receiver if type(call.receiver) is Instance and call.method == "__call__" else None
-        is_layer = (
-            layer is not None
-            and layer.is_layer
-            and (
-                tables.layer_state(layer.api) == "weights"
-                or layer.api in ("keras.Sequential", "keras.layers.Flatten")
-            )
-            and layer.api != "keras.layers.Embedding"
-        )
+        is_layer = layer is not None and _needs_rank(layer.api)
         if event.context.graph is None or not (call.name in NEEDS_RANK or is_layer) or call.given("num"):
             return
         for mark in (call.receiver if call.method == "as_list" else call.first).marks_of(Rankless):
@@ -87,3 +79,8 @@ class UnknownRank(Rule):
                     else f"declare its shape, with `set_shape` or `{mark.site.tf}.ensure_shape`",
                     notes=[(event.site, "the rank is needed here")],
                 )
+
+
+def _needs_rank(layer: str) -> bool:
+    has_weights = tables.layer_state(layer) == "weights" and layer != "keras.layers.Embedding"
+    return has_weights or layer in ("keras.Sequential", "keras.layers.Flatten")

@@ -1,15 +1,11 @@
 from __future__ import annotations
 
-from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import LibraryCall
-from tf_lint.analysis.objects import GraphFunction, Instance, ending_of, leaves
-from tf_lint.analysis.values import NONE, Const, Value, as_str, is_false, is_true
+from tf_lint.analysis.objects import GraphFunction, Instance, leaves
+from tf_lint.analysis.values import NONE
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Report, Rule
-
-_MODEL_FILES = (".keras", ".h5", ".hdf5")
-_FILE_CALLS = ("save", "save_model", "save_weights", "load_model", "ModelCheckpoint")
-_WEIGHT_FILES = (".weights.h5", ".weights.json")
+from tf_lint.rules.setup._keras_paths import keras_path_problem
 
 
 class SavedModelExport(Rule):
@@ -65,14 +61,9 @@ class SavedModelExport(Rule):
             self._check_export(event)
         elif call.name.startswith("Loaded.") and (export := self._untraced.get(call.method)):
             self._report_untraced(export, call.method)
-        elif call.method not in _FILE_CALLS:
-            return
-        elif not (call.is_keras2 or getattr(call.receiver, "is_keras2", False)) and (
-            found := _keras_problem(call)
-        ):
-            self.report(
-                event.site, event.context, f"on Keras 3, {found[0]}: this raises `ValueError`", found[1]
-            )
+        elif found := keras_path_problem(call):
+            problem, help = found
+            self.report(event.site, event.context, f"on Keras 3, {problem}: this raises `ValueError`", help)
 
     def _check_export(self, event: LibraryCall) -> None:
         root, signatures = event.call.first, event.call.given("signatures")
@@ -88,12 +79,7 @@ class SavedModelExport(Rule):
                     message,
                     "give it an `input_signature`, or pass `get_concrete_function(...)`",
                 )
-        if (
-            type(root) is not Instance
-            or root.role not in ("", "Module")
-            or root.has_escaped
-            or event.context.is_speculative
-        ):
+        if type(root) is not Instance or root.role or root.has_escaped or event.context.is_speculative:
             return
         functions = root.graph_functions()
         untraced = [name for name, each in functions.items() if not each.traces and _needs_signature(each)]
@@ -117,56 +103,4 @@ def _needs_signature(function: GraphFunction) -> bool:
         function.has_no_signature
         and parameters is not None
         and any(each not in parameters.defaults for each in parameters.names)
-    )
-
-
-def _keras_problem(call: Call) -> tuple[str, str] | None:
-    """What is wrong, and the remedy."""
-    export = "save to a `.keras` file, or write a SavedModel with `model.export(path)`"
-    if (
-        call.name in ("Model.save", "keras.models.save_model", "?.save")
-        and as_str(call.get("save_format")) == "tf"
-    ):
-        return ('`save_format="tf"` is gone', export) if call.name != "?.save" else None
-    path = call.get("filepath", 1 if call.method == "save_model" else 0)
-    if path is None or "zipped" in call.keywords or call.has_unknown_keywords:
-        return None
-    is_checkpoint = call.name == "keras.callbacks.ModelCheckpoint"
-    only_weights = call.get("save_weights_only") if is_checkpoint else None
-    if call.name == "Model.save_weights" or is_true(only_weights):
-        return (
-            ("weights are saved only to a `.weights.h5` file", "end the path in `.weights.h5`")
-            if _lacks(path, _WEIGHT_FILES)
-            else None
-        )
-    if call.name in ("Model.save", "keras.models.save_model") or (
-        is_checkpoint and (only_weights is None or is_false(only_weights))
-    ):
-        return (
-            (
-                "a model is saved only to a `.keras` or `.h5` file",
-                "end the path in `.keras`" if is_checkpoint else export,
-            )
-            if _lacks(path, _MODEL_FILES)
-            else None
-        )
-    is_unzipped = (
-        "zipped" in call.site.file.source.text or "://" in (as_str(path) or "")
-        if call.name == "keras.models.load_model"
-        else True
-    )
-    if not is_unzipped and _lacks(path, _MODEL_FILES):
-        return (
-            "`load_model` cannot read a SavedModel",
-            "use `tf.saved_model.load`, or `keras.layers.TFSMLayer`",
-        )
-    return None
-
-
-def _lacks(path: Value, endings: tuple[str, ...]) -> bool:
-    known = ending_of(path)
-    return (
-        bool(known)
-        and not known.endswith(endings)
-        and not any(each.endswith(known) for each in endings if type(path) is not Const)
     )

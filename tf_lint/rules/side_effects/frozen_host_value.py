@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from tf_lint.analysis import tables
+from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import (
     Condition,
     GraphCall,
@@ -23,19 +24,10 @@ from tf_lint.analysis.values import (
 )
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Change, Page, Rule, Suggestion
+from tf_lint.rules.side_effects._graph_draws import graph_draw
 from tf_lint.rules.wording import each_run
 
-_REPLACEMENTS = {
-    "numpy.random.uniform": ("uniform", ("minval", "maxval")),
-    "numpy.random.normal": ("normal", ("mean", "stddev")),
-    "numpy.random.random": ("uniform", ()),
-    "numpy.random.rand": ("uniform", ()),
-    "numpy.random.randn": ("normal", ()),
-    "random.random": ("uniform", ()),
-    "random.uniform": ("uniform", ("minval", "maxval")),
-    "random.gauss": ("normal", ("mean", "stddev")),
-}
-_NUMPY_KEYWORDS = {"low": "minval", "high": "maxval", "loc": "mean", "scale": "stddev", "size": "size"}
+_ONLY_PYTHON = ("print", "Logger.", "logging.", "absl.", "str.", "list.", "dict.")
 _LABELS = ("name", "scope", "shared_name", "message")
 
 
@@ -86,18 +78,7 @@ class FrozenHostValue(Rule):
             return
         if call.name.startswith("keras.random.") and tables.op(call.name):
             self._check_keras_seed(event)
-        is_op = tables.op(call.name) is not None or type(call.receiver) in (Variable, TensorArray)
-        if is_op or any(map(is_symbolic, call.values)) or is_symbolic(event.result):
-            is_stateful = "stateless" not in call.name and not call.name.startswith("keras.")
-            used = [
-                each
-                for name, each in call.named()
-                if name not in _LABELS and not (name == "seed" and is_stateful)
-            ]
-            if call.name != "print" and not call.name.startswith(
-                ("Logger.", "logging.", "str.", "list.", "dict.")
-            ):
-                self._feeds(call.receiver, *used)
+        self._feeds(*_computed_with(call, event.result))
 
     def on_operation(self, event: Operation) -> None:
         if any(
@@ -133,7 +114,7 @@ class FrozenHostValue(Rule):
 
     def _report_draw(self, draw: HostValue) -> None:
         site, context, tf = draw.site, draw.context, draw.site.tf
-        replacement = _replacement(draw)
+        replacement = graph_draw(draw)
         if replacement:
             help = f"draw it in the graph with `{replacement}`"
         elif draw.name.startswith(("time", "datetime")):
@@ -169,44 +150,11 @@ class FrozenHostValue(Rule):
             )
 
 
-def _replacement(draw: HostValue) -> str | None:
-    """The same draw from `tf.random`, for the plain calls where that is evident."""
-    arguments = draw.site.arguments()
-    if draw.name not in _REPLACEMENTS or any(each.starred for each in arguments):
-        return None
-    function, names = _REPLACEMENTS[draw.name]
-    start = f"{draw.site.tf}.random.{function}"
-    if draw.name.endswith(("rand", "randn")):
-        return f"{start}([{', '.join(each.value.code for each in arguments)}])"
-    slots = [*names, "size"]
-    given = {}
-    for position, argument in enumerate(arguments):
-        name = (
-            _NUMPY_KEYWORDS.get(argument.keyword.text)
-            if argument.keyword
-            else slots[min(position, len(slots) - 1)]
-        )
-        if name not in slots:
-            return None
-        given[name] = argument.value
-    size = given.pop("size", None)
-    if (
-        size is not None
-        and not size.is_sequence
-        and not size.code.isdigit()
-        and not size.code.endswith(".shape")
-    ):
-        return None
-    shape = (
-        "[]"
-        if size is None
-        else size.code
-        if size.code.endswith(".shape")
-        else f"[{size.code.strip('[]')}]"
-        if size.code.startswith("[")
-        else f"[{size.code}]"
-    )
-    in_order = list(given) == list(names[: len(given)])
-    return (
-        f"{start}({', '.join([shape, *(v.code if in_order else f'{k}={v.code}' for k, v in given.items())])})"
-    )
+def _computed_with(call: Call, result: Value) -> list[Value]:
+    """The arguments that reach the graph, as opposed to naming an op or seeding a stateful one."""
+    is_op = tables.op(call.name) is not None or type(call.receiver) in (Variable, TensorArray)
+    handles_tensors = any(map(is_symbolic, (*call.values, result))) and not call.name.startswith(_ONLY_PYTHON)
+    if not is_op and not handles_tensors:
+        return []
+    ignored = _LABELS if "stateless" in call.name or call.name.startswith("keras.") else (*_LABELS, "seed")
+    return [call.receiver, *(value for name, value in call.named() if name not in ignored)]

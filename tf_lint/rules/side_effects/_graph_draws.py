@@ -1,0 +1,49 @@
+"""Writes a draw from `random` or NumPy as one from `tf.random`, for the plain calls where that is evident."""
+
+from __future__ import annotations
+
+from tf_lint.analysis.marks import HostValue
+from tf_lint.analysis.site import Site
+
+_REPLACEMENTS = {
+    "numpy.random.uniform": ("uniform", ("minval", "maxval")),
+    "numpy.random.normal": ("normal", ("mean", "stddev")),
+    "numpy.random.random": ("uniform", ()),
+    "numpy.random.rand": ("uniform", ()),
+    "numpy.random.randn": ("normal", ()),
+    "random.random": ("uniform", ()),
+    "random.uniform": ("uniform", ("minval", "maxval")),
+    "random.gauss": ("normal", ("mean", "stddev")),
+}
+_NUMPY_KEYWORDS = {"low": "minval", "high": "maxval", "loc": "mean", "scale": "stddev", "size": "size"}
+
+
+def graph_draw(draw: HostValue) -> str | None:
+    arguments = draw.site.arguments()
+    if draw.name not in _REPLACEMENTS or any(each.starred for each in arguments):
+        return None
+    function, names = _REPLACEMENTS[draw.name]
+    callee = f"{draw.site.tf}.random.{function}"
+    if draw.name.endswith(("rand", "randn")):
+        return f"{callee}([{', '.join(each.value.enclosed_code for each in arguments)}])"
+
+    slots = (*names, "size")
+    given = {name: each.value for name, each in zip(slots, arguments, strict=False) if each.keyword is None}
+    given |= {_NUMPY_KEYWORDS.get(each.keyword.text, ""): each.value for each in arguments if each.keyword}
+    if len(given) != len(arguments) or not given.keys() <= set(slots):
+        return None
+    shape = _shape(given.pop("size", None))
+    is_in_order = tuple(given) == names[: len(given)]
+    rest = [value.code if is_in_order else f"{name}={value.code}" for name, value in given.items()]
+    return shape and f"{callee}({', '.join([shape, *rest])})"
+
+
+def _shape(size: Site | None) -> str | None:
+    """NumPy takes a number or a sequence as the size, and TensorFlow only a sequence."""
+    if size is None:
+        return "[]"
+    if size.is_sequence:
+        return f"[{', '.join(each.code for each in size.elements())}]"
+    if size.code.isdigit():
+        return f"[{size.code}]"
+    return size.code if size.code.endswith(".shape") else None
