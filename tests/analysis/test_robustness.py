@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import tf_lint
@@ -16,6 +16,7 @@ def internal_errors(program):
 
 
 @given(PROGRAMS)
+@example(HEADER + "tf.function(lambda: [a for a in ()])()")
 def test_generated_programs_never_crash_the_walk(program):
     assert internal_errors(program) == []
 
@@ -89,6 +90,10 @@ def test_huge_constants_are_not_computed():
             print(size)  # expect: TF101
         """
     )
+
+
+def test_a_string_that_doubles_is_not_built():
+    check("text = 'ab'\n" + "text = f'{text}{text}'\n" * 60)
 
 
 def test_an_exponential_call_graph_ends():

@@ -85,8 +85,10 @@ class Site:
     @property
     def _regenerated(self) -> str:
         """Much quicker than `code`, which needs positions, but it may lose some white space."""
-        bare = self.node.with_changes(lpar=(), rpar=()) if self.is_parenthesized else self.node
-        return self.file.source.tree.code_for_node(bare)
+        text = self.file.source.tree.code_for_node(self.node)
+        for _ in getattr(self.node, "lpar", ())[self._kind in ("Tuple", "GeneratorExp") :]:
+            text = text[1:-1].strip()
+        return text
 
     @property
     def span(self) -> Span:

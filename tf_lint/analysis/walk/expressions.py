@@ -51,7 +51,9 @@ def _formatted_string(walk: Walk, node: cst.FormattedString) -> Value:
             ending = ending + text if (text := as_str(value)) is not None else ""
         elif isinstance(part, cst.FormattedStringText):
             ending += part.value
-    if all(as_str(value) is not None for _, value, _ in parts):
+    if len(ending) > operators.LONGEST_FOLDED_TEXT:
+        ending = ending[-operators.LONGEST_FOLDED_TEXT :]
+    elif all(as_str(value) is not None for _, value, _ in parts):
         return Const(ending, marks=marks_in(value for _, value, _ in parts))
     return operators.formatted(walk, parts, ending)
 

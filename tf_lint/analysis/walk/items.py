@@ -50,6 +50,8 @@ from tf_lint.analysis.walk.attributes import call_method, defines
 from tf_lint.analysis.walk.names import note_write, read_slot
 from tf_lint.analysis.walk.state import LONGEST_EXACT_SEQUENCE, Walk
 
+MOST_KNOWN_KEYS = 256
+
 How = Literal["grow", "shrink", "clear", "set", "update", "reorder"]
 
 
@@ -268,8 +270,9 @@ def note_unknown_mutation(walk: Walk, target: Value, values: tuple[Value, ...], 
 
 
 def put(walk: Walk, container: Container, index: Value, value: Value) -> None:
-    if container.kind == "dict" and type(index) is Const:
-        walk.heap.write(container, (index.value,), value)
+    key = (index.value,) if container.kind == "dict" and type(index) is Const else None
+    if key and (key in container.slots or len(container.slots) < MOST_KNOWN_KEYS):
+        walk.heap.write(container, key, value)
         return
     contents = container.slots.get(ITEMS)
     old = contents if type(contents) is Items else Items((), is_exact=False)

@@ -11,6 +11,7 @@ from tf_lint.analysis.values import Tensor, Value, is_none, scalar_kind
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
 
+MOST_RETURNS = 16
 _PROBLEMS = {
     "unset": "is set on only one side of a tensor condition",
     "none": "is `None` on one side of a tensor condition",
@@ -90,7 +91,7 @@ class UndefinedOnSomePath(Rule):
         )
 
     def on_function_end(self, event: FunctionEnd) -> None:
-        for first, second in combinations(filter(_is_chosen_by_tensor, event.returns), 2):
+        for first, second in combinations(filter(_is_chosen_by_tensor, event.returns[-MOST_RETURNS:]), 2):
             if not first.context.excludes(second.context):
                 continue
             given, other = (second, first) if is_none(first.value) else (first, second)

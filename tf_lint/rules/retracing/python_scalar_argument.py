@@ -83,15 +83,12 @@ class PythonScalarArgument(Rule):
 
     def _compare_literals(self, event: GraphCall, name: str, literal: tuple[Hashable, ...]) -> None:
         seen = self._literals[event.function, name]
-        if literal in seen:
+        if literal in seen or (event.function, name) in self._reported:
             return
         others = [each for each in seen.values() if not each.context.excludes(event.context)]
         seen[literal] = event
         is_text = all(isinstance(each, str) for each in literal)
-        if (
-            len(others) >= (MOST_STRING_MODES if is_text else 1)
-            and (event.function, name) not in self._reported
-        ):
+        if len(others) >= (MOST_STRING_MODES if is_text else 1):
             notes = [(others[0].site, "it has another value here")] if others[0].site != event.site else []
             self._report_argument(event, name, "differs from an earlier call's", notes)
 
