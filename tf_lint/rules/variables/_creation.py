@@ -25,16 +25,12 @@ def new_owner(context: Context, made: Instance | None = None) -> Instance | None
 
 def is_made_once(context: Context) -> bool:
     """Whether a guard makes creation here work. Ask when the walk has ended."""
-    trace, loop = context.innermost(Trace), context.graph_loop
-    if context.block("once"):
-        return True
-    for branch in context.all(Branch):
-        if branch.guard and branch.guard.holds:
-            is_in_graph_loop = loop is not None and loop.time < branch.time and not context.is_lifted
-            is_too_late = trace is not None and not trace.is_first and branch.is_decided
-            if not (branch.is_decided and is_in_graph_loop) and not is_too_late:
-                return True
-    return False
+    trace = context.innermost(Trace)
+    is_later_trace = trace is not None and not trace.is_first
+    return context.block("once") is not None or any(
+        branch.guard and branch.guard.holds and not (is_later_trace and branch.is_decided)
+        for branch in context.all(Branch)
+    )
 
 
 def makes_variable(event: LibraryCall) -> bool:

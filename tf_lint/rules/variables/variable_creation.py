@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from tf_lint.analysis.context import Branch, Context, Loop
 from tf_lint.analysis.events import LibraryCall
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
@@ -14,6 +15,7 @@ class VariableCreation(Rule):
         seen.Raises("ValueError", seen.SECOND_VARIABLE),
         seen.Raises("ValueError", "cannot add new elements of state|could not be lifted out"),
         seen.Raises("TypeError", seen.OUT_OF_SCOPE, "origin"),
+        seen.Raises("ValueError", "is not allowed to be None before the loop"),
     )
     page = Page(
         summary="""
@@ -66,3 +68,25 @@ class VariableCreation(Rule):
             else "make it once, outside the graph code; for scratch values, use a tensor",
             unless=lambda: is_made_once(context),
         )
+        if loop := _loop_around_guard(context):
+            self.report(
+                loop.site,
+                context,
+                "this graph loop makes a variable under a guard in its own body, so what holds the variable "
+                "becomes a loop variable that starts as `None`: this raises",
+                "move the guard above the loop",
+                notes=[(event.site, "the variable is made here")],
+                unless=lambda: not is_made_once(context),
+            )
+
+
+def _loop_around_guard(context: Context) -> Loop | None:
+    """AutoGraph does not look into helpers, so only a loop in the same function counts."""
+    regions = context.in_function
+    guards = [each for each in regions if type(each) is Branch and each.guard and each.is_decided]
+    loops = (each for each in regions if type(each) is Loop and each.in_graph)
+    return (
+        next((each for each in loops if guards and each.time < guards[0].time), None)
+        if context.graph
+        else None
+    )
