@@ -112,7 +112,6 @@ class Loop(Region):
     over_parameter: str | None = None
     """The parameter that it iterates, if only a caller could say whether that is a tensor."""
     pass_began: int = 0
-    is_comprehension: bool = False
     is_surely_python: bool = False
     """A loop over something unknown is walked as a Python loop too, but may be a graph loop."""
 

@@ -17,6 +17,7 @@ _LAYOUT_FIELD = re.compile(
     r".*(whitespace|lines|par$|bracket|brace|colon|comma|equal|operator|header|footer|indent).*|attr|keyword"
 )
 _USE = re.compile(r"[(,)](\w+)\b(?! +fed\b)")
+"""A name before `(`, `,` or `)`, in reversed text: `fed` is `def` backwards."""
 _BLOCK_FIELDS = ("body", "orelse", "handlers", "finalbody", "cases")
 _BLOCKS = {
     *(

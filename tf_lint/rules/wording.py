@@ -16,11 +16,5 @@ def receiver_text(site: Site) -> str:
     return (site.receiver or site).text
 
 
-def arguments_text(site: Site) -> str:
-    """A call's arguments as they are written."""
-    text = site.text[len(site.callee.text) :]
-    return text[1:-1] if text.startswith("(") and text.endswith(")") else "..."
-
-
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

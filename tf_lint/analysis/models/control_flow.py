@@ -144,7 +144,7 @@ def _map_structure(walk: Walk, call: Call) -> Value:
     if call.is_open or len(call.positional) < 2:
         return unmodelled(walk, call)
     samples = [join_all(leaves(each)) for each in call.positional[1:]]
-    with walk.within(walk.context.inside(Loop(walk.tick(), call.site, is_comprehension=True))):
+    with walk.within(walk.context.inside(Loop(walk.tick(), call.site))):
         result = walk.call(call.first, call.passing(*samples))
     if type(result) is Tensor:
         return Tensor(result.trace, proof=Proof.PRESUMED if result.proof is Proof.PRESUMED else Proof.NEST)

@@ -235,7 +235,7 @@ def _map(walk: Walk, call: Call) -> Value:
         result = item if is_none(function) else walk.call(function, call.passing(item, *extra))
         results.append(result if call.name == "map" else item)
 
-    repeat(walk, Loop(walk.tick(), call.site, passes=stream.length, is_comprehension=True), stream, apply)
+    repeat(walk, Loop(walk.tick(), call.site, passes=stream.length), stream, apply)
     return walk.sequence(call.site, "iterator", results, is_exact=False)
 
 
