@@ -7,7 +7,7 @@ import warnings
 from types import FrameType
 from typing import Any
 
-from coverage import CoveragePlugin, FileTracer
+from coverage import Coverage, CoveragePlugin, FileTracer
 
 from runtime_checker.probe import frames
 from runtime_checker.probe.post_import import after_import
@@ -21,7 +21,11 @@ class _GeneratedFile(FileTracer):
 
     def dynamic_source_filename(self, filename: str, frame: FrameType) -> str | None:
         origins = frames.source_map(frame.f_code.co_filename) or {}
-        return next((origin.filename for origin in origins.values()), None)
+        original = next((origin.filename for origin in origins.values()), None)
+        # For a file that it has met before, coverage.py does not apply `source` and `omit` by itself.
+        measuring = Coverage.current()
+        is_measured = original and measuring and measuring._check_include_omit_etc(original, frame)
+        return original if is_measured else None
 
     def line_number_range(self, frame: FrameType) -> tuple[int, int]:
         origin = (frames.source_map(frame.f_code.co_filename) or {}).get(frame.f_lineno)

@@ -199,8 +199,9 @@ def _convert(original: Original) -> Original:
         if getattr(entity, "__globals__", None) is globals():
             return internals.as_converted(entity)
         converted = original(entity, *args, **kwargs)
-        if frames.source_map(converted.__code__.co_filename) is None:
-            frames.add_source_map(converted.__code__.co_filename, internals.source_map_of(converted))
+        generated = converted.__code__.co_filename
+        if frames.source_map(generated) is None:
+            frames.add_source_map(generated, internals.source_map_of(converted, entity))
         _notify("on_conversion", converted)
         return converted
 

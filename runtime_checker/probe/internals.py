@@ -82,6 +82,7 @@ _make_context = _private(f"{_POLYMORPHIC}.function_context:make_function_context
 _types = _private("core.function.trace_type.default_types")
 _eager_context = _private("python.eager.context")
 _traceback_utils = _private("python.util.traceback_utils")
+_source_lines = _private("python.util.tf_inspect:getsourcelines")
 _EagerTensor = _private("python.framework.ops:EagerTensor")
 _OWN_FILES = [
     os.path.join(frames.OWN_FOLDER, "probe", name) for name in ("hooks.py", "bootstrap/call_in_module.py")
@@ -125,6 +126,8 @@ def is_decorated_method(layer: object) -> bool:
 def plain_callable(function: Any) -> Callable[..., Any]:
     """The Python behind a `tf.function`, free of AutoGraph and holding its instance strongly."""
     for layer in layers_of(function.python_function):
+        if is_tf_function(layer) and layer is not function.python_function:
+            break  # A partial or a decorator of the user's lies around it, and must stay.
         if is_decorated_method(layer) and layer.__self__.target is not None:
             return types.MethodType(layer.__func__, layer.__self__.target)
     plain: Callable[..., Any] = function.python_function
@@ -258,9 +261,13 @@ def weak_reference(trace_type: Any) -> Callable[[], object] | None:
     return trace_type._ref if isinstance(trace_type, _types.Weakref) else None
 
 
-def source_map_of(converted: Any) -> dict[int, Place]:
+def source_map_of(converted: Any, original: Any) -> dict[int, Place]:
+    shift = 0
+    if hasattr(original, "__wrapped__"):
+        # AutoGraph numbers the lines of a `functools.wraps` wrapper from the function that it wraps.
+        shift = original.__code__.co_firstlineno - _source_lines(original)[1]
     return {
-        generated.lineno: Place(origin.loc.filename, origin.loc.lineno)
+        generated.lineno: Place(origin.loc.filename, origin.loc.lineno + shift)
         for generated, origin in converted.ag_source_map.items()
     }
 

@@ -156,6 +156,28 @@ def test_methods_signatures_and_variable_arguments_are_replayed_as_called(bench)
     assert "XLA recompiles for each new one, though the trace count does not show it" in note
 
 
+def test_a_wrapper_around_a_method_and_a_nested_signature_are_replayed_as_called(bench):
+    seen = bench("""
+        import collections, functools
+        Pair = collections.namedtuple("Pair", "x y")
+        row = tf.TensorSpec([None])
+
+        class Scaler(tf.Module):
+            @tf.function
+            def scale(self, factor, x):
+                return factor * x
+
+        @tf.function(input_signature=[(row, Pair(row, [row]))])
+        def nested(batch):
+            return batch[0] * batch[1].x * batch[1].y[0] * tf.ones([])
+
+        scaler = Scaler()
+        tf.function(functools.partial(scaler.scale, 2.0))(tf.ones([2]))
+        nested((np.ones(2), Pair(np.ones(2), [np.ones(2)])))
+    """)
+    assert agreement(seen.functions["Scaler.scale"]) == agreement(seen.functions["nested"]) == [True] * 3
+
+
 def test_work_that_the_graph_skips_is_reported(bench):
     seen = bench("""
         @tf.function

@@ -62,6 +62,28 @@ CASES = {
         outer(), outer(), outer()
         """,
     ),
+    "runs once, in a decorator's wrapper": (
+        e.RunsOnce(),
+        """
+        import functools
+
+        def logged(function):
+            @functools.wraps(function)
+            def wrapper():
+                print("calling")  # confirmed: ran once in 2 calls
+                return function()
+
+            return wrapper
+
+        @tf.function
+        @logged
+        def step():
+            if False:
+                print("never")  # not-reached
+
+        step(), step()
+        """,
+    ),
     "runs once, on the threads of replicas": (
         e.RunsOnce(),
         TWO_CPUS

@@ -6,7 +6,18 @@ import re
 import sys
 
 MODEL = """\
+import functools
+
+import omitted
 import tensorflow as tf
+
+
+def logged(function):
+    @functools.wraps(function)
+    def wrapper(x):
+        return function(x)
+
+    return wrapper
 
 
 def shift(x, up):
@@ -29,8 +40,9 @@ def unused(x):
     return x  # missed
 
 
+@logged
 def double(x):
-    return x * 2
+    return omitted.same(x) * 2
 
 
 count(tf.constant(1))
@@ -134,9 +146,18 @@ def test_until_used_the_pytest_plugin_imports_nothing_heavy(project):
 
 def test_coverage_sees_inside_tf_function_and_combines_with_other_processes(project):
     project.write("model.py", MODEL)
+    project.write("omitted.py", "def same(x):\n    return x\n")
     project.write("partial.py", "import sys\nsys.modules['tensorflow'] = None\nimport model")
     project.write(
-        ".coveragerc", "[run]\nplugins = runtime_checker.coverage_plugin\nparallel = true\ncore = ctrace\n"
+        ".coveragerc",
+        """
+        [run]
+        plugins = runtime_checker.coverage_plugin
+        parallel = true
+        core = ctrace
+        source = .
+        omit = omitted.py
+        """,
     )
 
     def coverage(*arguments):
@@ -147,5 +168,7 @@ def test_coverage_sees_inside_tf_function_and_combines_with_other_processes(proj
     coverage("run", "model.py")
     coverage("run", "partial.py")
     assert coverage("combine").returncode == 0
-    missing = json.loads(coverage("json", "-o", "-").stdout)["files"]["model.py"]["missing_lines"]
+    files = json.loads(coverage("json", "-o", "-").stdout)["files"]
+    assert set(files) == {"model.py", "partial.py"}
+    missing = files["model.py"]["missing_lines"]
     assert missing == [row for row, line in enumerate(MODEL.split("\n"), 1) if "# missed" in line]

@@ -31,14 +31,7 @@ class Call:
         return Call(*tf.nest.map_structure(lambda leaf: leaf, (self.args, self.kwargs)))
 
     def describe(self) -> str:
-        return ", ".join(
-            describe_tensor(leaf)
-            if isinstance(leaf, (tf.Tensor, tf.Variable))
-            else brief(leaf)
-            if isinstance(leaf, (bool, int, float, str, type(None)))
-            else type(leaf).__name__
-            for leaf in self.leaves()
-        )
+        return ", ".join(map(_describe, self.leaves()))
 
 
 @dataclass
@@ -70,6 +63,12 @@ class Subject:
         return Call(*tf.nest.map_structure(_as_tensor, (call.args, call.kwargs)))
 
 
+def _describe(leaf: Any) -> str:
+    if isinstance(leaf, (tf.Tensor, tf.Variable)):
+        return describe_tensor(leaf)
+    return brief(leaf) if isinstance(leaf, (bool, int, float, str, type(None))) else type(leaf).__name__
+
+
 def _is_array(value: object) -> bool:
     return type(value).__module__ == "numpy" and hasattr(value, "shape")
 
@@ -83,7 +82,10 @@ def _fit(spec: Any, value: Any) -> Any:
         return tf.convert_to_tensor(value, spec.dtype)
     if isinstance(spec, dict):
         return {key: _fit(spec[key], value[key]) for key in spec}
-    return tf.nest.map_structure(_as_tensor, value)
+    if isinstance(spec, (list, tuple)):
+        parts = list(map(_fit, spec, value))
+        return type(spec)(*parts) if hasattr(spec, "_fields") else type(spec)(parts)
+    return value
 
 
 class Runner:
