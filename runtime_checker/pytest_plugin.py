@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from runtime_checker.wording import times
+
 if TYPE_CHECKING:
     from runtime_checker.record import FunctionRecord
 
@@ -58,14 +60,14 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
 def _complaint(function: FunctionRecord, budget: int) -> Iterator[str]:
     from runtime_checker import reasons
 
-    times = "once" if function.budget_used == 1 else f"{function.budget_used} times"
-    yield f"`{function.definition.name}` was traced {times}, and max_traces is {budget}"
+    yield f"`{function.definition.name}` was traced {times(function.budget_used)}, and max_traces is {budget}"
     for trace in function.retraces[:_RETRACES_SHOWN]:
         caller = "".join(f"{place.filename}:{place.line}: " for place in trace.callers[:1])
         yield f"  {caller}{reasons.reason(trace)}"
     if len(function.retraces) > _RETRACES_SHOWN:
         yield f"  and {len(function.retraces) - _RETRACES_SHOWN} more"
-    yield from (f"  help: {remedy}" for remedy in reasons.remedies(function.retraces))
+    for remedy in reasons.remedies(function.retraces, function.definition.kind):
+        yield f"  help: {remedy}"
 
 
 class Mode:

@@ -10,6 +10,8 @@ _PREAMBLE = re.compile(
 )
 _CLUTTER = re.compile(r"\{\{(?:function_)?node [^}]*\}\} ?|\[_XlaMustCompile=[^\]]*\]| \[Op:\w+\].*|!!! ?")
 _NO_XLA_KERNEL = re.compile(r"No registered '(\w+)' OpKernel for XLA")
+# These ops are the graph's own edges, so their names mean nothing to the user.
+_EDGES = {"_Arg": "an argument of this type", "_Retval": "a result of this type"}
 _LENGTH = 200
 
 
@@ -18,9 +20,13 @@ def refused_op(message: str) -> str | None:
     return match[1] if match else None
 
 
+def refusal(op: str) -> str:
+    return f"cannot compile {_EDGES.get(op, f'the {op} op')}"
+
+
 def gist(message: str) -> str:
     if op := refused_op(message):
-        return f"XLA cannot compile the {op} op"
+        return f"XLA {refusal(op)}"
     lines = (line.strip() for line in message.splitlines())
     first = next((line for line in lines if line and not _PREAMBLE.match(line)), "")
     sentence = re.split(r"(?<=[^.\s]{2})\.\s+(?=[A-Z])", _CLUTTER.sub("", first))[0].rstrip(". ")

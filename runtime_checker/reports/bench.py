@@ -10,6 +10,7 @@ from rich.text import Text
 
 from runtime_checker.benchmarking import benchmarks, missing_functions
 from runtime_checker.probe.events import Benchmarked, Timing
+from runtime_checker.probe.messages import refusal
 from runtime_checker.reports import common
 from runtime_checker.reports.common import duration, labelled
 from runtime_checker.running.session import Run
@@ -63,39 +64,41 @@ def _table(benchmark: Benchmarked, ran: list[Timing], bar: str) -> list[str]:
 
 def _compile_ms(timing: Timing) -> float:
     """What the first call took beyond tracing and running."""
-    return (
-        max(0.0, timing.first_call_ms - timing.tracing_ms - timing.median_ms)
-        if timing.mode != "eager"
-        else 0.0
-    )
+    if timing.mode == "eager":
+        return 0.0
+    return max(0.0, timing.first_call_ms - timing.tracing_ms - timing.median_ms)
 
 
 def _speed(gain: Speedup | None) -> str:
     if gain is None:
         return ""
     baseline = _NAMES[gain.baseline]
+    if gain.outcome == "disagrees":
+        return "not shown: the results differ"
     if gain.ratio is None:
-        return (
-            "not shown: the results differ"
-            if gain.outcome == "disagrees"
-            else f"same as {baseline}, within noise"
-        )
+        return f"same as {baseline}, within noise"
     if gain.outcome == "slower":
         return f"{1 / gain.ratio:.2f}x slower than {baseline}"
-    return f"{gain.ratio:.2f}x faster than {baseline}; breaks even after {gain.break_even:,} calls"
+    return f"{gain.ratio:.2f}x faster than {baseline}; breaks even after {_break_even(gain)}"
+
+
+def _break_even(gain: Speedup) -> str:
+    return "1 call" if gain.break_even == 1 else f"{gain.break_even:,} calls"
 
 
 def _error(run: Run, timing: Timing) -> str | None:
     if timing.error is None:
         return None
     at = f" at {run.sources.label(timing.place)}" if timing.place else ""
-    return f"cannot compile the {timing.op} op{at}" if timing.op else f"failed{at}: {timing.error}"
+    return f"{refusal(timing.op)}{at}" if timing.op else f"failed{at}: {timing.error}"
 
 
 def _advice(benchmark: Benchmarked) -> str | None:
     timings = {timing.mode: timing for timing in benchmark.timings}
     if "xla" not in timings or "graph" not in timings or timings["graph"].error:
         return None
+    if timings["graph"].agrees is False:
+        return "the graph's results differ from eager code's: mend that first, with `tf-lint verify`"
     gain = speedup(benchmark, timings["xla"])
     graphs = [timing.median_ms for timing in benchmark.timings[1:] if timing.error is None]
     if 0 < benchmark.timings[0].median_ms * (1 + benchmark.noise) < min(graphs):
@@ -104,7 +107,7 @@ def _advice(benchmark: Benchmarked) -> str | None:
         return "leave jit_compile off: XLA cannot run this function"
     if gain.outcome == "faster":
         unchecked = "" if timings["xla"].agrees else ", though its results could not be checked"
-        return f"jit_compile=True pays in runs of more than {gain.break_even:,} calls{unchecked}"
+        return f"jit_compile=True pays in runs of more than {_break_even(gain)}{unchecked}"
     why = {
         "disagrees": "its results differ from eager code's",
         "slower": "it is slower",

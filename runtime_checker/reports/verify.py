@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, get_args
 
 from click import style
 
@@ -15,9 +15,9 @@ from runtime_checker.record import FunctionRecord
 from runtime_checker.reports import common
 from runtime_checker.reports.common import labelled
 from runtime_checker.running.session import Run
-from runtime_checker.verdicts.claims import times
-from runtime_checker.verdicts.judging import Verdict
+from runtime_checker.verdicts.judging import Outcome, Verdict
 from runtime_checker.verification import Verification
+from runtime_checker.wording import times
 from tf_lint.report.escaping import printable
 from tf_lint.report.json_formats import dump, finding_to_json
 from tf_lint.report.summary import counted
@@ -66,9 +66,8 @@ def _table(verification: Verification) -> list[str]:
     table = common.new_table("Function", "Defined at", ">Calls", ">Traces", ">Tracing", "Device", "")
     for function in verification.functions:
         is_callback = function.definition.kind == "tf.data"
-        expected = Counter(
-            reasons.why_expected(each) for each in function.traces if each not in function.retraces
-        )
+        retraces = {trace.id for trace in function.retraces}
+        expected = Counter(reasons.why_expected(each) for each in function.traces if each.id not in retraces)
         remarks = ["traced by tf.data"] if is_callback else []
         remarks += [counted(len(function.retraces), "retrace")] if function.retraces else []
         remarks += [f"{count} {why}" for why, count in expected.items() if why]
@@ -92,23 +91,20 @@ def _retraces(verification: Verification, function: FunctionRecord) -> Iterator[
     predicted = frozenset().union(*(verdict.retraces for verdict in verification.verdicts))
     surprises = [trace for trace in retraces if trace.id not in predicted]
     lost = common.duration(sum(trace.seconds for trace in retraces) * 1000)
-    aside = (
-        ""
-        if not surprises
-        else "; no rule predicted " + ("this" if len(surprises) == len(retraces) else "some of this")
+    heading = (
+        f"`{printable(function.definition.name)}` was retraced {times(len(retraces))}, which took {lost}"
     )
-    name = printable(function.definition.name)
-    heading = f"`{name}` was retraced {times(len(retraces))}, which took {lost}{aside}"
+    if surprises:
+        heading += f"; no rule predicted {'this' if len(surprises) == len(retraces) else 'some of this'}"
     yield style(heading, bold=True)
-    lines = Counter(
-        _retrace_line(verification.run, trace)
-        for trace in (*surprises, *(t for t in retraces if t.id in predicted))
-    )
+    surprises_first = sorted(retraces, key=lambda trace: trace.id in predicted)
+    lines = Counter(_retrace_line(verification.run, trace) for trace in surprises_first)
     shown = list(lines.items())[:_RETRACES_SHOWN]
     yield from (f"  {line}{f' ({count} times)' if count > 1 else ''}" for line, count in shown)
     if hidden := len(retraces) - sum(count for _, count in shown):
         yield f"  and {hidden} more"
-    yield from (f"  {labelled('help', remedy)}" for remedy in reasons.remedies(surprises))
+    for remedy in reasons.remedies(surprises, function.definition.kind):
+        yield f"  {labelled('help', remedy)}"
 
 
 def _retrace_line(run: Run, trace: Traced) -> str:
@@ -140,13 +136,7 @@ def _closing(verification: Verification) -> Iterator[str]:
 
 def _summary(verdicts: Sequence[Verdict], version: str | None, devices: Sequence[str]) -> str:
     outcomes = Counter(verdict.outcome for verdict in verdicts)
-    order = ("confirmed", "not-reproduced", "not-reached")
-    parts = [
-        f"{count} {outcome.replace('-', ' ')}"
-        for outcome in order
-        for key, count in outcomes.items()
-        if key == outcome
-    ]
+    parts = [f"{outcomes[each]} {each.replace('-', ' ')}" for each in get_args(Outcome) if outcomes[each]]
     findings = f"{counted(len(verdicts), 'finding')}: {', '.join(parts)}." if verdicts else "No findings."
     where = f", on {', '.join(devices)}" if devices else ""
     return style(findings, bold=True) + (
@@ -193,7 +183,7 @@ def _function_json(verification: Verification, function: FunctionRecord) -> dict
             }
             for trace in function.retraces
         ],
-        "help": reasons.remedies(function.retraces),
+        "help": reasons.remedies(function.retraces, function.definition.kind),
         "over_budget": function in verification.over_budget,
         "devices": function.devices,
         **{what: _insides(run, function, what) for what in run.plan.show},

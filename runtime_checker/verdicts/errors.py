@@ -8,8 +8,9 @@ from collections.abc import Callable
 
 from runtime_checker.probe.events import Raised
 from runtime_checker.probe.messages import gist
-from runtime_checker.verdicts.claims import Trial, last_name
+from runtime_checker.verdicts.claims import last_name
 from runtime_checker.verdicts.syntax import all_lines, header_lines
+from runtime_checker.verdicts.trial import Trial
 from tf_lint.rules.evidence import OutsideStrategy, Raises, RaisesWhileTracing, Where
 
 

@@ -11,8 +11,10 @@ from runtime_checker.probe.events import Raised
 from runtime_checker.record import Record
 from runtime_checker.sources import Sources
 from runtime_checker.verdicts import effects, errors, repetition
-from runtime_checker.verdicts.claims import Claim, Trial, times
+from runtime_checker.verdicts.claims import Claim
 from runtime_checker.verdicts.syntax import Statement
+from runtime_checker.verdicts.trial import Trial
+from runtime_checker.wording import times
 from tf_lint.finding import Finding
 from tf_lint.rules import evidence
 
@@ -80,9 +82,8 @@ def _unconfirmed(trial: Trial) -> Verdict:
             return Verdict(
                 finding, "not-reproduced", f"something else failed: {errors.describe(error, trial)}"
             )
-    ran = times(sum(trial.hits[trace.id] for trace in trial.traces))
-    runs = trial.record.runs(trace.id for trace in trial.traces)
-    if trial.traces and evidence.RunsOnce() in claim.evidence and runs <= len(trial.traces):
+    if trial.traces and evidence.RunsOnce() in claim.evidence and trial.graph_runs <= len(trial.traces):
+        ran = times(trial.hits_while_tracing)
         observed = f"this line ran {ran}, but no graph ran twice, so there was no call for it to miss"
         return Verdict(
             finding, "not-reproduced", observed, "call the function twice with arguments of one type"
@@ -114,7 +115,20 @@ def _example_call(entry: Statement) -> str:
     ]
     function = next((each for each in scopes if isinstance(each, ast.FunctionDef)), entry.function)
     assert function is not None
-    owners = [f"{each.name}(...)." for each in scopes[: scopes.index(function)]] if function in scopes else []
-    names = [argument.arg for argument in (*function.args.posonlyargs, *function.args.args)]
-    required = names[bool(owners) : len(names) - len(function.args.defaults)]
-    return f"{''.join(owners)}{function.name}({', '.join(f'<{name}>' for name in required)})"
+    classes = [each.name for each in scopes[: scopes.index(function)]] if function in scopes else []
+    decorators = set(map(ast.unparse, function.decorator_list))
+    if classes and decorators.isdisjoint({"staticmethod", "classmethod"}):
+        classes[-1] += "(...)"
+    is_bound = bool(classes) and "staticmethod" not in decorators
+    return f"{'.'.join([*classes, function.name])}({', '.join(_placeholders(function.args, is_bound))})"
+
+
+def _placeholders(parameters: ast.arguments, is_bound: bool) -> list[str]:
+    """One for each argument that a call must give."""
+    positional = [f"<{each.arg}>" for each in (*parameters.posonlyargs, *parameters.args)]
+    keywords = [
+        f"{each.arg}=<{each.arg}>"
+        for each, default in zip(parameters.kwonlyargs, parameters.kw_defaults, strict=True)
+        if default is None
+    ]
+    return positional[is_bound : len(positional) - len(parameters.defaults)] + keywords

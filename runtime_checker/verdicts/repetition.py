@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from runtime_checker import reasons
 from runtime_checker.probe.events import Traced, passes_key
 from runtime_checker.record import FunctionRecord
-from runtime_checker.verdicts.claims import Trial, times
 from runtime_checker.verdicts.syntax import header_lines
+from runtime_checker.verdicts.trial import Trial
+from runtime_checker.wording import times
 from tf_lint.report.summary import counted
 from tf_lint.rules.evidence import Evidence, Recreated, RepeatsEachPass, Retraced, RunsOnce
 
@@ -16,13 +17,14 @@ _FEW_CALLS = 4
 
 
 def runs_once(kind: RunsOnce, trial: Trial) -> str | None:
-    record = trial.record
-    ran = times(sum(trial.hits[trace.id] for trace in trial.traces))
+    ran = times(trial.hits_while_tracing)
     if not kind.in_control_flow:
-        if any(record.runs([trace.id]) > 1 for trace in trial.traces):
-            calls = counted(record.runs(trace.id for trace in trial.traces), "call")
+        most_runs = max((trial.record.runs([trace.id]) for trace in trial.traces), default=0)
+        if most_runs > 1 and trial.hits_while_tracing < trial.graph_runs:
             aside = " of the graph, besides its eager runs" if None in trial.hits else ""
-            return f"this line ran {ran} in {calls}{aside}"
+            return f"this line ran {ran} in {trial.graph_runs} calls{aside}"
+        if most_runs > 1:  # "3 times in 3 calls" would read as if nothing were wrong.
+            return f"this line ran {ran} while tracing, and one graph then served {most_runs} calls"
         for callback in filter(None, (trial.data_callback(trace.id) for trace in trial.traces)):
             return f"this line ran {ran}, while tf.data traced `{callback.name}`, and not for each element"
     for fact in trial.facts("in-subgraph"):

@@ -76,8 +76,13 @@ def test_a_refusal_names_the_op_and_the_line_and_spares_the_other_modes(bench):
             doubled = x * 2
             return tf.strings.as_string(doubled)
 
-        label(tf.constant([1, 2]))
+        @tf.function
+        def name():
+            return tf.constant("text")
+
+        label(tf.constant([1, 2])), name()
     """)
+    assert seen.functions["name"]["modes"]["xla"]["error"].startswith("cannot compile a result of this type")
     assert agreement(seen.functions["label"]) == [True, True, "error"]
     error = seen.functions["label"]["modes"]["xla"]["error"]
     assert error.startswith("cannot compile the AsString op at ") and error.endswith("program.py:5")
@@ -99,6 +104,7 @@ def test_no_speed_up_is_shown_for_a_mode_that_disagrees(bench):
         empty_under_xla(tf.ones([3])), frozen(tf.ones([]))
     """)
     assert agreement(seen.functions["frozen"]) == [True, False, False]
+    assert seen.functions["frozen"]["verdict"].startswith("the graph's results differ")
     xla = seen.functions["empty_under_xla"]["modes"]["xla"]
     if tensorflow_version(seen.run).startswith("2.15."):
         pytest.skip("this TensorFlow refuses the array instead")

@@ -6,6 +6,7 @@ import pytest
 
 from runtime_checker import reasons
 from runtime_checker.probe import events
+from runtime_checker.reports.common import tensorflow_version
 from tests.runtime.harness import TWO_CPUS
 
 TALLY = """
@@ -260,6 +261,19 @@ def test_each_retrace_says_what_changed_and_who_called(observe):
         (retrace,) = function.retraces
         assert reasons.reason(retrace) == reason
         assert retrace.callers[0].line == function.definition.place.line + 3
+
+
+def test_the_help_for_a_keras_step_is_about_its_batches(observe):
+    seen = observe("""
+        net = keras.Sequential([keras.Input([2]), keras.layers.Dense(1)])
+        net.compile("sgd", "mse")
+        net.fit(np.ones((6, 2)), np.ones((6, 1)), batch_size=4, verbose=0)
+    """).succeeded()
+    step = seen.function("Sequential.train_step")
+    if tensorflow_version(seen.run).startswith("2.15."):
+        pytest.skip("this is about the steps of Keras 3")
+    (remedy,) = reasons.remedies(step.retraces, step.definition.kind)
+    assert "drop_remainder=True" in remedy
 
 
 def test_a_retrace_is_compared_with_the_closest_earlier_trace(observe):

@@ -44,6 +44,17 @@ CASES = {
         retraced(1), retraced(2), eager(), eager()
         """,
     ),
+    "runs once, but as often as the graph": (
+        e.RunsOnce(),
+        """
+        @tf.function
+        def step():
+            for n in range(2):
+                print(n)  # confirmed: ran twice while tracing, and one graph then served 2 calls
+
+        step(), step()
+        """,
+    ),
     "runs once, behind a create-once guard or in a nested function": (
         e.RunsOnce(),
         """
@@ -542,20 +553,29 @@ def test_a_retrace_for_another_parameter_confirms_nothing(tmp_path):
     ]
 
 
-def test_advice_says_how_to_reach_a_function(tmp_path):
+@pytest.mark.parametrize(
+    ("decorator", "parameters", "call"),
+    [
+        ("", "self, batch, rate, verbose=False", "Model(...).step(<batch>, <rate>)"),
+        ("@classmethod", "cls, batch, *, rate, verbose=False", "Model.step(<batch>, rate=<rate>)"),
+        ("@staticmethod", "batch", "Model.step(<batch>)"),
+    ],
+)
+def test_advice_says_how_to_reach_a_function(tmp_path, decorator, parameters, call):
     path = write_program(
         tmp_path,
-        """
+        f"""
         def helper(x):
             print(x)
         class Model:
+            {decorator}
             @tf.function
-            def step(self, batch, rate, verbose=False):
+            def step({parameters}):
                 helper(batch)
         """,
     )
-    (verdict,) = observed(path, [(claim(path, 3, traced=6), [e.RunsOnce()])]).verification.verdicts
-    assert verdict.advice == "call it with real arguments: --call 'Model(...).step(<batch>, <rate>)'"
+    (verdict,) = observed(path, [(claim(path, 3, traced=7), [e.RunsOnce()])]).verification.verdicts
+    assert verdict.advice == f"call it with real arguments: --call '{call}'"
 
 
 def test_watching_runs_none_of_the_programs_properties(tmp_path):
