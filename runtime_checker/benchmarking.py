@@ -32,8 +32,8 @@ def missing_functions(run: Run) -> list[str]:
 
 
 def _why_nothing(run: Run) -> str:
-    for fault in run.record.all(ProbeFailed):
-        return f"measuring failed ({fault.message})"
+    if faults := run.record.all(ProbeFailed):
+        return f"measuring failed ({faults[0].message})"
     if run.ending.stopped in ("timeout", "interrupt"):
         return "the program was stopped first"
     known = [each for each in run.record.definitions.values() if each.kind == "keras" or not each.library]

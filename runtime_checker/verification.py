@@ -53,7 +53,9 @@ class Verification:
     @property
     def not_finite(self) -> NotFinite | None:
         """The first NaN or infinity, if `--check-numerics` found one."""
-        for error in self.run.record.all(Raised) if self.run.plan.check_numerics else ():
+        if not self.run.plan.check_numerics:
+            return None
+        for error in self.run.record.all(Raised):
             if match := _NOT_FINITE.search(error.message):
                 had = _HAD.search(error.message)
                 return NotFinite(

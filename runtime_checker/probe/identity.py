@@ -47,9 +47,9 @@ def _definition(body: Any) -> tuple[str, Place]:
         return f"{type(body).__name__}.__call__", _definition(body_of_call)[1]
     name = getattr(body, "__qualname__", body.__name__).rpartition("<locals>.")[2]
     code = getattr(body, "__code__", None)
-    return name, frames.original_place(code.co_filename, code.co_firstlineno) if code else Place(
-        "<built-in>", 0
-    )
+    if code is None:
+        return name, Place("<built-in>", 0)
+    return name, frames.original_place(code.co_filename, code.co_firstlineno)
 
 
 def _column(body: Any) -> int:

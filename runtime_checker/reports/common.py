@@ -72,7 +72,8 @@ def failure(run: Run) -> str | None:
         if status > 0
         else f"was killed by a signal: {signal.strsignal(-status)}"
     )
-    for error in [each for each in run.record.all(events.Raised) if each.uncaught and each.types][-1:]:
+    if uncaught := [each for each in run.record.all(events.Raised) if each.uncaught and each.types]:
+        error = uncaught[-1]
         at = "".join(f" at {run.sources.label(place)}" for place in error.stack[:1])
         how = f"raised {error.types[0]}{at}: {gist(error.message)}".removesuffix(": ")
     return f"the program {how}"

@@ -151,10 +151,10 @@ def _remove_generated_files(record: Record) -> None:
 
 
 def _require_probe(record: Record, stopped: Stop | None, status: int) -> None:
-    for refusal in record.all(events.CannotRun):
-        raise CannotRunError(refusal.message)
-    for missing in () if record.all(events.Hooked) else record.all(events.TensorFlowMissing):
-        raise no_tensorflow(missing.python)
+    if refusals := record.all(events.CannotRun):
+        raise CannotRunError(refusals[0].message)
+    if (missing := record.all(events.TensorFlowMissing)) and not record.all(events.Hooked):
+        raise no_tensorflow(missing[0].python)
     if not record.all(events.Started) and stopped is None:
         raise CannotRunError(
             f"the command ended with status {status}, and no Python process loaded the observer. "

@@ -210,6 +210,14 @@ def test_how_the_program_ended(project, source, status, expected):
     assert result.returncode == status and expected in result.stdout
 
 
+def test_an_option_after_the_script_gets_a_warning(project):
+    project.write("main.py", "")
+    result = project.run("verify", "main.py", "--call=step()", "--device", "cpu")
+    assert (
+        result.stderr == "warning: --call follows the script, so it goes to the script and not to tf-lint\n"
+    )
+
+
 def test_the_users_own_sitecustomize_still_runs(project):
     project.write("site/sitecustomize.py", "print('theirs')")
     project.write("main.py", "import sys\nprint([entry for entry in sys.path if 'bootstrap' in entry])")
@@ -229,6 +237,7 @@ def test_the_users_own_sitecustomize_still_runs(project):
         (["verify", "--timeout", "nan", "main.py"], "not a number of seconds"),
         (["verify", "--python", "nowhere", "main.py"], "neither an interpreter nor a virtualenv"),
         (["verify", "-o", "main.py/report", "main.py"], "cannot write"),
+        (["verify", "-o", "./main.py", "main.py"], "would overwrite `main.py`"),
         (["verify", "--", sys.executable, "-I", "main.py"], "no Python process loaded the observer"),
         (["verify", "broken.ipynb"], "cell 1 is not valid Python"),
         (["bench", "empty.ipynb"], "not a notebook"),

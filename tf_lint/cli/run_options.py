@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from runtime_checker.running.program import Program
 
 _PROGRAM = "tf_lint.program"
+# Not `--device` or `--timeout`, which a script may well have itself.
+_SURELY_OURS = ("--call", "--output-format", "--max-traces", "--stop-after")
 
 
 class RunCommand(click.Command):
@@ -50,11 +52,9 @@ class Seconds(click.FloatRange):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         seconds = super().convert(value, param, ctx)
-        return (
-            seconds
-            if math.isfinite(seconds)
-            else self.fail(f"{value} is not a number of seconds", param, ctx)
-        )
+        if not math.isfinite(seconds):
+            self.fail(f"{value} is not a number of seconds", param, ctx)
+        return seconds
 
 
 RUN_OPTIONS: list[click.Parameter] = [
@@ -109,7 +109,11 @@ def take_program(ctx: click.Context, arguments: dict[str, Any]) -> Program:
     script, *rest = words[1:] if words[0] == "--" else words
     if not os.path.isfile(script):
         ctx.fail(f"there is no script `{script}`. To run a command, put `--` before it")
-    for misplaced in {"--call", "--output-format", "--max-traces", "--stop-after"}.intersection(rest):
+    report = arguments["output_file"]
+    if report and os.path.exists(report) and os.path.samefile(report, script):
+        ctx.fail(f"the report would overwrite `{script}`. Give --output-file another name")
+    given = {word.partition("=")[0] for word in rest}
+    for misplaced in (option for option in _SURELY_OURS if option in given):
         terminal.complain(
             "warning", f"{misplaced} follows the script, so it goes to the script and not to tf-lint"
         )

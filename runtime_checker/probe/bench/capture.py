@@ -21,7 +21,6 @@ from runtime_checker.probe.stopping import stop
 # were named have.
 _PATIENCE_SECONDS = 10.0
 _PATIENCE_WHEN_COMPLETE_SECONDS = 1.0
-_SHAPES_KEPT = 4
 
 
 class Bench(Reporter):
@@ -48,7 +47,7 @@ class Bench(Reporter):
             self._subjects[definition.id] = self._capture(definition, function, Call(args, kwargs), is_nested)
             self._unseen -= _names_of(definition)
             self._last_news = None
-        elif subject.function is function and len(subject.calls) < _SHAPES_KEPT and not is_nested:
+        elif subject.function is function and not is_nested:
             subject.add(Call(args, kwargs))
 
     def _wants(self, definition: FunctionSeen) -> bool:

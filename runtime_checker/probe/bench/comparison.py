@@ -14,7 +14,7 @@ import tensorflow as tf
 from runtime_checker.probe import errors, graphs, internals
 from runtime_checker.probe.bench import timing, vanishing_work
 from runtime_checker.probe.bench.agreement import Outcome, Snapshot, difference
-from runtime_checker.probe.bench.modes import Call, Runner, Subject
+from runtime_checker.probe.bench.modes import SHAPES_KEPT, Call, Runner, Subject
 from runtime_checker.probe.events import Benchmarked, Mode, Timing
 from runtime_checker.probe.messages import gist, refused_op
 from runtime_checker.probe.observer import devices_of
@@ -58,6 +58,7 @@ class _Comparison:
         self._runners = {mode: Runner(subject, mode) for mode in _MODES}
         self._timings = {mode: Timing(mode) for mode in _MODES}
         self._outcomes: dict[Mode, Outcome] = {}
+        self._repeated: Outcome = {}
         self._concrete: dict[Mode, Any] = {}
         self._devices: set[str] = set()
         self._notes: list[str] = []
@@ -171,9 +172,9 @@ class _Comparison:
                 return
             traces = runner.function.experimental_get_tracing_count()
             hidden = ", though the trace count does not show it" if traces <= len(other_shapes) else ""
-            at_least = "at least " if len(other_shapes) >= 3 else ""
+            shapes = len(other_shapes) + 1
             self._notes.append(
-                f"the run used {at_least}{len(other_shapes) + 1} shapes, "
+                f"the run used {'at least ' if shapes == SHAPES_KEPT else ''}{shapes} shapes, "
                 f"and XLA recompiles for each new one{hidden}: "
                 f"about {max(0.0, statistics.median(extra)):.0f} ms every time. Pad to a few fixed shapes"
             )

@@ -14,6 +14,8 @@ from runtime_checker.probe import internals
 from runtime_checker.probe.events import Mode
 from runtime_checker.probe.signatures import brief, describe_tensor
 
+SHAPES_KEPT = 4
+
 
 @dataclass(frozen=True)
 class Call:
@@ -45,7 +47,8 @@ class Subject:
     dataset: Any = None
 
     def add(self, call: Call) -> None:
-        if self.dataset is None and all(call.shapes() != each.shapes() for each in self.calls):
+        has_room = self.dataset is None and len(self.calls) < SHAPES_KEPT
+        if has_room and all(call.shapes() != each.shapes() for each in self.calls):
             self.calls.append(call.copy())
 
     def prepared_calls(self) -> list[Call]:
