@@ -1,5 +1,7 @@
 import os
 
+import pytest
+
 from tests.frontends.project import PRINTING, notebook
 
 BROKEN = "def (\n"  # gets a finding without the cost of loading LibCST
@@ -38,6 +40,31 @@ def test_skips_what_git_ignores(project):
     assert project.files(cwd="sub") == seen_by_git[1:]
     assert project.files("out", "gen_a.py") == ["gen_a.py", "out/b.py"], "naming a path overrules git"
     assert len(project.files("--no-respect-gitignore")) == 10
+
+
+@pytest.mark.parametrize(
+    ("outer", "inner"),
+    [
+        ("*\n!*/\n!*.py\nz.py", ""),
+        ("out/**\n!out/keep.py", ""),
+        ("out/**/", ""),
+        ("**/deep/**\n!**/keep.py", ""),
+        ("out/**\n!out/**/\n!out/**/z.py", ""),
+        ("*/\n!src/", ""),
+        ("/*\n!/src\nsrc/*/k*", ""),
+        ("z.py", "!deep/"),
+        ("deep/", "!deep"),
+        ("# a.py\n\\#b.py\nz.py  \nkeep.py\\ \n\\[c].py", ""),
+        ("[!a-j]???.py\n[]z].py\n[a.py\nout?keep.py", ""),
+    ],
+)
+def test_ignore_patterns_mean_what_they_mean_to_git(project, outer, inner):
+    project.git("init")
+    write_all(project, "a.py", "#b.py", "[c].py", "out/keep.py", "out/z.py", "out/deep/z.py")
+    write_all(project, "src/z.py", "src/deep/keep.py", "src/deep/z.py")
+    project.write(".gitignore", outer.encode())
+    project.write("src/.gitignore", inner)
+    assert project.files() == project.git("ls-files", "--others", "--exclude-standard", "*.py").stdout.split()
 
 
 def test_exclude_replaces_the_defaults_and_extend_exclude_adds(project):

@@ -1,4 +1,8 @@
-"""What git ignores."""
+"""What git ignores.
+
+Like git, this judges each path by its own name, and leaves it to the walk not to enter an ignored folder.
+The pathspec package lets a pattern match all that is below a folder too, which goes wrong beside a `!`.
+"""
 
 from __future__ import annotations
 
@@ -6,22 +10,46 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tf_lint.source.disk import read_bytes
 from tf_lint.source.errors import UnreadableError
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+_TOKEN = re.compile(
+    r"(?P<folders>(?<![^/])\*\*+/)|(?P<everything>(?<![^/])\*\*+$)|(?P<name>\*+)|(?P<character>\?)"
+    r"|(?P<choice>\[(?P<negation>[!^]?)(?P<members>(?:\\.|[^\\])(?:\\.|[^\]\\])*)\])"
+    r"|(?P<unfinished>\[|\\$)|\\?(?P<literal>.)"
+)
+_WILDCARDS = {
+    "folders": "(?:.*/)?",
+    "everything": ".+",
+    "name": "[^/]*",
+    "character": "[^/]",
+    "unfinished": "(?!)",
+}
+_MEMBER = re.compile(r"\\?(.)(?:-\\?(.))?")
 
-_BAD_PATTERN = (ValueError, re.error)
+
+class _IgnoreFile:
+    def __init__(self, base: Path, text: str) -> None:
+        self._base = str(base)
+        lines = [line for line in reversed(re.split(r"\r?\n", text)) if line.strip() and line[0] != "#"]
+        self._ignores = [line[0] != "!" for line in lines]
+        # A group for each line, the last line first, since that one decides.
+        groups = (f"({_to_regex(line.removeprefix('!'))})" for line in lines)
+        self._regex = re.compile("|".join(groups), re.DOTALL)
+
+    def verdict(self, path: Path, is_folder: bool) -> bool | None:
+        """Whether the path is ignored, or `None` if no line matches it."""
+        relative = str(path)[len(self._base) :].replace(os.sep, "/").lstrip("/")
+        match = self._regex.fullmatch(relative + "/" * is_folder)
+        return self._ignores[match.lastindex - 1] if match and match.lastindex else None
 
 
 @dataclass(frozen=True)
 class GitIgnore:
-    """The ignore files that hold in one folder, outermost first, each with the folder it starts from."""
+    """The ignore files that hold in one folder, innermost first."""
 
-    layers: tuple[tuple[Path, GitIgnoreSpec], ...] = ()
+    files: tuple[_IgnoreFile, ...] = ()
 
     @classmethod
     def above(cls, folder: Path) -> GitIgnore:
@@ -41,36 +69,33 @@ class GitIgnore:
         return self._with(folder, folder / ".gitignore")
 
     def ignores(self, path: Path, is_folder: bool) -> bool:
-        for base, spec in reversed(self.layers):
-            relative = str(path)[len(str(base)) :].lstrip(os.sep)
-            ignored = spec.check_file(relative + "/" * is_folder).include
-            if ignored is not None:
-                return ignored
-        return False
+        verdicts = (file.verdict(path, is_folder) for file in self.files)
+        return next((verdict for verdict in verdicts if verdict is not None), False)
 
     def _with(self, base: Path, ignore_file: Path) -> GitIgnore:
         try:
-            lines = read_bytes(ignore_file).decode("utf-8-sig", "surrogateescape").splitlines()
+            text = read_bytes(ignore_file).decode("utf-8-sig", "surrogateescape")
         except UnreadableError:
             return self
-        from pathspec import GitIgnoreSpec
-
-        try:
-            spec = GitIgnoreSpec.from_lines(lines)
-        except _BAD_PATTERN:
-            spec = GitIgnoreSpec.from_lines(filter(_is_pattern, lines))
-        return GitIgnore((*self.layers, (base, spec)))
+        return GitIgnore((_IgnoreFile(base, text), *self.files))
 
 
-def _is_pattern(line: str) -> bool:
-    """Git passes over a line that it cannot read."""
-    from pathspec import GitIgnoreSpec
+def _to_regex(line: str) -> str:
+    """For a path from the ignore file's folder, with a final `/` if it is a folder."""
+    pattern = re.sub(r"(\\.)| +$", r"\1", line)  # git drops final spaces, unless they are escaped
+    name = pattern.removesuffix("/")
+    start = "" if "/" in name else _WILDCARDS["folders"]
+    end = "/?" if name == pattern else "/"
+    return start + _TOKEN.sub(_token_to_regex, name.removeprefix("/")) + "(?<=[^/])" + end
 
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except _BAD_PATTERN:
-        return False
-    return True
+
+def _token_to_regex(token: re.Match[str]) -> str:
+    if token["choice"]:
+        ranges = (
+            f"{re.escape(low)}-{re.escape(max(low, high))}" for low, high in _MEMBER.findall(token["members"])
+        )
+        return f"(?!/)[{'^' if token['negation'] else ''}{''.join(ranges)}]"
+    return _WILDCARDS.get(token.lastgroup or "") or re.escape(token["literal"])
 
 
 def _global_ignore_file(repository: Path) -> Path:
