@@ -50,6 +50,12 @@ def test_a_broken_cell_does_not_hide_the_others(project):
     assert project.findings() == ["n.ipynb:cell 2:2:5 TF001"]
 
 
+def test_the_innermost_of_stacked_cell_magics_decides_the_language(project):
+    shell = "%%capture\n%%bash\nfor f in *; do echo $f; done"
+    project.write("n.ipynb", notebook(SETUP, shell, "%%capture out\n" + STEP))
+    assert project.findings() == ["n.ipynb:cell 3:5:5 TF101"]
+
+
 def test_noqa_is_added_read_and_removed_in_its_own_cell(project):
     other = "@tf.function\ndef other(x):\n    y = x\n    return y  # noqa: TF101"
     project.write("n.ipynb", notebook(SETUP, STEP, other))

@@ -9,7 +9,7 @@ from tf_lint.source.parsing import python_error
 
 _PYTHON_CELL_MAGICS = frozenset(["time", "timeit", "capture", "prun", "debug", "memit"])
 # Colab lets comments, such as its form titles, stand above a cell magic.
-_CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w*)")
+_CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w*).*")
 _REST = r"(?:\\\n|.)*"
 _TARGETS = r"[\w(*](?:[\w.,*() \t]|\[[^\]=\n]*\])*=[ \t]*"
 _TIMED = re.compile(rf"([ \t]*)({_TARGETS})?(%time(?:it)?(?:[ \t]+-(?:[nrp][ \t]*\d+|[oqct]))*[ \t]+)(?=\S)")
@@ -22,8 +22,13 @@ _AUTOMAGIC = re.compile(
 
 
 def is_python_cell(source: str) -> bool:
-    magic = _CELL_MAGIC.match(source)
-    return magic is None or magic[1] in _PYTHON_CELL_MAGICS
+    """Cell magics stack, as in `%%capture` above `%%bash`."""
+    offset = 0
+    while magic := _CELL_MAGIC.match(source, offset):
+        if magic[1] not in _PYTHON_CELL_MAGICS:
+            return False
+        offset = magic.end()
+    return True
 
 
 def without_magics(source: str) -> str:
