@@ -42,6 +42,7 @@ from tf_lint.config.keras_pins import pinned_keras_version
         ("setup.cfg", "[options]\ninstall_requires =\n    keras<3.0.0", 2),
         ("Pipfile", '[packages]\ntensorflow = "==2.11"', 2),
         ("environment.yml", "dependencies:\n  - tensorflow=2.12", 2),
+        ("environment.yml", "dependencies:\n  - conda-forge::tensorflow=2.12", 2),
         ("uv.lock", '[[package]]\nname = "keras"\nversion = "2.15.0"', 2),
         ("poetry.lock", '[[package]]\r\nname = "keras"\r\nversion = "3.6.0"', 3),
     ],

@@ -21,7 +21,7 @@ _FILES = (
 )
 _BOUND = r"(===?|~=|<=?|>=?|!=|[=~^])?[ \t]*(\d+(?:\.\d+)*)[\w.*+]*"
 _REQUIREMENT = rf"""(?imx)
-    (?:^[ \t]*(?:-[ \t]*)?|["'])
+    (?:^[ \t]*(?:-[ \t]*(?:[\w/-]+::)?)?|["'])
     (?P<name>keras|tf[-_]keras|tensorflow(?:[-_](?:cpu|gpu|macos|intel|rocm|aarch64))?)(?![\w.-])
     (?:\[[\w, -]*\])?
     (?:"?[ \t]*=[ \t]*(?:\{{[^}}\n]*version[ \t]*=[ \t]*)?["']  |  "\s+version[ \t]*=[ \t]*")?
