@@ -36,6 +36,13 @@ def test_the_folder_comes_from_the_flag_the_environment_or_the_file(project):
     assert folders == ["from_environment", "from_file", "from_flag"]
 
 
+def test_a_tilde_is_a_home_folder_only_if_there_is_one(project):
+    project.run("--cache-dir", "~/cache", env={"HOME": str(project.root / "home")})
+    project.run("--cache-dir", "~no-such-user")
+    folders = sorted(path.parent for path in project.root.rglob("CACHEDIR.TAG"))
+    assert folders == [project.root / "home/cache", project.root / "~no-such-user"]
+
+
 def test_a_folder_with_the_users_own_files_is_not_hidden_from_git(project):
     project.git("init")
     project.write(".gitignore", "*.log\n")

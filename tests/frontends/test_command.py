@@ -82,6 +82,7 @@ def test_selection(project, flags, codes):
         (["-", "other.py"], "standard input"),
         (["verfy", "train.py"], "did you mean `verify`?"),
         (["rule", "TF1O1"], "did you mean `TF101`?"),
+        (["rule", "TF4"], "give a whole code, such as `TF401`"),
     ],
 )
 def test_a_mistyped_command_line_exits_2_with_a_hint(project, arguments, hint):
@@ -186,6 +187,17 @@ def test_a_closed_pipe_is_quiet(project, arguments):
     )
     os.close(writer)
     assert (result.returncode, result.stderr) == (1, b"")
+
+
+@pytest.mark.parametrize(
+    ("descriptor", "arguments", "code", "complaint"),
+    [(0, ["-"], 2, ["Error: standard input is closed"]), (1, [], 1, []), (2, ["--diff"], 0, [])],
+    ids=["stdin", "stdout", "stderr"],
+)
+def test_a_closed_stream_is_no_fault(project, descriptor, arguments, code, complaint):
+    project.write("train.py", PRINTING)
+    result = project.run(*arguments, preexec_fn=lambda: os.close(descriptor))
+    assert (result.returncode, result.stdout, result.stderr.splitlines()[-1:]) == (code, "", complaint)
 
 
 def test_ctrl_c_is_quiet(project):

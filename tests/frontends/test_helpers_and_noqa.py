@@ -54,7 +54,7 @@ def test_a_stale_noqa_is_reported_on_request_and_fixed(project):
         "train.py:10:8 TF002",
     ]
     assert stale[0]["message"] == "`noqa: TF201` suppresses nothing"
-    assert "there is no rule TF1" in stale[2]["help"]
+    assert stale[2]["help"] == "there is no rule TF1; give a whole code, such as `TF101`"
     assert project.run("--select", "TF002", "--fix").returncode == 0
     rest = "a = 1\nb = 2  # why\nc = 3  # noqa\nd = 4  # noqa: E501\n"
     assert project.read("train.py") == text.replace(", TF201", "") + rest

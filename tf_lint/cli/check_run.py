@@ -95,6 +95,8 @@ class CheckRun:
             return self._linter.find_targets(paths or ["."])
         if set(paths) - {"-", name}:
             raise click.UsageError("standard input cannot be checked together with other paths")
+        if sys.stdin is None:
+            raise click.UsageError("standard input is closed")
         self._piped_code = sys.stdin.buffer.read()
         self._piped = self._linter.target(name or "-", self._piped_code)
         return [] if self._linter.is_excluded(self._piped.path) else [self._piped]

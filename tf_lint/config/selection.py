@@ -31,13 +31,15 @@ def codes_of(selector: str) -> set[str]:
 
 
 def check_selector(selector: str) -> str:
-    if not (selector == "ALL" or (selector.startswith("TF") and codes_of(selector))):
+    if not _is_selector(selector):
         raise ConfigError(f"unknown rule `{selector}`{suggest_rule(selector)}")
     return selector
 
 
 def suggest_rule(word: str) -> str:
     """The end of a message about a code that does not exist."""
+    if _is_selector(word):
+        return f"; give a whole code, such as `{min(codes_of(word))}`"
     codes = {rule.name: code for code, rule in all_rules().items()}
     number = re.fullmatch(r"(?:T?F|FT)?[-_ ]?(\d+)", word.upper().replace("O", "0"))
     if number and codes_of(f"TF{number[1]}"):
@@ -45,6 +47,10 @@ def suggest_rule(word: str) -> str:
     if name := nearest(word, codes):
         return f"; did you mean `{codes[name]}`?"
     return did_you_mean(word, [*all_rules(), "ALL", "TF"]) or "; `tf-lint rule` lists the codes"
+
+
+def _is_selector(word: str) -> bool:
+    return word == "ALL" or (word.startswith("TF") and bool(codes_of(word)))
 
 
 def _prefix(selector: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -37,7 +38,7 @@ class Settings:
     @property
     def cache_dir(self) -> Path | None:
         place = self._flags if self._flags.cache_dir else self._file
-        return place.root / Path(place.cache_dir).expanduser() if place.cache_dir else None
+        return place.root / os.path.expanduser(place.cache_dir) if place.cache_dir else None
 
     def reports(self, code: str, path: Path) -> bool:
         return code in self._selected and not any(
