@@ -18,10 +18,12 @@ import sys
 import tempfile
 import time
 import venv
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parent.parent / "scripts"))
+from wheels import unpack_wheel
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 PEERS = ("flake8==7.5.0", "ruff==0.17.8")
@@ -81,14 +83,6 @@ def install(folder: Path, *requirements: str | Path) -> Path:
     return folder / "bin"
 
 
-def unpack(pin: str, scratch: Path) -> Path:
-    download = ["download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest", str(scratch), pin]
-    subprocess.run([sys.executable, "-m", "pip", *download], check=True, stdout=sys.stderr)
-    with zipfile.ZipFile(next(scratch.glob("*.whl"))) as wheel:
-        wheel.extractall(scratch / "package", [name for name in wheel.namelist() if name.endswith(".py")])
-    return scratch / "package"
-
-
 def comparisons(scratch: Path, package: Path, file: Path) -> list[Comparison]:
     ours, peers = install(scratch / "ours", REPOSITORY, PEERS[0]), install(scratch / "peers", *PEERS)
     flags = ["--isolated", "--exit-zero"]
@@ -96,14 +90,17 @@ def comparisons(scratch: Path, package: Path, file: Path) -> list[Comparison]:
     uncached = [*cached, "--no-cache"]
     subprocess.run(cached, cwd=package, check=True, stdout=subprocess.DEVNULL)
 
-    def scaled(name: str, copies: int, repeats: int) -> Timed:
-        """The file's folder in several copies, or the file alone, repeated."""
-        for copy in range(copies):
-            shutil.copytree(package / file.parent, scratch / name / f"copy{copy}" / file.parent)
-        if repeats:
-            (scratch / name).mkdir()
-            (scratch / name / file.name).write_bytes((package / file).read_bytes() * repeats)
-        return Timed(scratch / name, [*uncached, "--jobs", "1"])
+    def folder_copied(times: int) -> Timed:
+        top = scratch / f"copied{times}"
+        for copy in range(times):
+            shutil.copytree(package / file.parent, top / f"copy{copy}" / file.parent)
+        return Timed(top, [*uncached, "--jobs", "1"])
+
+    def file_repeated(times: int) -> Timed:
+        top = scratch / f"repeated{times}"
+        top.mkdir()
+        (top / file.name).write_bytes((package / file).read_bytes() * times)
+        return Timed(top, [*uncached, "--jobs", "1"])
 
     whole, flake8 = Timed(package, uncached), Timed(package, [peers / "flake8", *flags])
     one_file = Timed(package, [*uncached, file]), Timed(package, [peers / "flake8", *flags, file])
@@ -115,8 +112,8 @@ def comparisons(scratch: Path, package: Path, file: Path) -> list[Comparison]:
         Comparison(
             "flake8 with the plugin / without", Timed(package, [ours / "flake8", *flags]), flake8, 1.6
         ),
-        Comparison("Ten times the files", scaled("many", 30, 0), scaled("few", 3, 0), 12),
-        Comparison("A file ten times as long", scaled("long", 0, 50), scaled("short", 0, 5), 12),
+        Comparison("Ten times the files", folder_copied(30), folder_copied(3), 12),
+        Comparison("A file ten times as long", file_repeated(50), file_repeated(5), 12),
     ]
 
 
@@ -126,8 +123,10 @@ def main() -> None:
     parser.add_argument("--package", default="tf-agents==0.19.0", help="a pinned package that has a wheel")
     parser.add_argument("--file", type=Path, default="tf_agents/agents/dqn/dqn_agent.py", help="a file in it")
     arguments = parser.parse_args()
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
     with tempfile.TemporaryDirectory() as scratch:
-        package = unpack(arguments.package, Path(scratch))
+        package = unpack_wheel(arguments.package, Path(scratch, "package"), ".py")
         if not (package / arguments.file).is_file():
             parser.error(f"{arguments.package} has no {arguments.file}; name one of its files with --file")
         lines = sum(path.read_bytes().count(b"\n") for path in package.rglob("*.py"))

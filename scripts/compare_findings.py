@@ -15,12 +15,14 @@ import sys
 import tempfile
 from pathlib import Path
 
+from wheels import unpack_wheel
+
 ROOT = Path(__file__).resolve().parent.parent
 PINS = Path(__file__).with_name("packages.txt")
 
 
-def run(*command: str | Path, folder: Path, accepted: tuple[int, ...] = (0,), **environment: str) -> str:
-    done = subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True, text=True)
+def run(*command: str | Path, folder: Path, accepted: tuple[int, ...] = (0,)) -> str:
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if done.returncode not in accepted:
         sys.exit(f"`{' '.join(map(str, command))}` failed:\n{done.stderr[-2000:]}")
     return done.stdout
@@ -33,18 +35,11 @@ def export(commit: str, folder: Path) -> Path:
     return folder
 
 
-def download(pin: str, folder: Path) -> Path:
-    folder.mkdir()
-    run(sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", pin, folder=folder)
-    shutil.unpack_archive(next(folder.glob("*.whl")), folder / "source", "zip")
-    return folder / "source"
-
-
 def findings(linter: Path, package: Path) -> set[str]:
     # From the linter's folder, so that `-m` finds that version and no module of the package shadows ours.
     options = "--isolated", "--no-cache", "--quiet", "--output-format", "concise"
     report = run(sys.executable, "-m", "tf_lint", *options, package, folder=linter, accepted=(0, 1))
-    return {line.rpartition(f"{package.name}{os.sep}")[2] for line in report.splitlines()}
+    return {line.removeprefix(f"{package}{os.sep}") for line in report.splitlines()}
 
 
 def main() -> None:
@@ -56,7 +51,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         old, new = (export(getattr(arguments, side), Path(scratch, side)) for side in ("old", "new"))
         for number, pin in enumerate(arguments.package or PINS.read_text(encoding="utf-8").split()):
-            package = download(pin, Path(scratch, str(number)))
+            package = unpack_wheel(pin, Path(scratch, str(number)))
             before, after = findings(old, package), findings(new, package)
             print(f"{pin}: {len(before)} -> {len(after)} findings")
             for line in sorted(before ^ after):
