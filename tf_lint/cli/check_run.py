@@ -18,7 +18,7 @@ from tf_lint.engine.linter import Linter
 from tf_lint.engine.merging import traced_functions
 from tf_lint.engine.records import Target
 from tf_lint.finding import Finding
-from tf_lint.report.formats import FOR_PEOPLE, render
+from tf_lint.report.formats import AS_JSON, FOR_PEOPLE, render
 from tf_lint.report.places import display_path
 from tf_lint.report.summary import counted, render_statistics, render_summary, render_traced
 from tf_lint.report.text import Excerpts, render_concise
@@ -66,11 +66,7 @@ class CheckRun:
     def run(self) -> bool:
         """Returns whether anything was found."""
         request = self._request
-        if (request.statistics or request.show_traced) and self._format not in (
-            *FOR_PEOPLE,
-            "json",
-            "json-lines",
-        ):
+        if (request.statistics or request.show_traced) and self._format not in FOR_PEOPLE + AS_JSON:
             flag = "--statistics" if request.statistics else "--show-traced"
             raise click.UsageError(f"{flag} prints text or JSON, not {self._format}")
         targets = self._find_targets()

@@ -71,9 +71,8 @@ class Cache:
             self._fingerprint(path)  # first the content, then the proof that it is the content of the start
         changed = set(filter(self._changed_since_start, paths))
         for target, report in self._unsaved:
-            if report.digest == self._fingerprint(str(target.path)) and changed.isdisjoint(
-                report.dependencies
-            ):
+            is_current = report.digest == self._fingerprint(str(target.path))
+            if is_current and changed.isdisjoint(report.dependencies):
                 body = json.dumps(report, default=_to_json, separators=(",", ":")).encode()
                 entries[self._entry_path(target)] = self._seal(target, report, body) + b"\n" + body
         self._unsaved.clear()
@@ -132,6 +131,7 @@ class Cache:
         if names is not None and stat.S_ISDIR(status.st_mode):
             return name not in names
         changed = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
+        # File times lag the clock by a tick, and by two seconds where only whole seconds are kept.
         clock_step = _SECOND // 50 if changed % _SECOND else 2 * _SECOND
         return changed + clock_step >= self._started
 

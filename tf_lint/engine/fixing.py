@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -47,29 +47,25 @@ class Rewriter:
 
     def fix(self, unsafe: bool) -> list[Finding]:
         """Returns the findings that remain. A fix that overlaps another waits for the next round."""
-        findings = self._linter.findings(self.reports)
-        for _ in range(_MAX_ROUNDS):
-            fixable = [finding for finding in findings if is_fixable(finding, unsafe)]
-            changed = {path for path, group in _by_file(fixable).items() if self._apply_fixes(path, group)}
-            if not changed:
-                break
-            self._check_again(changed)
-            findings = self._linter.findings(self.reports)
-        return findings
+        return self._until_settled(lambda finding: _is_fixable(finding, unsafe), self._apply_fixes)
 
     def add_noqa(self) -> list[Finding]:
-        """Returns the findings that remain, since no comment can suppress them."""
-        for _ in range(
-            _MAX_ROUNDS
-        ):  # a second call that leads to one helper shows once the first is silenced
-            findings = self._linter.findings(self.reports)
-            open_findings = [f for f in findings if f.code not in (UNREADABLE_FILE, UNUSED_NOQA)]
-            changed = {
-                path for path, group in _by_file(open_findings).items() if self._add_comments(path, group)
-            }
+        """Returns the findings that remain. A second call to a helper shows once the first is silenced."""
+        return self._until_settled(
+            lambda finding: finding.code not in (UNREADABLE_FILE, UNUSED_NOQA), self._add_comments
+        )
+
+    def _until_settled(
+        self, is_wanted: Callable[[Finding], bool], change: Callable[[Path, Sequence[Finding]], bool]
+    ) -> list[Finding]:
+        findings = self._linter.findings(self.reports)
+        for _ in range(_MAX_ROUNDS):
+            groups = _by_file(filter(is_wanted, findings))
+            changed = {path for path, group in groups.items() if change(path, group)}
             if not changed:
                 break
             self._check_again(changed)
+            findings = self._linter.findings(self.reports)
         return findings
 
     def _apply_fixes(self, path: Path, findings: Sequence[Finding]) -> bool:
@@ -135,7 +131,7 @@ class Rewriter:
             self.reports = {path: _without_helpers(report, altered) for path, report in self.reports.items()}
 
 
-def is_fixable(finding: Finding, unsafe: bool) -> bool:
+def _is_fixable(finding: Finding, unsafe: bool) -> bool:
     return finding.fix is not None and (unsafe or finding.fix.applicability == "safe")
 
 

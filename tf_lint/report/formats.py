@@ -9,7 +9,8 @@ from tf_lint.finding import Finding
 from tf_lint.report.text import Excerpts, render_full
 
 FOR_PEOPLE = ("full", "concise")
-_MODULES = {"concise": "text", "json": "json_formats", "json-lines": "json_formats"}
+AS_JSON = ("json", "json-lines")
+_MODULES = {"concise": "text", **dict.fromkeys(AS_JSON, "json_formats")}
 
 
 def render(findings: Sequence[Finding], output_format: str, excerpts: Excerpts | None = None) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -36,9 +36,13 @@ def dump(document: object) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
+def dump_lines(items: Iterable[object]) -> str:
+    return "".join(json.dumps(item) + "\n" for item in items)
+
+
 def render_json(findings: Sequence[Finding]) -> str:
     return dump([finding_to_json(finding) for finding in findings])
 
 
 def render_json_lines(findings: Sequence[Finding]) -> str:
-    return "".join(json.dumps(finding_to_json(finding)) + "\n" for finding in findings)
+    return dump_lines(map(finding_to_json, findings))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -12,7 +11,8 @@ from click import style
 
 from tf_lint.finding import Finding
 from tf_lint.report.escaping import printable
-from tf_lint.report.json_formats import dump
+from tf_lint.report.formats import AS_JSON
+from tf_lint.report.json_formats import dump, dump_lines
 from tf_lint.report.places import point_of
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}" + ("" if number == 1 else "es" if noun.endswith("x") else "s")
+    return f"{number} {noun}" + ("" if number == 1 else "s")
 
 
 def render_summary(findings: Sequence[Finding], files: int, fixed: int, unsafe_fixes: bool) -> str:
@@ -52,7 +52,7 @@ def render_statistics(findings: Sequence[Finding], output_format: str) -> str:
     counts = Counter((finding.code, finding.name) for finding in findings)
     fixable = Counter(finding.code for finding in findings if finding.fix)
     rows = sorted(counts.items(), key=lambda row: (-row[1], row[0]))
-    if output_format.startswith("json"):
+    if output_format in AS_JSON:
         items = [{"code": c, "name": name, "count": n, "fixable_count": fixable[c]} for (c, name), n in rows]
         return _as_json(items, output_format)
     width = len(str(len(findings)))
@@ -64,7 +64,7 @@ def render_statistics(findings: Sequence[Finding], output_format: str) -> str:
 
 
 def render_traced(functions: Sequence[TracedFunction], output_format: str) -> str:
-    if output_format.startswith("json"):
+    if output_format in AS_JSON:
         return _as_json(
             [{"name": f.name, "reason": f.reason, **asdict(f.span)} for f in functions], output_format
         )
@@ -75,4 +75,4 @@ def render_traced(functions: Sequence[TracedFunction], output_format: str) -> st
 
 
 def _as_json(items: list[dict[str, Any]], output_format: str) -> str:
-    return dump(items) if output_format == "json" else "".join(json.dumps(item) + "\n" for item in items)
+    return dump(items) if output_format == "json" else dump_lines(items)
