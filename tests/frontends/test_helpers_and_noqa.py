@@ -44,7 +44,7 @@ def test_a_stale_noqa_is_reported_on_request_and_fixed(project):
     text = TWO_MISTAKES.replace("print(x)", "print(x)  # noqa: E501, TF101, TF201")
     project.write(
         "train.py",
-        text + "a = 1  # noqa: TF401\nb = 2  # noqa: TF1 why\nc = 3  # noqa\nd = 4  # noqa: E501\n",
+        text + "a = 1  # noqa: TF401\nb = 2  # noqa: TF1: why\nc = 3  # noqa\nd = 4  # noqa: E501\n",
     )
     assert project.codes() == ["TF104"]
     stale = project.json("--select", "TF002")

@@ -91,7 +91,7 @@ def _noqas_on(source: SourceFile, start: int, comment: int | None, end: int) -> 
         if directive["file"] and before.strip():
             continue
         # What follows the directive, such as a reason, stays a comment.
-        rest = source.text[directive.end() : end].lstrip(" \t,")
+        rest = source.text[directive.end() : end].lstrip(" \t,:")
         cut_from = directive.start() if rest else start + len(before.rstrip(" \t"))
         cut = source.span_between(cut_from, end - len(rest))
         yield Noqa(
