@@ -2,10 +2,13 @@ from pathlib import Path
 
 import pytest
 
+from tests.frontends.project import REPOSITORY
 from tf_lint.config.configuration import Configuration
 from tf_lint.config.errors import ConfigError
 from tf_lint.config.options import Options
 from tf_lint.config.selection import selected_codes
+from tf_lint.config.settings import DEFAULT_EXCLUDE
+from tf_lint.config.values import CHECKS
 from tf_lint.rules import all_rules
 
 ALL = set(all_rules())
@@ -59,6 +62,11 @@ def test_a_mistake_names_the_file_and_the_remedy(project, text, complaint):
         Configuration().settings(project.root)
     assert str(raised.value).startswith(f"{path}: ")
     assert complaint in str(raised.value)
+
+
+def test_the_manual_lists_every_key_and_default_exclusion():
+    manual = (REPOSITORY / "docs/configuration.md").read_text("utf-8")
+    assert [name for name in (*CHECKS, *DEFAULT_EXCLUDE) if f"`{name}`" not in manual] == []
 
 
 def test_roots_run_from_the_nearest_project_to_the_repository(project):
