@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -40,7 +40,7 @@ class TracedFunction:
 class Inspection:
     detections: tuple[Detection, ...]
     traced: tuple[TracedFunction, ...]
-    dependencies: frozenset[Path]
+    dependencies: Set[str]
     """Every other path that was read, or looked for."""
 
 
@@ -60,6 +60,8 @@ class Inspector:
         may_matter = (file.may_trace or not file.is_test) and project.reaches_tensorflow()
         if not may_matter and not options.graph_decorators:
             return Inspection((), (), project.dependencies)
+        if not file.is_test:
+            file.source.parse_fully()
         reports, ledger = _walk(file, project, options)
         detections = [Detection(finding_for(each)) for each in reports if each.site.file is file]
         dependencies = project.dependencies
@@ -71,7 +73,7 @@ class Inspector:
         for other, found in elsewhere.items():
             alone = Project(self._files, other, options.roots)
             its_own = {(each.rule.code, each.site) for each in _walk(other, alone, options)[0]}
-            dependencies |= alone.dependencies - {file.path}
+            dependencies |= alone.dependencies - {str(file.path)}
             detections += [
                 Detection(finding_for(report), way_in.span)
                 for report, way_in in found
@@ -87,10 +89,9 @@ def _walk(file: CodeFile, project: Project, options: AnalysisOptions) -> tuple[l
     rules = [rule(reports) for rule in all_rules().values()]
     handlers: dict[tuple[str, bool], list[Callable[[Any], None]]] = defaultdict(list)
     for rule in rules:
-        for name in vars(type(rule)):
-            if name.startswith("on_"):
-                for in_graph in (True, False) if rule.watches_eager_code else (True,):
-                    handlers[name, in_graph].append(getattr(rule, name))
+        for name in rule.hooks():
+            for in_graph in (True, False) if rule.watches_eager_code else (True,):
+                handlers[name, in_graph].append(getattr(rule, name))
     ledger = walk_file(file, project, options, handlers)
     for rule in rules:
         rule.finish()

@@ -34,6 +34,7 @@ def nodes(node):
 )
 def test_trees_and_positions_equal_libcsts_own(text):
     source, plain = SourceFile(Path("a.py"), text), MetadataWrapper(cst.parse_module(text))
+    source.parse_fully()
     assert source.tree.deep_equals(plain.module)
     ranges = plain.resolve(PositionProvider)
     kinds = (cst.BaseExpression, cst.BaseStatement, cst.BaseSmallStatement, cst.Arg, cst.Param, cst.Decorator)

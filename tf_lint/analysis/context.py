@@ -167,7 +167,10 @@ class Context:
         return (region for region in reversed(self.regions) if type(region) is kind)
 
     def innermost(self, kind: type[SomeRegion]) -> SomeRegion | None:
-        return next(self.all(kind), None)
+        for region in reversed(self.regions):
+            if type(region) is kind:
+                return region
+        return None
 
     def since(self, time: int) -> list[Region]:
         """The regions that were entered after a moment, outermost first."""

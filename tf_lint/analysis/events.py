@@ -30,7 +30,10 @@ class Event:
 
 @dataclass(slots=True, eq=False, repr=False)
 class LibraryCall(Event):
-    """A call whose source is out of sight has returned."""
+    """A call whose source is out of sight has returned.
+
+    Eager code's calls to Python itself and to other libraries are left out, unless they take an `Api` first.
+    """
 
     hook = "on_call"
     call: Call

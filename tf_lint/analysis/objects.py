@@ -24,9 +24,9 @@ from tf_lint.analysis.values import (
 if TYPE_CHECKING:
     from tf_lint.analysis.call import Call, Parameters
     from tf_lint.analysis.context import Block, Context, Region, Trace
-    from tf_lint.analysis.project import Location
+    from tf_lint.analysis.finder import Location
     from tf_lint.analysis.site import CodeFile, Site
-    from tf_lint.analysis.syntax import Definition
+    from tf_lint.analysis.syntax import Definition, Facts
 
 SomeObject = TypeVar("SomeObject", bound="HeapObject")
 
@@ -142,6 +142,10 @@ class Function(HeapObject):
     @property
     def site(self) -> Site:
         return self.birth.site
+
+    @property
+    def facts(self) -> Facts:
+        return self.birth.site.file.facts_of(self.node)
 
     @property
     def heading(self) -> Site:
@@ -338,6 +342,13 @@ def leaves(value: Value, depth: int = 3) -> Iterator[Value]:
     elif depth:
         for item in value.contents.values:
             yield from leaves(item, depth - 1)
+
+
+def all_leaves(values: Iterable[Value]) -> list[Value]:
+    found: list[Value] = []
+    for value in values:
+        found += leaves(value) if type(value) is Container else (value,)
+    return found
 
 
 def grows_from(new: Value, old: Value) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import libcst as cst
 
-    from tf_lint.analysis.syntax import Facts
+    from tf_lint.analysis.syntax import Compound, Facts
     from tf_lint.finding import Span
     from tf_lint.source.file import SourceFile
 
@@ -24,6 +24,7 @@ _TEST = re.compile(
 _SIGN_OF_TRACING = re.compile(r"function(\(|$)|\.(map|fit|predict)\(|def (call|train_step)\b", re.MULTILINE)
 _TEST_FOLDERS = {"test", "tests"}
 _TEST_FRAMEWORK = re.compile(r"^\s*(import|from)\s+(pytest|unittest)\b|\btest\.TestCase\b", re.MULTILINE)
+_FROM_IMPORT = re.compile(r"from[\s.][\w.]*?\b(\w+)\s+import\b\s*(\([^()]*\)|.*)")
 _TENSORFLOW_IMPORT = re.compile(
     r"^import\s+(?:[\w. ]+,\s*)*tensorflow(?:(?:\.compat\.v2)?\s+as\s+(\w+))?\s*(?:$|[,#;])", re.MULTILINE
 )
@@ -35,7 +36,15 @@ class CodeFile:
     def __init__(self, source: SourceFile) -> None:
         self.source = source
         self.path = source.path
-        self.facts: dict[cst.CSTNode, Facts] = {}
+        self._facts: dict[int, Facts] = {}
+
+    def facts_of(self, node: Compound) -> Facts:
+        found = self._facts.get(id(node))  # LibCST's own hash is the same, but slow
+        if found is None:
+            from tf_lint.analysis.syntax import Facts  # loads LibCST
+
+            found = self._facts[id(node)] = Facts(node)
+        return found
 
     @cached_property
     def is_test(self) -> bool:
@@ -58,6 +67,12 @@ class CodeFile:
             [(match["name"], match[0]) for match in _TEST.finditer(self.source.text)] if self.is_test else []
         )
         return {name for name, _ in tests} - {name for name, text in tests if _SIGN_OF_TRACING.search(text)}
+
+    @cached_property
+    def rebound_modules(self) -> set[str]:
+        """Names such as the `train` of `from .train import train`."""
+        imports = _FROM_IMPORT.findall(self.source.text)
+        return {module for module, names in imports if module in re.findall(r"\w+", names)}
 
     @cached_property
     def tensorflow_name(self) -> str | None:

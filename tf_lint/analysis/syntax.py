@@ -4,69 +4,64 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 
 import libcst as cst
 
-from tf_lint.analysis.site import CodeFile
+from tf_lint.source.outline import LazyBody
 
 Definition = cst.FunctionDef | cst.Lambda
+Compound = Definition | cst.ClassDef | cst.For | cst.While
 
 _LAYOUT_FIELD = re.compile(
     r".*(whitespace|lines|par$|bracket|brace|colon|comma|equal|operator|header|footer|indent).*|attr|keyword"
 )
 _USE = re.compile(r"[(,)](\w+)\b(?! +fed\b)")
 """A name before `(`, `,` or `)`, in reversed text: `fed` is `def` backwards."""
-_BLOCK_FIELDS = ("body", "orelse", "handlers", "finalbody", "cases")
-_BLOCKS = {
-    *(
-        cst.IndentedBlock,
-        cst.SimpleStatementLine,
-        cst.SimpleStatementSuite,
-        cst.If,
-        cst.Else,
-        cst.For,
-        cst.While,
+_INNER_BLOCKS: dict[type, tuple[str, ...]] = {
+    **dict.fromkeys(
+        (cst.IndentedBlock, cst.SimpleStatementLine, cst.SimpleStatementSuite, LazyBody), ("body",)
     ),
-    *(cst.With, cst.Try, cst.TryStar, cst.ExceptHandler, cst.ExceptStarHandler, cst.Finally, cst.Match),
-    cst.MatchCase,
+    **dict.fromkeys((cst.Else, cst.With, cst.Finally, cst.MatchCase), ("body",)),
+    **dict.fromkeys((cst.ExceptHandler, cst.ExceptStarHandler), ("body",)),
+    **dict.fromkeys((cst.If, cst.For, cst.While), ("body", "orelse")),
+    **dict.fromkeys((cst.Try, cst.TryStar), ("body", "orelse", "handlers", "finalbody")),
+    cst.Match: ("cases",),
 }
 
 
 @cache
 def _code_fields(node_type: type[cst.CSTNode]) -> tuple[str, ...]:
+    if node_type is LazyBody:
+        return ("body",)
     return tuple(
         each.name for each in dataclasses.fields(node_type) if not _LAYOUT_FIELD.fullmatch(each.name)
     )
 
 
-def _children(node: cst.CSTNode, fields: tuple[str, ...]) -> Iterator[cst.CSTNode]:
-    for name in fields:
-        child = getattr(node, name, None)
-        if type(child) in (tuple, list):
-            yield from child  # type: ignore[misc]
-        elif hasattr(child, "deep_equals"):  # `isinstance` is slow on LibCST's abstract classes
-            yield child  # type: ignore[misc]
-
-
-def descendants(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
-    """The node and all below it, but for layout, attribute names and keywords."""
+def _below(node: cst.CSTNode, fields_of: Callable[[type], tuple[str, ...] | None]) -> Iterator[cst.CSTNode]:
     waiting = [node]
     while waiting:
         node = waiting.pop()
         yield node
-        waiting.extend(_children(node, _code_fields(type(node))))
+        for name in fields_of(type(node)) or ():
+            child = getattr(node, name)
+            if type(child) is tuple or type(child) is list:
+                waiting += child
+            elif hasattr(child, "deep_equals"):  # `isinstance` is slow on LibCST's abstract classes
+                waiting.append(child)
 
 
-def statements(body: cst.CSTNode) -> Iterator[cst.CSTNode]:
-    """Every statement of a block, but for those in nested definitions."""
-    waiting = list(_children(body, ("body",)))
-    while waiting:
-        node = waiting.pop()
-        yield node
-        if type(node) in _BLOCKS:
-            waiting.extend(_children(node, _BLOCK_FIELDS))
+def descendants(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
+    """The node and all below it, but for layout, attribute names and keywords."""
+    return _below(node, _code_fields)
+
+
+def statements(owner: Compound) -> list[cst.CSTNode]:
+    """Every simple statement, `for` and definition in its body, but for those in nested definitions."""
+    found = _below(owner.body, _INNER_BLOCKS.get)
+    return [each for each in found if type(each) not in _INNER_BLOCKS or type(each) is cst.For]
 
 
 def dotted(node: cst.CSTNode | None) -> str | None:
@@ -80,6 +75,15 @@ def dotted(node: cst.CSTNode | None) -> str | None:
 
 def mentions(node: cst.CSTNode, name: str) -> bool:
     return any(dotted(each) == name for each in descendants(node))
+
+
+def may_mention(definition: Definition, words: Iterable[str]) -> bool:
+    """False if the text of the body shows, without being parsed, that it holds none of the words."""
+    return type(definition.body) is not LazyBody or any(map(definition.body.text.__contains__, words))
+
+
+def has_syntax_error(definition: Definition) -> bool:
+    return type(definition.body) is LazyBody and not definition.body.body
 
 
 def _last_statement(block: cst.BaseSuite) -> cst.CSTNode:
@@ -119,7 +123,7 @@ def _targets(statement: cst.CSTNode) -> Iterator[cst.CSTNode]:
 class Facts:
     """What a function or a loop binds and uses."""
 
-    def __init__(self, node: cst.CSTNode) -> None:
+    def __init__(self, node: Compound) -> None:
         self._node = node
         self.assigned_names: set[str] = set()
         self.stored_state: set[str] = set()
@@ -134,13 +138,12 @@ class Facts:
             self._learn(statement)
 
     def _learn(self, statement: cst.CSTNode) -> None:
-        self.size += (
-            type(statement) not in _BLOCKS and type(getattr(statement, "value", None)) is not cst.SimpleString
-        )
+        value_type = type(getattr(statement, "value", None))
+        self.size += type(statement) is not cst.For and value_type is not cst.SimpleString
         if type(statement) is cst.Global or type(statement) is cst.Nonlocal:
             self.declared_names.update(each.name.value for each in statement.names)
             self.stored_state |= self.declared_names
-        self.is_generator |= type(getattr(statement, "value", None)) is cst.Yield
+        self.is_generator |= value_type is cst.Yield
         for target in _targets(statement):
             if type(target) is cst.Name:
                 self.assigned_names.add(target.value)
@@ -173,14 +176,7 @@ def _python_operands(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
         yield node.left
 
 
-def referenced_names(file: CodeFile) -> set[str]:
-    """Names that the file seems to use, apart from defining them. The text is enough to order the walk by."""
+def referenced_names(text: str) -> set[str]:
+    """Names that a file seems to use, apart from defining them. The text is enough to order the walk by."""
     # Searching backwards from the punctuation is many times quicker than trying every word.
-    return {name[::-1] for name in _USE.findall(file.source.text[::-1])}
-
-
-def facts(file: CodeFile, node: cst.CSTNode) -> Facts:
-    found = file.facts.get(node)
-    if found is None:
-        found = file.facts[node] = Facts(node)
-    return found
+    return {name[::-1] for name in _USE.findall(text[::-1])}

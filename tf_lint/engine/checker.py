@@ -59,7 +59,7 @@ class Checker:
             detections=(*(unreadable(source.path, error) for error in broken_cells), *inspection.detections),
             noqas=(*find_noqas(source), *(noqa for path in sorted(helpers) for noqa in self._noqas_in(path))),
             traced=tuple(inspection.traced),
-            dependencies=tuple(sorted(map(str, inspection.dependencies))),
+            dependencies=tuple(sorted(inspection.dependencies)),
             digest=source.digest,
         )
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -13,12 +15,13 @@ from tf_lint.source.decoding import decode_python, decode_utf8, with_line_feeds
 from tf_lint.source.disk import digest, read_bytes
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.notebook import Notebook, parse_notebook
-from tf_lint.source.parsing import check_syntax, parse
+from tf_lint.source.parsing import check_syntax, parse, parse_lazily
 
 if TYPE_CHECKING:
     import libcst as cst
 
     from tf_lint.source.offsets import Offsets
+    from tf_lint.source.outline import LazyBody
 
 __all__ = ["SourceFile", "UnreadableError", "is_notebook", "load_source", "read_source"]
 
@@ -30,19 +33,26 @@ class SourceFile:
         self.notebook = notebook
         self.digest = digest
         """Of the bytes that the text came from, if it came from bytes."""
+        self._bodies: list[LazyBody] = []
 
     @cached_property
     def tree(self) -> cst.Module:
-        """Raises `UnreadableError` if the text is not Python."""
-        try:
-            return parse(self.text)
-        except UnreadableError as error:
-            cell, position = self._in_cell(error.position)
-            raise UnreadableError(str(error), position, cell) from error
+        """Raises `UnreadableError` if the text is not Python, apart from errors inside functions."""
+        with self._errors_by_cell():
+            tree, self._bodies = parse_lazily(self.text)
+        return tree
+
+    def parse_fully(self) -> None:
+        """Raises `UnreadableError`. Quicker than parsing each function when all of them will be read."""
+        if "tree" not in vars(self) or not all(each.own_tree for each in self._bodies):
+            with self._errors_by_cell():
+                self.tree, self._bodies = parse(self.text), []
+            vars(self).pop("_offsets", None)
 
     def check_syntax(self) -> None:
-        """Raises `UnreadableError` as `tree` would, but faster. A notebook's cells are checked already."""
-        if self.notebook is None and "tree" not in vars(self):
+        """Raises `UnreadableError`, faster than parsing would. A notebook's cells are checked already."""
+        is_read = "tree" in vars(self) and all(each.is_parsed and each.own_tree for each in self._bodies)
+        if self.notebook is None and not is_read:
             check_syntax(self.text)
 
     def span(self, node: cst.CSTNode) -> Span:
@@ -70,7 +80,7 @@ class SourceFile:
     def _offsets(self) -> Offsets:
         from tf_lint.source.offsets import Offsets
 
-        return Offsets(self.tree, self.text)
+        return Offsets(self.tree, self.text, self._bodies)
 
     @cached_property
     def _lines(self) -> list[str]:
@@ -79,6 +89,14 @@ class SourceFile:
     @cached_property
     def _line_starts(self) -> list[int]:
         return list(accumulate((len(line) + 1 for line in self.text.split("\n")), initial=0))
+
+    @contextmanager
+    def _errors_by_cell(self) -> Iterator[None]:
+        try:
+            yield
+        except UnreadableError as error:
+            cell, position = self._in_cell(error.position)
+            raise UnreadableError(str(error), position, cell) from error
 
     def _position(self, offset: int) -> Position:
         row = bisect_right(self._line_starts, offset)

@@ -7,31 +7,50 @@ and it is slow. This follows the original text instead, and only as far as the n
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 import libcst as cst
 
+from tf_lint.source.outline import LazyBody
 from tf_lint.source.shared_nodes import is_shared
 
 _BLANKS = re.compile(r"(?:[ \t\f]|\\\n)*")
 
 
 class Offsets:
+    def __init__(self, tree: cst.Module, text: str, bodies: Sequence[LazyBody]) -> None:
+        self._outline = _Search(tree, text)
+        self._bodies = bodies
+        self._searches: dict[LazyBody, _Search] = {}
+
+    def of(self, node: cst.CSTNode) -> tuple[int, int]:
+        """The start and the end, without the node's own parentheses."""
+        if is_shared(node):
+            raise LookupError(f"a {type(node).__name__} stands in many places: ask for the nodes beside it")
+        if found := self._outline.find(node):
+            return found
+        for body in self._bodies:
+            if body.is_parsed and body.own_tree:
+                if body not in self._searches:
+                    self._searches[body] = _Search(body.own_tree, body.own_text)
+                if found := self._searches[body].find(node):
+                    return body.own_start + found[0], body.own_start + found[1]
+        raise LookupError(f"this {type(node).__name__} is not part of the file")
+
+
+class _Search:
     def __init__(self, tree: cst.Module, text: str) -> None:
         self._text = text
         self._follower = _TextFollower(tree, text)
         self._follower.ranges[tree] = (0, len(text))
         self._unread: Iterator[cst.CSTNode] = iter([*tree.header, *tree.body, *tree.footer])
 
-    def of(self, node: cst.CSTNode) -> tuple[int, int]:
-        """The start and the end, without the node's own parentheses."""
-        if is_shared(node):
-            raise LookupError(f"a {type(node).__name__} stands in many places: ask for the nodes beside it")
+    def find(self, node: cst.CSTNode) -> tuple[int, int] | None:
         while node not in self._follower.ranges:
             statement = next(self._unread, None)
             if statement is None:
-                raise LookupError(f"this {type(node).__name__} is not part of the file")
+                return None
             statement._codegen(cast(Any, self._follower))
         start, end = self._follower.ranges[node]
         return min(_skip_blanks(self._text, start), end), end

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ast
 import re
+import symtable
 import warnings
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tf_lint.finding import Position
@@ -13,6 +15,8 @@ from tf_lint.source.limits import check_limits
 
 if TYPE_CHECKING:
     import libcst as cst
+
+    from tf_lint.source.outline import LazyBody
 
 _CONFLICT_MARKER = re.compile(r"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
 _PYTHON_2_LINE = re.compile(
@@ -24,32 +28,47 @@ _VAGUE_MESSAGE = re.compile(r"invalid syntax$|expected '[(:]'|f-string|multiple 
 
 def parse(text: str) -> cst.Module:
     """Raises `UnreadableError`. LibCST knows syntax that is newer than the running Python."""
-    check_limits(text)
-    if "\0" in text:  # LibCST takes one in a comment or a string, but Python does not
-        raise UnreadableError("syntax error: the code holds a null character")
-    import libcst as cst
-
-    from tf_lint.source.shared_nodes import parse_module
+    _check_before_parsing(text)
+    from tf_lint.source.shared_nodes import PARSER_ERRORS, parse_module
 
     try:
         return parse_module(text)
-    except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, UnicodeError) as error:
+    except PARSER_ERRORS as error:
         raise _explain(text, getattr(error, "raw_line", 1)) from error
+
+
+def parse_lazily(text: str) -> tuple[cst.Module, list[LazyBody]]:
+    """Like `parse`, but it may leave the bodies of functions for later, and with them their syntax errors."""
+    _check_before_parsing(text)
+    from tf_lint.source.outline import parse_outline
+
+    return parse_outline(text) or (parse(text), [])
+
+
+def _check_before_parsing(text: str) -> None:
+    check_limits(text)
+    if "\0" in text:  # LibCST takes one in a comment or a string, but Python does not
+        raise UnreadableError("syntax error: the code holds a null character")
 
 
 def check_syntax(text: str) -> None:
     """Raises `UnreadableError`. Loads LibCST only for text that the running Python refuses."""
     check_limits(text)
-    if python_error(text):
+    # Quicker than `ast.parse`, since it makes no Python objects for the tree.
+    if _refusal(lambda: symtable.symtable(text, "<code>", "exec")) and python_error(text):
         parse(text)
 
 
 def python_error(text: str) -> SyntaxError | None:
     """What the running Python's parser has against the text."""
+    return _refusal(lambda: ast.parse(text))
+
+
+def _refusal(read: Callable[[], object]) -> SyntaxError | None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            ast.parse(text)
+            read()
     except SyntaxError as error:
         return error
     except (ValueError, RecursionError, MemoryError) as error:

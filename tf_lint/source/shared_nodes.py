@@ -12,6 +12,8 @@ import threading
 
 import libcst as cst
 
+PARSER_ERRORS = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, UnicodeError)
+
 _SHARED_CLASSES = {
     shared.__name__: shared
     for shared in (
@@ -26,6 +28,7 @@ _SHARED_CLASSES = {
         *(cst.LeftParen, cst.RightParen, cst.LeftSquareBracket, cst.RightSquareBracket),
     )
 }
+_MEMOISED = {name: functools.lru_cache(1024)(shared) for name, shared in _SHARED_CLASSES.items()}
 # The commonest of the other nodes. What their constructors check, the grammar has ensured.
 _TRUSTED_CLASSES = (cst.Name, cst.Attribute, cst.Arg, cst.Call, cst.Param, cst.Assign, cst.SimpleString)
 _one_at_a_time = threading.Lock()
@@ -33,7 +36,7 @@ _one_at_a_time = threading.Lock()
 
 def parse_module(text: str) -> cst.Module:
     with _one_at_a_time:
-        vars(cst).update({name: functools.cache(shared) for name, shared in _SHARED_CLASSES.items()})
+        vars(cst).update(_MEMOISED)
         for trusted in _TRUSTED_CLASSES:
             type.__setattr__(trusted, "__post_init__", _skip_validation)
         try:

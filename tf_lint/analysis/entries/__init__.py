@@ -5,9 +5,10 @@ from __future__ import annotations
 import libcst as cst
 
 from tf_lint.analysis.entries.uncalled import Uncalled
+from tf_lint.analysis.finder import Location
 from tf_lint.analysis.objects import Module
 from tf_lint.analysis.options import AnalysisOptions
-from tf_lint.analysis.project import Location, Project
+from tf_lint.analysis.project import Project
 from tf_lint.analysis.site import CodeFile
 from tf_lint.analysis.values import Const
 from tf_lint.analysis.walk.imports import read_environment
@@ -28,7 +29,7 @@ def _run_as_program(walk: Walk) -> None:
     folder = file.path.parent if file.path.name == "__init__.py" else None
     walk.modules[file.path] = Module(Location(file.path, folder), scope, has_run=True)
     scope.slots["__name__"] = Const("__main__")
-    for each in filter(None, (walk.project.top_package(), file)):
+    for each in filter(None, (walk.project.read(walk.project.finder.top_package()), file)):
         read_environment(walk, each)
     for line in file.source.tree.body:
         for statement in line.body if type(line) is cst.SimpleStatementLine else (line,):

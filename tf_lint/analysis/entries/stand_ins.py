@@ -7,7 +7,7 @@ from tf_lint.analysis.context import Context
 from tf_lint.analysis.marks import ARGUMENT, COUNTED
 from tf_lint.analysis.objects import BUILT, Class, Container, Instance
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.syntax import facts
+from tf_lint.analysis.syntax import may_mention
 from tf_lint.analysis.values import TRUE, UNKNOWN, Const, Scalar, Unknown, Value, scalar_kind
 from tf_lint.analysis.walk import instances, items
 from tf_lint.analysis.walk.attributes import call_method, defines
@@ -26,7 +26,9 @@ def unknown_call(site: Site, *first: Value) -> Call:
 def forget_globals(walk: Walk) -> None:
     scope = walk.frame.scope
     for function in walk.ledger.functions:
-        for name in facts(function.site.file, function.node).declared_names:
+        if not may_mention(function.node, ("global", "nonlocal")):
+            continue
+        for name in function.facts.declared_names:
             if type(value := scope.slots.get(name)) is Const:
                 scope.slots[name] = _any_later_value(value)
 
@@ -48,7 +50,8 @@ def make_instance(walk: Walk, cls: Class) -> Instance:
 
 def _forget_attributes(walk: Walk, instance: Instance, cls: Class) -> None:
     others = [function for each in cls.lineage for name, function in methods(each) if name != "__init__"]
-    known = [facts(function.site.file, function.node) for function in others]
+    constants = [key for key, value in instance.slots.items() if type(key) is str and type(value) is Const]
+    known = [each.facts for each in others if constants and may_mention(each.node, constants)]
     stored = {name for each in known for name in each.stored_state}
     counted = {name for each in known for name in each.counted_state}
     for key, value in list(instance.slots.items()):

@@ -27,7 +27,7 @@ class Uncalled:
         self._walk = walk
         self._ledger = walk.ledger
         self._instances = dict(walk.ledger.instances)
-        self._referenced = referenced_names(walk.file)
+        self._referenced = referenced_names(walk.file.source.text)
         self._presumed: set[tuple[cst.CSTNode, cst.CSTNode]] = set()
         self._depth = 0
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import LibraryAttribute, LibraryCall
@@ -23,7 +25,14 @@ from tf_lint.analysis.models import (  # noqa: F401  Importing them fills the re
     tensor_members,
     tensorflow_objects,
 )
-from tf_lint.analysis.models.registry import ATTRIBUTE_MODELS, METHOD_FAMILIES, MODELS, Model, unmodelled
+from tf_lint.analysis.models.registry import (
+    ATTRIBUTE_MODELS,
+    BUILTIN_FAMILIES,
+    METHOD_FAMILIES,
+    MODELS,
+    Model,
+    unmodelled,
+)
 from tf_lint.analysis.objects import (
     Array,
     ConcreteFunction,
@@ -93,9 +102,8 @@ def call(walk: Walk, callee: Value, call: Call) -> Value:
         call.name, call.parameters = callee.name, tables.parameters(callee.name)
         call.method = callee.name.rpartition(".")[2]
         call.is_keras2 = walk.keras_version == 2 or tables.is_keras2_path(callee.path)
-        # `list.append(rows, x)` has the name of a method's model, but no receiver.
-        is_unbound = callee.name.rpartition(".")[0] in METHOD_FAMILIES
-        run = unmodelled if is_unbound else MODELS.get(callee.name) or _general_model(callee.name)
+        run = _function_model(callee.name)
+        is_plain_python = not callee.name.startswith(("tf.", "keras.")) and type(call.first) is not Api
     else:
         assert type(callee) is Member
         family = family_of(callee.owner)
@@ -104,21 +112,28 @@ def call(walk: Walk, callee: Value, call: Call) -> Value:
         call.name, call.method, call.receiver = f"{family}.{callee.name}", callee.name, callee.owner
         inherited = MODELS.get(f"Layer.{callee.name}") if family == "Model" else None
         run = MODELS.get(call.name) or inherited or MODELS.get(f"{family}.*") or unmodelled
+        is_plain_python = family in BUILTIN_FAMILIES
     _check_tensors(walk, call)
     result = run(walk, call)
-    walk.emit(LibraryCall(call.site, walk.context, call, result))
+    if walk.context.trace or not is_plain_python:
+        walk.emit(LibraryCall(call.site, walk.context, call, result))
     walk.last_library_call = call
     return result
 
 
 def _check_tensors(walk: Walk, call: Call) -> None:
     for value in (call.receiver, *call.positional):
-        for leaf in leaves(value, 1) if value is not call.receiver else (value,):
+        for leaf in leaves(value, 1) if type(value) is Container and value is not call.receiver else (value,):
             if type(leaf) is Tensor and leaf.marks and call.name not in _HARMLESS_WITH_STALE_TENSORS:
                 walk.use(leaf, call.site)
 
 
-def _general_model(name: str) -> Model:
+@cache
+def _function_model(name: str) -> Model:
+    if name.rpartition(".")[0] in METHOD_FAMILIES:
+        return unmodelled  # `list.append(rows, x)` has the name of a method's model, but no receiver
+    if name in MODELS:
+        return MODELS[name]
     library = name.partition(".")[0]
     if library in ("tf", "keras"):
         if tables.op(name):
@@ -145,5 +160,5 @@ def attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:
     read = ATTRIBUTE_MODELS.get(family_of(owner)) or ATTRIBUTE_MODELS.get(getattr(owner, "api", ""))
     if read and (value := read(walk, owner, name, site)):
         return value
-    marks = frozenset(mark for mark in owner.marks if type(mark) not in (Varies, Resizes))
+    marks = owner.marks and frozenset(mark for mark in owner.marks if type(mark) not in (Varies, Resizes))
     return Member(owner, name, marks=marks | {SYMBOLIC} if is_symbolic(owner) else marks)

@@ -7,16 +7,16 @@ from collections.abc import Callable
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.marks import ARGUMENT, FOREIGN, SYMBOLIC, HostValue, Mark, State
-from tf_lint.analysis.objects import Instance, leaves
+from tf_lint.analysis.objects import Instance, all_leaves
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import Value, comes_from_graph, marks_in, unknown
+from tf_lint.analysis.values import Value, comes_from_graph, unknown
 from tf_lint.analysis.walk.instances import escape
 from tf_lint.analysis.walk.state import Walk
 
 Model = Callable[[Walk, Call], Value]
 AttributeModel = Callable[[Walk, Value, str, Site], Value | None]
 
-_BUILTIN_FAMILIES = ("list", "tuple", "set", "dict", "deque", "str", "iterator", "ndarray")
+BUILTIN_FAMILIES = ("list", "tuple", "set", "dict", "deque", "str", "iterator", "ndarray")
 
 MODELS: dict[str, Model] = {}
 METHOD_FAMILIES: set[str] = set()
@@ -29,7 +29,7 @@ def model(*groups: str) -> Callable[[Model], Model]:
     def register(function: Model) -> Model:
         MODELS.update(dict.fromkeys(map(tables.canonical, tables.Names(*groups).written), function))
         owners = (group.partition(":")[0] for group in groups if ":" in group)
-        METHOD_FAMILIES.update(each for each in owners if each[0].isupper() or each in _BUILTIN_FAMILIES)
+        METHOD_FAMILIES.update(each for each in owners if each[0].isupper() or each in BUILTIN_FAMILIES)
         return function
 
     return register
@@ -49,10 +49,12 @@ def new_object(walk: Walk, call: Call, role: str) -> Instance:
 
 def unmodelled(walk: Walk, call: Call) -> Value:
     """A call of which nothing is known, except what its result was computed from."""
-    escape(walk, call.values)
-    inputs = [leaf for each in (call.receiver, *call.values) for leaf in leaves(each)]
-    marks: set[Mark] = {mark for mark in marks_in(inputs) if type(mark) is HostValue or mark is ARGUMENT}
-    marks.update(mark for mark in call.receiver.marks if type(mark) is State or mark is FOREIGN)
-    if any(map(comes_from_graph, inputs)):
-        marks.add(SYMBOLIC)
+    arguments = call.values
+    escape(walk, arguments)
+    marks: list[Mark] = [mark for mark in call.receiver.marks if type(mark) is State or mark is FOREIGN]
+    for leaf in all_leaves([call.receiver, *arguments]):
+        if leaf.marks:
+            marks += [mark for mark in leaf.marks if type(mark) is HostValue or mark is ARGUMENT]
+        if comes_from_graph(leaf):
+            marks.append(SYMBOLIC)
     return unknown(frozenset(marks))

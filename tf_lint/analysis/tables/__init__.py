@@ -60,6 +60,7 @@ def canonical(path: str) -> str:
     return str(_data()["aliases"].get(name, name))
 
 
+@cache
 def is_keras2_path(path: str) -> bool:
     return _KERAS2_PATH.match(path) is not None
 

@@ -19,7 +19,7 @@ from tf_lint.analysis.objects import (
     Instance,
     Partial,
 )
-from tf_lint.analysis.syntax import dotted, facts, parameters
+from tf_lint.analysis.syntax import dotted, parameters
 from tf_lint.analysis.values import (
     UNKNOWN,
     Dataset,
@@ -105,7 +105,7 @@ def _reconsider(function: Function, parameter: cst.Param, presumed: Tensor) -> V
             return UNKNOWN
     default = function.defaults.get(name)
     has_python_default = default is not None and not is_none(default)
-    return UNKNOWN if has_python_default or name in facts(file, function.node).python_names else presumed
+    return UNKNOWN if has_python_default or name in function.facts.python_names else presumed
 
 
 def signature_of(callee: Value) -> tuple[Function, list[str]] | None:
@@ -146,7 +146,7 @@ def describe_parameters(callee: Value) -> Parameters | None:
             for each in params.kwonly_params
             if each.default is None and type(callee) is not Partial
         ),
-        frozenset(facts(function.site.file, function.node).python_names),
+        frozenset(function.facts.python_names),
     )
 
 

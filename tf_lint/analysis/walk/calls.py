@@ -24,10 +24,11 @@ from tf_lint.analysis.objects import (
     Instance,
     Partial,
     Scope,
+    all_leaves,
     exact_items,
-    leaves,
 )
-from tf_lint.analysis.syntax import dotted, facts
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.syntax import dotted
 from tf_lint.analysis.values import (
     NONE,
     UNKNOWN,
@@ -67,7 +68,10 @@ def resolve_callee(walk: Walk, node: cst.CSTNode) -> Value:
 
 
 def eval_call(walk: Walk, node: cst.Call) -> Value:
-    call = Call(walk.site(node))
+    file = walk.frame.scope.file
+    call = Call(
+        Site(file, node),
+    )
     func = node.func
     if type(func) is cst.Attribute and type(func.value) is cst.Call:
         time = walk.time
@@ -85,7 +89,7 @@ def eval_call(walk: Walk, node: cst.Call) -> Value:
         elif arg.star:
             _spread_keywords(call, value)
         else:
-            call.sites[id(value)] = walk.site(arg.value)
+            call.sites[id(value)] = Site(file, arg.value)
             if arg.keyword is not None:
                 call.keywords[arg.keyword.value] = value
             elif call.rest is None:
@@ -211,10 +215,11 @@ def _call_decorated(walk: Walk, decorated: Decorated, call: Call) -> Value:
 
 def invoke(walk: Walk, function: Function, call: Call) -> Value:
     receiver = call.positional[0] if function.is_method and call.positional else None
-    running = list(walk.context.all(Invocation))
-    earlier = next(
-        (each for each in running if each.function is function and each.receiver is receiver), None
-    )
+    running = [each for each in walk.context.regions if type(each) is Invocation]
+    earlier = None
+    for each in running:
+        if each.function is function and each.receiver is receiver:
+            earlier = each
     if earlier is not None and walk.context.trace:
         walk.emit(Recursion(call.site, walk.context, earlier, _may_have_returned(walk)))
     if earlier is not None or not is_worth_following(walk, function, receiver, call, len(running)):
@@ -226,7 +231,7 @@ def invoke(walk: Walk, function: Function, call: Call) -> Value:
         time, call.site, function, receiver, scope, ARGUMENT in (call.rest or UNKNOWN).marks
     )
     scope.slots.update(bind(walk, function, call))
-    frame = Frame(scope, function, facts(file, function.node), receiver)
+    frame = Frame(scope, function, function.facts, receiver)
     outer_frame, outer_context = walk.frame, walk.context
     walk.frame, walk.context = frame, outer_context.inside(invocation)
     _note_visit(walk, function)
@@ -247,7 +252,7 @@ def _may_have_returned(walk: Walk) -> bool:
 def _note_visit(walk: Walk, function: Function) -> None:
     walk.steps_left -= 1
     if function.site.file is not walk.file and not walk.context.trace:
-        walk.foreign_steps_left -= facts(function.site.file, function.node).size
+        walk.foreign_steps_left -= function.facts.size
     walk.ledger.walked.add(function.node)
     if walk.context.trace:
         walk.ledger.traced.setdefault(function.node, (function, walk.context))
@@ -280,9 +285,9 @@ def _result(walk: Walk, frame: Frame, invocation: Invocation) -> Value:
 def _skip(walk: Walk, function: Function, receiver: Value | None, call: Call) -> Value:
     """What is known of a call that is not followed: only that what it sets is no longer known."""
     if type(receiver) is Instance:
-        for name in facts(function.site.file, function.node).stored_state:
+        for name in function.facts.stored_state:
             if type(receiver.slots.get(name)) is Const:
                 walk.heap.write(receiver, name, UNKNOWN)
     instances.escape(walk, call.values[receiver is not None :])
-    is_symbolic = any(comes_from_graph(leaf) for each in call.values for leaf in leaves(each))
+    is_symbolic = any(map(comes_from_graph, all_leaves(call.values)))
     return unknown(frozenset([SYMBOLIC])) if is_symbolic else UNKNOWN

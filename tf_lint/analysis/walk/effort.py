@@ -9,7 +9,7 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.marks import Varies
 from tf_lint.analysis.objects import Function, GraphFunction, Instance, Module, definition_of, leaves
 from tf_lint.analysis.site import CodeFile
-from tf_lint.analysis.syntax import facts
+from tf_lint.analysis.syntax import has_syntax_error
 from tf_lint.analysis.values import Deferred, Scalar, Value, forced
 from tf_lint.analysis.walk.state import Walk
 
@@ -77,10 +77,10 @@ def carries_something(walk: Walk, call: Call) -> bool:
 def is_worth_following(
     walk: Walk, function: Function, receiver: Value | None, call: Call, depth: int
 ) -> bool:
-    if walk.steps_left <= 0 or depth >= DEEPEST_CALL:
+    if walk.steps_left <= 0 or depth >= DEEPEST_CALL or has_syntax_error(function.node):
         return False
     context, file = walk.context, function.site.file
-    is_small = facts(file, function.node).size <= SMALL_FUNCTION
+    is_small = function.facts.size <= SMALL_FUNCTION
     if call.is_decoration or depth == 0:
         return True
     is_foreign = file is not walk.file

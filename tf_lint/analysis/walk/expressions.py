@@ -31,7 +31,9 @@ def _integer(walk: Walk, node: cst.Integer) -> Value:
 
 def _string(walk: Walk, node: cst.SimpleString) -> Value:
     # Escapes stay as they are written: all that matters of a string is whether it equals another.
-    return Const(node.raw_value)
+    quoted = node.value.lstrip("rRbBuU")
+    width = 3 if quoted.startswith(('"""', "'''")) else 1
+    return Const(quoted[width:-width])
 
 
 def _adjacent_strings(walk: Walk, node: cst.ConcatenatedString) -> Value:
@@ -88,7 +90,10 @@ def _dict(walk: Walk, node: cst.Dict) -> Value:
 
 
 def _attribute(walk: Walk, node: cst.Attribute) -> Value:
-    return read_attribute(walk, walk.eval(node.value), node.attr.value, walk.site(node))
+    # The commonest node after a name, so it saves itself two calls.
+    value = node.value
+    owner = read_name(walk, value) if type(value) is cst.Name else walk.eval(value)
+    return read_attribute(walk, owner, node.attr.value, Site(walk.frame.scope.file, node))
 
 
 def _binary(walk: Walk, node: cst.BinaryOperation) -> Value:

@@ -12,9 +12,9 @@ import libcst as cst
 from tf_lint.analysis import tables
 from tf_lint.analysis.context import Context
 from tf_lint.analysis.events import OldApiUse
+from tf_lint.analysis.finder import Location
 from tf_lint.analysis.heap import Heap
 from tf_lint.analysis.objects import Birth, Module, Scope
-from tf_lint.analysis.project import Location
 from tf_lint.analysis.site import CodeFile, Site
 from tf_lint.analysis.syntax import dotted
 from tf_lint.analysis.values import UNKNOWN, Api, Const, Lazy, OneOf, Value
@@ -36,10 +36,17 @@ def api(path: str) -> Api:
 
 
 def api_attribute(walk: Walk, owner: Api, name: str, site: Site) -> Api:
-    found = api(f"{owner.path}.{name}")
-    if tables.is_missing(found.path) and not tables.is_missing(owner.path):
+    found, is_gone = _api_member(owner.path, name)
+    if is_gone:
         walk.emit(OldApiUse(site, walk.context, found))
     return found
+
+
+@cache
+def _api_member(owner: str, name: str) -> tuple[Api, bool]:
+    """Also says whether this is the first part of the path that TensorFlow 2 lacks."""
+    path = f"{owner}.{name}"
+    return api(path), tables.is_missing(path) and not tables.is_missing(owner)
 
 
 def read_environment(walk: Walk, file: CodeFile) -> None:
@@ -80,7 +87,7 @@ def run_import_from(walk: Walk, node: cst.ImportFrom) -> None:
 
 def _defining_module(walk: Walk, source: Lazy, name: str) -> Value:
     module = source.force()
-    is_defined_there = type(module) is Module and walk.project.submodule(module.location, name) is None
+    is_defined_there = type(module) is Module and walk.project.finder.submodule(module.location, name) is None
     return module if is_defined_there and name not in USUAL_IMPORTS else UNKNOWN
 
 
@@ -97,7 +104,7 @@ def _bind(walk: Walk, name: str, binding: Lazy) -> None:
 
 
 def _load(walk: Walk, name: str, importer: CodeFile, level: int) -> Value:
-    if location := walk.project.find(name, importer.path, level):
+    if location := walk.project.finder.find(name, importer.path, level):
         return module_at(walk, location)
     return UNKNOWN if level else api(name)
 
@@ -115,23 +122,22 @@ def _member(walk: Walk, imported: Lazy, name: str, importer: CodeFile) -> Value:
     if type(source) is not Module:
         return UNKNOWN
     # Trying the submodule first spares parsing a package's `__init__`, unless that may rebind the name.
-    location = walk.project.submodule(source.location, name)
+    location = walk.project.finder.submodule(source.location, name)
     if location and (source.location.file == importer.path or not _rebinds(walk, source, name)):
         return module_at(walk, location)
     return module_attribute(walk, source, name)
 
 
 def _rebinds(walk: Walk, package: Module, name: str) -> bool:
-    file = package.location.file and walk.project.read(package.location.file)
-    pattern = rf"\b{re.escape(name)}\s+import\b[^\n]*\b{re.escape(name)}\b"
-    return bool(file and re.search(pattern, file.source.text))
+    file = walk.project.read(package.location.file)
+    return file is not None and name in file.rebound_modules
 
 
 def module_attribute(walk: Walk, module: Module, name: str) -> Value:
     scope = run_module(walk, module)
     if scope and (found := global_name(walk, scope, name)):
         return found
-    location = walk.project.submodule(module.location, name)
+    location = walk.project.finder.submodule(module.location, name)
     return module_at(walk, location) if location else UNKNOWN
 
 
@@ -151,7 +157,7 @@ def global_name(walk: Walk, scope: Scope, name: str, seen: tuple[Scope, ...] = (
 def run_module(walk: Walk, module: Module) -> Scope | None:
     if not module.has_run:
         module.has_run = True
-        file = module.location.file and walk.project.read(module.location.file)
+        file = walk.project.read(module.location.file)
         try:
             tree = file and file.source.tree
         except UnreadableError:

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.objects import BUILT, Class, Container, Instance, leaves, objects_in
-from tf_lint.analysis.values import UNKNOWN, Member, Value
+from tf_lint.analysis.objects import BUILT, Class, Container, HeapObject, Instance, leaves, objects_in
+from tf_lint.analysis.values import UNKNOWN, Member, OneOf, Value
 from tf_lint.analysis.walk.attributes import call_method, class_member, defines
 from tf_lint.analysis.walk.items import forget_order
 from tf_lint.analysis.walk.state import Walk
@@ -54,6 +54,8 @@ def _field_values(cls: Class, call: Call) -> dict[str, Value]:
 def escape(walk: Walk, values: Iterable[Value]) -> None:
     """Code that is out of sight has these now: it may fill a container, build a model or call a function."""
     for value in values:
+        if type(value) is not OneOf and not isinstance(value, HeapObject):
+            continue
         if type(value) is Container and value.kind != "tuple" and value.contents.is_exact:
             forget_order(walk, value)
         for leaf in objects_in(leaves(value)):

@@ -15,7 +15,7 @@ from tf_lint.analysis.joins import join
 from tf_lint.analysis.marks import DIVERSE, RAGGED, WATCHED, Carried, Mark, Resizes, Varies
 from tf_lint.analysis.objects import Array, Container, grows_from
 from tf_lint.analysis.shapes import Dims
-from tf_lint.analysis.syntax import descendants, dotted, facts
+from tf_lint.analysis.syntax import descendants, dotted
 from tf_lint.analysis.tensors import as_tensor, length_changes
 from tf_lint.analysis.values import (
     UNKNOWN,
@@ -78,7 +78,7 @@ def _presumed_parameter(walk: Walk, node: cst.For, source: Value) -> str | None:
         return None
     name = node.iter.value
     function = invocation.function
-    is_parameter = name not in facts(function.site.file, function.node).assigned_names
+    is_parameter = name not in function.facts.assigned_names
     return name if function is trace.wrapper.definition and is_parameter else None
 
 
@@ -239,7 +239,7 @@ def _run_graph_loop(
     walk: Walk, loop: Loop, node: cst.For | cst.While, body: Callable[[], Flow | None]
 ) -> None:
     scope, graph = walk.frame.scope, walk.context.graph
-    names = sorted(facts(scope.file, node).assigned_names)
+    names = sorted(scope.file.facts_of(node).assigned_names)
     before: dict[str, Value] = {}
     for name in names:
         if (value := scope.slots.get(name)) is not None:

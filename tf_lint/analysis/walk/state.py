@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
@@ -115,6 +114,21 @@ class Ledger:
         return self.functions, self.classes, self.graph_functions, self.keras_callables
 
 
+class _Within:
+    """Swaps the walk's context for the length of a `with`. It is too frequent for `contextmanager`."""
+
+    __slots__ = ("_context", "_walk")
+
+    def __init__(self, walk: Walk, context: Context) -> None:
+        self._walk, self._context = walk, context
+
+    def __enter__(self) -> None:
+        self._walk.context, self._context = self._context, self._walk.context
+
+    def __exit__(self, *_: object) -> None:
+        self._walk.context = self._context
+
+
 class Walk(ABC):
     def __init__(
         self, file: CodeFile, project: Project, options: AnalysisOptions, handlers: Handlers
@@ -180,13 +194,8 @@ class Walk(ABC):
         is_module_level = self.context.is_importing and self.context.trace is None
         return Birth(0 if is_module_level else self.time, site, self.context)
 
-    @contextmanager
-    def within(self, context: Context) -> Iterator[None]:
-        outer, self.context = self.context, context
-        try:
-            yield
-        finally:
-            self.context = outer
+    def within(self, context: Context) -> _Within:
+        return _Within(self, context)
 
     def outlives_trace(self, holder: HeapObject) -> bool:
         trace = self.context.trace

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from tf_lint.analysis.events import Iteration
-from tf_lint.analysis.values import Dataset, is_one_symbolic
+from tf_lint.analysis.values import Dataset, Tensor, is_one_symbolic
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
 
@@ -45,7 +45,11 @@ class TensorIteration(Rule):
     )
 
     def on_iteration(self, event: Iteration) -> None:
-        if event.construct == "for" or event.context.graph is None:
+        if (
+            event.construct == "for"
+            or event.context.graph is None
+            or type(event.value) not in (Tensor, Dataset)
+        ):
             return
         name, tf = event.site.text, event.site.tf
         form = {"comprehension": "a comprehension", "unpacking": "unpacking"}.get(

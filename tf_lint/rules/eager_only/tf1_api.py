@@ -83,10 +83,9 @@ class Tf1Api(Rule):
 
     def on_old_api(self, event: OldApiUse) -> None:
         context = event.context
-        is_fallback = any(
-            each.is_handler or _VERSION_TEST.search(each.site.text) for each in context.all(Branch)
-        )
-        if not (is_fallback or context.tolerates_errors or context.is_importing):
+        if context.tolerates_errors or context.is_importing:
+            return
+        if not any(each.is_handler or _VERSION_TEST.search(each.site.text) for each in context.all(Branch)):
             self._missing[event.site.file].append(event)
 
     def on_call(self, event: LibraryCall) -> None:

@@ -1,0 +1,89 @@
+"""A tree in which a function's body is parsed only when it is first read.
+
+Most functions of an imported module or a test file are never walked, and parsing is slow.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, cast
+
+import libcst as cst
+
+from tf_lint.source.bodies import function_bodies
+from tf_lint.source.shared_nodes import PARSER_ERRORS, parse_module
+
+_HEADER = "if 1:"
+
+
+class LazyBody(cst.BaseSuite):
+    """Stands in the tree for the body of a `def`."""
+
+    def __init__(self, text: str, start: int, line_end: cst.TrailingWhitespace) -> None:
+        self.text = text
+        self.own_text = f"{_HEADER}{text}\n"
+        """The body as a program of its own."""
+        self.own_start = start - len(_HEADER)
+        """The offset in the file that the start of `own_text` stands for."""
+        self._line_end = line_end
+
+    @cached_property
+    def own_tree(self) -> cst.Module | None:
+        """None if the body has a syntax error."""
+        try:
+            tree = parse_module(self.own_text)
+        except PARSER_ERRORS:
+            return None
+        return tree if len(tree.body) == 1 else None
+
+    @cached_property
+    def body(self) -> Sequence[cst.BaseStatement] | Sequence[cst.BaseSmallStatement]:  # type: ignore[override]
+        """Empty if it has a syntax error."""
+        return cast(cst.If, self.own_tree.body[0]).body.body if self.own_tree else ()
+
+    @property
+    def is_parsed(self) -> bool:
+        return "own_tree" in vars(self)
+
+    def _codegen_impl(self, state: Any) -> None:
+        with state.record_syntactic_position(self):
+            state.add_token(self.text)
+        self._line_end._codegen(state)
+
+    def _visit_and_replace_children(self, visitor: object) -> LazyBody:
+        return self
+
+
+def parse_outline(text: str) -> tuple[cst.Module, list[LazyBody]] | None:
+    """None if the text must be parsed whole, as it must to explain a syntax error."""
+    places = function_bodies(text)
+    edges = [0, *(edge for place in places for edge in place), len(text)]
+    kept = (text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    try:
+        tree = parse_module("0".join(kept))
+    except PARSER_ERRORS:
+        return None
+    functions = list(_outermost_functions(tree))
+    if not places:
+        return tree, []
+    if len(functions) != len(places):
+        return None
+    bodies = []
+    for function, (start, end) in zip(functions, places, strict=True):
+        if type(function.body) is not cst.SimpleStatementSuite:
+            return None
+        bodies.append(LazyBody(text[start:end], start, function.body.trailing_whitespace))
+        object.__setattr__(function, "body", bodies[-1])  # nobody else has seen the node yet
+    return tree, bodies
+
+
+def _outermost_functions(node: cst.CSTNode) -> Iterator[cst.FunctionDef]:
+    """In the order of the text."""
+    if type(node) is cst.FunctionDef:
+        yield node
+    elif type(node) not in (cst.SimpleStatementLine, cst.SimpleStatementSuite):
+        for field in ("body", "cases", "handlers", "orelse", "finalbody"):
+            inner = getattr(node, field, None) or ()
+            for child in inner if type(inner) in (tuple, list) else (inner,):
+                yield from _outermost_functions(cast(cst.CSTNode, child))
