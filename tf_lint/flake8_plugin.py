@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import ast
 import functools
+import gc
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -62,7 +63,7 @@ class Plugin:
 
         linter = self._linter()
         try:
-            target = linter.target(self._filename, self._text)
+            target = replace(linter.target(self._filename, self._text), is_valid_python=True)
             findings = linter.findings(linter.check([target]))
         except ConfigError as error:  # an exception would end flake8's whole run with a traceback
             yield 1, 0, printable(f"TF001 file not checked: {error}"), type(self)
@@ -80,8 +81,11 @@ class Plugin:
         from tf_lint.config.configuration import Configuration
         from tf_lint.config.options import Options
         from tf_lint.config.values import CHECKS
+        from tf_lint.engine.checker import OBJECTS_WORTH_COLLECTING
         from tf_lint.engine.linter import Linter
 
+        # At its usual pace, the collector would search those trees again and again.
+        gc.set_threshold(OBJECTS_WORTH_COLLECTING)
         options = cls._options
         # Judging a comment can mean checking its module's callers, which is wasted if flake8 drops TF002.
         judges_noqa = DecisionEngine(options).decision_for("TF002") is Decision.Selected

@@ -17,6 +17,7 @@ from tf_lint.finding import Finding, Span
 from tf_lint.rules import all_rules
 from tf_lint.rules.base import Report
 from tf_lint.source.file import SourceFile
+from tf_lint.source.loading import load_libcst
 
 if TYPE_CHECKING:
     from tf_lint.analysis.walk.state import Ledger
@@ -83,7 +84,8 @@ class Inspector:
 
 
 def _walk(file: CodeFile, project: Project, options: AnalysisOptions) -> tuple[list[Report], Ledger]:
-    from tf_lint.analysis.entries import walk_file  # loads LibCST
+    load_libcst()
+    from tf_lint.analysis.entries import walk_file
 
     reports: list[Report] = []
     rules = [rule(reports) for rule in all_rules().values()]

@@ -14,7 +14,7 @@ from tf_lint.source.file import SourceFile, UnreadableError, read_source
 # Trees take about twenty times the memory of their text.
 MOST_CACHED_CHARACTERS = 6_000_000
 
-_MENTION = re.compile(r"tensorflow|keras|\btf\s*\.")
+_BARE_TF = re.compile(r"tf(?<!\wtf)\s*\.")
 _IMPORT = re.compile(
     r"\bfrom\s+(\.*)\s*([\w.]*)\s+import\s*(\([^)]*\)|(?:\\\n|[^\n#;])+)|\bimport[ \t]+([^\n#;]+)"
 )
@@ -75,7 +75,8 @@ class Project:
         waiting, seen = [self._main], {self._main.path}
         while waiting:
             file = waiting.pop()
-            if _MENTION.search(file.source.text):
+            text = file.source.text
+            if "tensorflow" in text or "keras" in text or _BARE_TF.search(text):
                 return True
             for path in self._imported_files(file):
                 if path not in seen and (imported := self.read(path)):

@@ -14,6 +14,9 @@ from tf_lint.source.file import SourceFile, load_source
 from tf_lint.source.noqa import Noqa, find_noqas
 from tf_lint.source.stack import on_big_stack
 
+OBJECTS_WORTH_COLLECTING = 150_000
+"""More than loading tf-lint and checking one ordinary file make."""
+
 
 class Checker:
     """One for each process and run: it keeps the modules that it has parsed."""
@@ -36,7 +39,8 @@ class Checker:
         except BaseException as error:  # a panic in LibCST's parser is no `Exception`
             return failed(target.path, describe_crash(error))
         finally:
-            gc.collect(0)
+            if gc.get_count()[0] > OBJECTS_WORTH_COLLECTING:
+                gc.collect(0)
 
     def _load(self, target: Target) -> SourceFile:
         if target.content is None:
@@ -52,7 +56,8 @@ class Checker:
 
     def _inspect(self, source: SourceFile, target: Target) -> FileReport:
         inspection = self._inspector.inspect(source, target.options, list_traced=target.list_traced)
-        source.check_syntax()  # the inspector does not parse a file that cannot matter
+        if not target.is_valid_python:
+            source.check_syntax()  # the inspector does not parse what cannot matter
         broken_cells = source.notebook.broken_cells if source.notebook else ()
         helpers = {detection.finding.filename for detection in inspection.detections} - {str(source.path)}
         return FileReport(

@@ -21,6 +21,8 @@ class Target:
     content: bytes | str | None = None
     """Checked in place of what the disk holds."""
     list_traced: bool = False
+    is_valid_python: bool = False
+    """The caller has parsed it already."""
 
 
 @dataclass(frozen=True)

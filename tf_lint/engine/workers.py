@@ -7,7 +7,6 @@ The standard pools cannot do that, and they lose every pending file when one wor
 from __future__ import annotations
 
 import contextlib
-import gc
 import multiprocessing
 import signal
 from collections import deque
@@ -17,6 +16,8 @@ from typing import cast
 
 from tf_lint.engine.checker import Checker
 from tf_lint.engine.records import FileReport, Target, failed
+from tf_lint.source.loading import claim_process
+from tf_lint.source.stack import on_big_stack
 
 
 def check_in_workers(targets: Sequence[Target], count: int) -> Iterator[tuple[Target, FileReport]]:
@@ -85,7 +86,11 @@ class _Worker:
 
 def _serve(connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the parent stops its workers
-    gc.disable()
+    claim_process()
+    on_big_stack(lambda: _answer(connection))  # once for all files, since a new stack is slow to make
+
+
+def _answer(connection: Connection) -> None:
     parent = multiprocessing.parent_process()
     assert parent is not None
     checker = Checker()

@@ -8,12 +8,11 @@ from typing import Literal
 Where = Literal["here", "through", "block", "use", "origin", "function", "later"]
 
 
-@dataclass(frozen=True)
 class Evidence:
     """A kind of observation. Any one that a rule declares confirms its finding."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Raises(Evidence):
     """An exception whose type (or a base class) and message match these regular expressions.
 
@@ -33,12 +32,11 @@ class Raises(Evidence):
     where: Where = "here"
 
 
-@dataclass(frozen=True)
 class RaisesWhileTracing(Evidence):
     """The `raise` or `assert` statement fired while a tensor branch was traced, before any data existed."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class RunsOnce(Evidence):
     """The statement ran while tracing, and the graph then repeated without it.
 
@@ -48,91 +46,77 @@ class RunsOnce(Evidence):
     in_control_flow: bool = False
 
 
-@dataclass(frozen=True)
 class StaleCapture(Evidence):
     """A Python value changed after a trace read it, and that graph ran again."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Retraced(Evidence):
     """The call traced its function again, because an argument changed in this way."""
 
     cause: Literal["value", "shape", "object"]
 
 
-@dataclass(frozen=True)
 class Recreated(Evidence):
     """One function was traced again because its `tf.function` was made anew."""
 
 
-@dataclass(frozen=True)
 class WrongShapeAccepted(Evidence):
     """A concrete function ran on a tensor whose shape it was not traced for."""
 
 
-@dataclass(frozen=True)
 class ConstantSeed(Evidence):
     """The statement made a stateless random op whose seed is a constant of the graph."""
 
 
-@dataclass(frozen=True)
 class SharedSeed(Evidence):
     """The statement made a random op with the seeds of another op in the same graph."""
 
 
-@dataclass(frozen=True)
 class RepeatsEachPass(Evidence):
     """The statement made a seeded random op in a `tf.data` callback, and the Dataset was read again."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Unrolled(Evidence):
     """The loop put at least this many ops into one graph."""
 
     ops: int
 
 
-@dataclass(frozen=True)
 class VariableRebound(Evidence):
     """The statement's target held a variable before it, and something else after it."""
 
 
-@dataclass(frozen=True)
 class DroppedResult(Evidence):
     """The statement called a method of a Dataset, or of a traced TensorArray, and kept nothing."""
 
 
-@dataclass(frozen=True)
 class TensorIdentity(Evidence):
     """The statement applied `is` to a tensor."""
 
 
-@dataclass(frozen=True)
 class FormatsTensor(Evidence):
     """The statement turned a symbolic tensor into text."""
 
 
-@dataclass(frozen=True)
 class LostGradient(Evidence):
     """The tape that the statement belongs to gave None for a gradient."""
 
 
-@dataclass(frozen=True)
 class IgnoredByXla(Evidence):
     """The statement put an assertion, a seeded random op or a growing TensorArray into code that XLA ran."""
 
 
-@dataclass(frozen=True)
 class Deprecated(Evidence):
     """TensorFlow declared a keyword of the statement deprecated."""
 
 
-@dataclass(frozen=True)
 class DebugModeLeftOn(Evidence):
     """The statement switched a debugging mode on, and nothing switched it off."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class OutsideStrategy(Evidence):
     """The statement ran outside any strategy's scope, and this error followed."""
 

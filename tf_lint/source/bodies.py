@@ -9,6 +9,7 @@ from tf_lint.source.lexing import COMMENT, STRING
 
 _NOT_CODE = re.compile(rf"{STRING}|{COMMENT}|\\\n")
 _DEF = re.compile(r"\n([ \t]*)(?:async[ \t]+)?def[ \t]")
+_ROUND_BRACKETS = str.maketrans("[]{}", "()()")
 _COLON = re.compile(":")
 _FORMAT_PREFIX = re.compile(r"\b(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
 
@@ -26,7 +27,7 @@ def function_bodies(text: str) -> list[tuple[int, int]]:
         return []
     try:
         # The line feeds let the first and the last line be found like any other.
-        code = f"\n{_NOT_CODE.sub(_blanked, text)}\n."
+        code = f"\n{_NOT_CODE.sub(_blanked, text)}\n.".translate(_ROUND_BRACKETS)
     except _NeedsParserError:
         return []
     return [(start - 1, end - 1) for start, end in _bodies(code)]
@@ -57,8 +58,8 @@ def _outside_brackets(pattern: re.Pattern[str], code: str, start: int) -> int | 
     """Where the pattern is first found after `start`, with all brackets closed."""
     depth = 0
     for match in pattern.finditer(code, start):
-        passed, start = code[start : match.start()], match.start()
-        depth += sum(map(passed.count, "([{")) - sum(map(passed.count, ")]}"))
+        depth += code.count("(", start, match.start()) - code.count(")", start, match.start())
+        start = match.start()
         if not depth:
             return start
     return None

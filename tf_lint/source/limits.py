@@ -19,7 +19,10 @@ MAX_ELIF_BRANCHES = 3000
 _TOKEN = rf"\w+|[^\s\w'\"#\\]|\n|{STRING}|{COMMENT}|\\\n"
 _BRACKET = re.compile(rf"[^()\[\]{{}}'\"#]*(?:([()\[\]{{}}])|{STRING}|{COMMENT}|\Z)")
 _DEPTH_STEPS = {"": 0} | dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
-_OPERATORS = frozenset([*"-+*/%@&|^~.<>", "and", "or", "not", "if", "for", "await"])
+_SYMBOLS = "-+*/%@&|^~.<>"
+_WORDS = ("and", "or", "not", "if", "for", "await", "lambda")
+_OPERATORS = frozenset([*_SYMBOLS, *_WORDS]) - {"lambda"}
+_NOT_SIGNS = bytes(code for code in range(256) if chr(code) not in _SYMBOLS + "([{'\"")
 _MARKS = _OPERATORS | {*"()[]{},;:\n", "lambda"}
 _BRANCH = re.compile(r"^([ \t]*)(el)?if\b", re.MULTILINE)
 
@@ -29,11 +32,12 @@ def check_limits(text: str) -> None:
     if len(text) > MAX_CHARACTERS:
         raise UnreadableError(f"the code is over the limit of {MAX_CHARACTERS:,} characters")
     # Counting characters is nearly free, and clears most files.
-    if sum(map(text.count, "([{")) > MAX_BRACKET_DEPTH:
+    signs = text.encode(errors="ignore").translate(None, _NOT_SIGNS)
+    if sum(map(signs.count, b"([{")) > MAX_BRACKET_DEPTH:
         _check_brackets(text)
     if text.count("elif") > MAX_ELIF_BRANCHES:
         _check_branches(text)
-    if sum(map(text.count, [*_OPERATORS, *"([{'\"", "lambda"])) > MAX_EXPRESSION_OPERATORS:
+    if len(signs) + sum(map(text.count, _WORDS)) > MAX_EXPRESSION_OPERATORS:
         tokens = re.findall(_TOKEN, text)
         if (index := _first_excess_operator(tokens)) is not None:
             row = 1 + sum(token.count("\n") for token in tokens[:index])

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from tf_lint.finding import Position
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.limits import check_limits
+from tf_lint.source.loading import load_libcst
 
 if TYPE_CHECKING:
     import libcst as cst
@@ -28,7 +29,7 @@ _VAGUE_MESSAGE = re.compile(r"invalid syntax$|expected '[(:]'|f-string|multiple 
 
 def parse(text: str) -> cst.Module:
     """Raises `UnreadableError`. LibCST knows syntax that is newer than the running Python."""
-    _check_before_parsing(text)
+    _prepare(text)
     from tf_lint.source.shared_nodes import PARSER_ERRORS, parse_module
 
     try:
@@ -39,16 +40,17 @@ def parse(text: str) -> cst.Module:
 
 def parse_lazily(text: str) -> tuple[cst.Module, list[LazyBody]]:
     """Like `parse`, but it may leave the bodies of functions for later, and with them their syntax errors."""
-    _check_before_parsing(text)
+    _prepare(text)
     from tf_lint.source.outline import parse_outline
 
     return parse_outline(text) or (parse(text), [])
 
 
-def _check_before_parsing(text: str) -> None:
+def _prepare(text: str) -> None:
     check_limits(text)
     if "\0" in text:  # LibCST takes one in a comment or a string, but Python does not
         raise UnreadableError("syntax error: the code holds a null character")
+    load_libcst()
 
 
 def check_syntax(text: str) -> None:

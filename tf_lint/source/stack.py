@@ -11,15 +11,19 @@ from typing import TypeVar
 _STACK_BYTES = 255 * 2**20  # the most that Windows allows; only the pages in use take memory
 _RECURSION_LIMIT = 50_000
 _Result = TypeVar("_Result")
+_this_thread = threading.local()
 _one_at_a_time = threading.Lock()  # the settings below belong to the whole interpreter
 
 
 def on_big_stack(work: Callable[[], _Result]) -> _Result:
     """Runs `work` with a deep stack, and with the garbage collector paused, which halves the parsing time."""
+    if getattr(_this_thread, "has_big_stack", False):
+        return work()
     results: list[_Result] = []
     errors: list[BaseException] = []
 
     def run() -> None:
+        _this_thread.has_big_stack = True
         with _one_at_a_time:
             recursion_limit, was_collecting = sys.getrecursionlimit(), gc.isenabled()
             sys.setrecursionlimit(max(recursion_limit, _RECURSION_LIMIT))
