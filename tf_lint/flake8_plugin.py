@@ -81,11 +81,10 @@ class Plugin:
         from tf_lint.config.configuration import Configuration
         from tf_lint.config.options import Options
         from tf_lint.config.values import CHECKS
-        from tf_lint.engine.checker import OBJECTS_WORTH_COLLECTING
         from tf_lint.engine.linter import Linter
 
         # At its usual pace, the collector would search those trees again and again.
-        gc.set_threshold(OBJECTS_WORTH_COLLECTING)
+        gc.set_threshold(20_000)
         options = cls._options
         # Judging a comment can mean checking its module's callers, which is wasted if flake8 drops TF002.
         judges_noqa = DecisionEngine(options).decision_for("TF002") is Decision.Selected

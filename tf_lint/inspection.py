@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Set
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -89,11 +90,11 @@ def _walk(file: CodeFile, project: Project, options: AnalysisOptions) -> tuple[l
 
     reports: list[Report] = []
     rules = [rule(reports) for rule in all_rules().values()]
-    handlers: dict[tuple[str, bool], list[Callable[[Any], None]]] = defaultdict(list)
-    for rule in rules:
-        for name in rule.hooks():
-            for in_graph in (True, False) if rule.watches_eager_code else (True,):
-                handlers[name, in_graph].append(getattr(rule, name))
+
+    @cache
+    def handlers(hook: str, in_graph: bool) -> list[Callable[[Any], None]]:
+        return [getattr(rules[index], hook) for index in _subscribers(hook, in_graph)]
+
     ledger = walk_file(file, project, options, handlers)
     for rule in rules:
         rule.finish()
@@ -103,6 +104,12 @@ def _walk(file: CodeFile, project: Project, options: AnalysisOptions) -> tuple[l
         if _stands(report, file, ledger):
             distinct.setdefault((report.rule.code, report.site), report)
     return _most_specific(list(distinct.values())), ledger
+
+
+@cache
+def _subscribers(hook: str, in_graph: bool) -> list[int]:
+    rules = enumerate(all_rules().values())
+    return [index for index, rule in rules if hasattr(rule, hook) and (in_graph or rule.watches_eager_code)]
 
 
 def _stands(report: Report, checked: CodeFile, ledger: Ledger) -> bool:

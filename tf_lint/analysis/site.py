@@ -21,7 +21,9 @@ _TEST_FILE = re.compile(r"test_.*|.*_test(s|_lib|_utils?|_base)?|tests?|conftest
 _TEST = re.compile(
     r"^(?P<indent>[ \t]*)def (?P<name>test\w*).*\n(?:(?P=indent)[ \t)].*\n|[ \t]*\n)*", re.MULTILINE
 )
-_SIGN_OF_TRACING = re.compile(r"function(\(|$)|\.(map|fit|predict)\(|def (call|train_step)\b", re.MULTILINE)
+_SIGN_OF_TRACING = re.compile(
+    r"function(?<!print_function)(\(|$)|\.(map|fit|predict)\(|def (call|train_step)\b", re.MULTILINE
+)
 _TEST_FOLDERS = {"test", "tests"}
 _TEST_FRAMEWORK = re.compile(r"^\s*(import|from)\s+(pytest|unittest)\b|\btest\.TestCase\b", re.MULTILINE)
 _FROM_IMPORT = re.compile(r"from[\s.][\w.]*?\b(\w+)\s+import\b\s*(\([^()]*\)|.*)")

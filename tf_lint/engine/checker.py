@@ -14,17 +14,19 @@ from tf_lint.source.file import SourceFile, load_source
 from tf_lint.source.noqa import Noqa, find_noqas
 from tf_lint.source.stack import on_big_stack
 
-OBJECTS_WORTH_COLLECTING = 150_000
-"""More than loading tf-lint and checking one ordinary file make."""
-
 
 class Checker:
     """One for each process and run: it keeps the modules that it has parsed."""
 
     def __init__(self) -> None:
         self._inspector = Inspector()
+        self._has_checked = False
 
     def check(self, target: Target) -> FileReport:
+        # A walk leaves cycles. Those of the last file in a process are not worth freeing.
+        if self._has_checked and not gc.isenabled():
+            gc.collect(0)
+        self._has_checked = True
         return on_big_stack(lambda: self._check(target))
 
     def _check(self, target: Target) -> FileReport:
@@ -38,9 +40,6 @@ class Checker:
             raise
         except BaseException as error:  # a panic in LibCST's parser is no `Exception`
             return failed(target.path, describe_crash(error))
-        finally:
-            if gc.get_count()[0] > OBJECTS_WORTH_COLLECTING:
-                gc.collect(0)
 
     def _load(self, target: Target) -> SourceFile:
         if target.content is None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from functools import cache
 from inspect import cleandoc
 from typing import ClassVar, Literal
 
@@ -112,11 +111,6 @@ class Rule:
 
     def finish(self) -> None:
         """Called when the walk has ended."""
-
-    @classmethod
-    @cache
-    def hooks(cls) -> list[str]:
-        return [name for name in vars(cls) if name.startswith("on_")]
 
     @classmethod
     def markdown(cls) -> str:

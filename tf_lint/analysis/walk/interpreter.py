@@ -20,16 +20,12 @@ class Interpreter(Walk):
         return evaluate(self, node) if evaluate else UNKNOWN
 
     def run(self, block: cst.CSTNode) -> Flow | None:
-        for statement in block.body:  # type: ignore[attr-defined]
-            if type(statement) is cst.SimpleStatementLine:
-                flow = self.run(statement)
-            elif execute := STATEMENTS.get(type(statement)):
-                self.steps_left -= 1
-                flow = execute(self, statement)
-            else:
-                continue
-            if flow:
-                return flow
+        for line in block.body:  # type: ignore[attr-defined]
+            for statement in line.body if type(line) is cst.SimpleStatementLine else (line,):
+                if execute := STATEMENTS.get(type(statement)):
+                    self.steps_left -= 1
+                    if (flow := execute(self, statement)) is not None:
+                        return flow
         return None
 
     def call(self, callee: Value, call: Call) -> Value:

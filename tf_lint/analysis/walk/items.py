@@ -236,7 +236,7 @@ def write_item(
             else ITEMS
         )
         if how == "update":
-            walk.updates.append(((target, key), assignment.statement))
+            walk.updates.append((target, key))
         note_mutation(walk, target, site.receiver or site, how, (value,), assignment.statement, key)
         if type(target) is Container:
             put(walk, target, index, value)

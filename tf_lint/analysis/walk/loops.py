@@ -10,7 +10,7 @@ import libcst as cst
 from tf_lint.analysis import shapes
 from tf_lint.analysis.context import Branch, Invocation, Loop, Trace
 from tf_lint.analysis.events import Assignment, LoopEnd, LoopVariable
-from tf_lint.analysis.heap import Changes
+from tf_lint.analysis.heap import Changes, Slot
 from tf_lint.analysis.joins import join
 from tf_lint.analysis.marks import DIVERSE, RAGGED, WATCHED, Carried, Mark, Resizes, Varies
 from tf_lint.analysis.objects import Array, Container, grows_from
@@ -181,7 +181,7 @@ def _approximate(walk: Walk, loop: Loop, stream: Stream, body: Body, may_repeat:
         if flow or stream.length == 1:
             # A loop of unknown length may be empty, so what follows it is not dead.
             return flow if stream.length else None
-        _widen(walk, loop, before, {slot for slot, _ in walk.updates[updates_before:]})
+        _widen(walk, loop, before, set(walk.updates[updates_before:]))
         if not may_repeat or walk.repeat_worthy == worth_before or walk.steps_left <= 0:
             break
     return None
@@ -209,7 +209,7 @@ def _with_marks(value: Value, marks: list[Mark]) -> Value:
     return replace(value, marks=value.marks.union(marks)) if type(value) is Array else value.marked(marks)
 
 
-def _widen(walk: Walk, loop: Loop, before: Changes, updated: set[tuple[object, object]]) -> None:
+def _widen(walk: Walk, loop: Loop, before: Changes, updated: set[Slot]) -> None:
     """Makes what one pass has changed stand for what any number of passes would."""
     for slot, old in before.items():
         holder, key = slot

@@ -110,17 +110,14 @@ def write_slot(
     assignment: Assignment,
     is_update: bool,
 ) -> None:
-    old = holder.slots.get(key)
+    slot, old = (holder, key), holder.slots.get(key)
     if isinstance(value, HeapObject) and not (type(holder) is Scope and holder.kind == "function"):
         value.is_kept = True
     trace = walk.context.trace
     if trace is not None and holder.birth.time < trace.time:
-        is_update = (is_update or OldValue(holder, key) in value.marks) and (
-            holder,
-            key,
-        ) not in trace.overwritten
+        is_update = slot not in trace.overwritten and (is_update or OldValue(*slot) in value.marks)
         if not is_update:
-            trace.overwritten.add((holder, key))
+            trace.overwritten.add(slot)
         note_write(walk, key, value, assignment.statement)
         if type(old) is Container:
             note_write(walk, old, value, assignment.statement)
@@ -131,7 +128,7 @@ def write_slot(
     if type(old) is Variable:
         walk.rebinds_variable.add(holder)
     if is_update:
-        walk.updates.append(((holder, key), assignment.statement))
+        walk.updates.append(slot)
     if old is not None or type(holder) is not Scope or holder is not walk.frame.scope:
         walk.emit(Store(site, walk.context, holder, key, value, old, is_update, assignment))
     walk.heap.write(holder, key, value)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
@@ -40,7 +40,7 @@ from tf_lint.analysis.site import CodeFile, Site
 from tf_lint.analysis.syntax import Facts
 from tf_lint.analysis.values import FALSE, Items, Proof, Tensor, Unknown, Value, is_true
 
-Handlers = Mapping[tuple[str, bool], Sequence[Callable[[Any], None]]]
+Handlers = Callable[[str, bool], Sequence[Callable[[Any], None]]]
 """By hook, and by whether the event is in graph code."""
 
 STEP_BUDGET = 12_000
@@ -156,8 +156,8 @@ class Walk(ABC):
         self.op_count = 0
         self.repeat_worthy = 0
         """Counts things that may go differently the second time, so that other loops get only one pass."""
-        self.updates: list[tuple[Slot, Site]] = []
-        """Stores whose value was computed from the slot's old one."""
+        self.updates: list[Slot] = []
+        """The slots that got a value computed from their old one."""
         self.rebinds_variable: set[HeapObject] = set()
         self.last_slot: Slot | None = None
         self.last_library_call: Call | None = None
@@ -178,7 +178,7 @@ class Walk(ABC):
     def library_attribute(self, owner: Value, name: str, site: Site) -> Value: ...
 
     def emit(self, event: Event) -> None:
-        for handler in self._handlers.get((event.hook, event.context.trace is not None), ()):
+        for handler in self._handlers(event.hook, event.context.trace is not None):
             handler(event)
 
     def tick(self) -> int:
