@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from tf_lint.analysis.finder import PROJECT_MARKERS
 from tf_lint.analysis.options import AnalysisOptions
 from tf_lint.config.keras_pins import pinned_keras_version
 from tf_lint.config.options import Options
 from tf_lint.config.pyproject import read_named_file, read_pyproject
 from tf_lint.config.settings import Settings
-
-_PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 
 
 class Configuration:
@@ -63,7 +62,7 @@ class Configuration:
 
     def _roots_by_markers(self, folder: Path) -> tuple[Path, ...]:
         if folder not in self._marked_roots:
-            markers = [name for name in _PROJECT_MARKERS if os.path.exists(folder / name)]
+            markers = [name for name in PROJECT_MARKERS if os.path.exists(folder / name)]
             is_last = ".git" in markers or folder.parent == folder or folder.name == "site-packages"
             outer = () if is_last else self._roots_by_markers(folder.parent)
             # A package may well have a module called `setup`.

@@ -14,12 +14,12 @@ from tf_lint.finding import Position, Span
 from tf_lint.source.decoding import decode_python, decode_utf8, with_line_feeds
 from tf_lint.source.disk import digest, read_bytes
 from tf_lint.source.errors import UnreadableError
-from tf_lint.source.notebook import Notebook, parse_notebook
 from tf_lint.source.parsing import check_syntax, parse, parse_lazily
 
 if TYPE_CHECKING:
     import libcst as cst
 
+    from tf_lint.source.notebook import Notebook
     from tf_lint.source.offsets import Offsets
     from tf_lint.source.outline import LazyBody
 
@@ -116,6 +116,8 @@ def is_notebook(path: Path) -> bool:
 def load_source(path: Path, data: bytes) -> SourceFile:
     """Raises `UnreadableError` if the bytes cannot be decoded."""
     if is_notebook(path):
+        from tf_lint.source.notebook import parse_notebook
+
         notebook = parse_notebook(decode_utf8(data)[0])
         return SourceFile(path, notebook.text, notebook, digest(data))
     return SourceFile(path, decode_python(data)[0], digest=digest(data))
