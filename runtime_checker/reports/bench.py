@@ -15,9 +15,9 @@ from runtime_checker.reports import common
 from runtime_checker.reports.common import duration, labelled
 from runtime_checker.running.session import Run
 from runtime_checker.speedups import Speedup, speedup
+from tf_lint.plurals import counted
 from tf_lint.report.escaping import printable
 from tf_lint.report.json_formats import dump
-from tf_lint.report.summary import counted
 
 _BAR_WIDTH = 20
 _NAMES = {"eager": "eager", "graph": "graph", "xla": "XLA"}

@@ -16,8 +16,8 @@ from runtime_checker.probe import events
 from runtime_checker.probe.events import Place
 from runtime_checker.probe.messages import gist
 from runtime_checker.running.session import Run
+from tf_lint.plurals import counted
 from tf_lint.report.escaping import printable
-from tf_lint.report.summary import counted
 
 _TRAILING_SPACE = re.compile(r"(?:\x1b\[[\d;]*m| )+?(\x1b\[0m)$")
 

@@ -18,9 +18,9 @@ from runtime_checker.running.session import Run
 from runtime_checker.verdicts.judging import Outcome, Verdict
 from runtime_checker.verification import Verification
 from runtime_checker.wording import times
+from tf_lint.plurals import counted
 from tf_lint.report.escaping import printable
 from tf_lint.report.json_formats import dump, finding_to_json
-from tf_lint.report.summary import counted
 from tf_lint.report.text import Excerpts, render_finding
 
 _RETRACES_SHOWN = 5

@@ -14,7 +14,7 @@ from runtime_checker.running import process
 from runtime_checker.running.program import Program
 from runtime_checker.running.status_line import StatusLine
 from runtime_checker.sources import Sources
-from tf_lint.report.summary import counted
+from tf_lint.plurals import counted
 
 
 @dataclass(frozen=True)

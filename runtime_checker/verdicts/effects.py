@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from runtime_checker.probe import events
 from runtime_checker.verdicts.syntax import is_path, paths_among
 from runtime_checker.verdicts.trial import Trial
-from tf_lint.report.summary import counted
+from tf_lint.plurals import counted
 from tf_lint.rules import evidence
 
 

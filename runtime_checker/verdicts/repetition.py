@@ -10,7 +10,7 @@ from runtime_checker.record import FunctionRecord
 from runtime_checker.verdicts.syntax import header_lines
 from runtime_checker.verdicts.trial import Trial
 from runtime_checker.wording import times
-from tf_lint.report.summary import counted
+from tf_lint.plurals import counted
 from tf_lint.rules.evidence import Evidence, Recreated, RepeatsEachPass, Retraced, RunsOnce
 
 _FEW_CALLS = 4

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from tf_lint.analysis.objects import Variable, all_leaves
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import UNKNOWN, Value, is_given
+from tf_lint.analysis.values import UNKNOWN, Value, comes_from_graph, is_dynamic, is_given, is_one_symbolic
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -71,6 +72,16 @@ class Call:
             and "seed" in self.parameters
             and "stateless" not in self.name
             and self.method != "set_seed"
+        )
+
+    @property
+    def has_runtime_input(self) -> bool:
+        """If not, TensorFlow may work the call out before the graph runs."""
+        return any(
+            type(leaf) is Variable
+            or is_dynamic(leaf)
+            or (comes_from_graph(leaf) and not is_one_symbolic(leaf))
+            for leaf in all_leaves(self.values)
         )
 
     def site_of(self, value: Value) -> Site | None:

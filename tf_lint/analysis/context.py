@@ -97,6 +97,7 @@ class Branch(Region):
     on_tensor: bool = False
     is_decided: bool = False
     guard: Guard | None = None
+    tests_version: bool = False
     is_handler: bool = False
     is_callback: bool = False
     """Made by `tf.cond` or the like, not by AutoGraph."""

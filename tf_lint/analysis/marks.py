@@ -40,6 +40,13 @@ class OldValue(Mark):
 
 
 @dataclass(slots=True, unsafe_hash=True)
+class Drawn(Mark):
+    """Taken from a Python iterator that outlives the trace."""
+
+    site: Site
+
+
+@dataclass(slots=True, unsafe_hash=True)
 class Varies(Mark):
     """Takes another value in each pass of the loop."""
 
@@ -142,4 +149,5 @@ COUNTED: Final = Flag("a number that its object changes from call to call")
 PLAIN: Final = Flag("an unknown value that is Python's own, such as a static size or a command-line option")
 FOREIGN: Final = Flag("comes from a library whose objects also have a `map` method")
 FIXED_SHAPE: Final = Flag("an argument that was traced for its real shape, so that none of its sizes is None")
+VERSION: Final = Flag("comes from the version of a library")
 RAGGED: Final = Flag("one of several sequences that differ in length")

@@ -18,9 +18,10 @@ from tf_lint.engine.linter import Linter
 from tf_lint.engine.merging import traced_functions
 from tf_lint.engine.records import Target
 from tf_lint.finding import Finding
+from tf_lint.plurals import counted
 from tf_lint.report.formats import AS_JSON, FOR_PEOPLE, render
 from tf_lint.report.places import display_path
-from tf_lint.report.summary import counted, render_statistics, render_summary, render_traced
+from tf_lint.report.summary import render_statistics, render_summary, render_traced
 from tf_lint.report.text import Excerpts, render_concise
 
 if TYPE_CHECKING:

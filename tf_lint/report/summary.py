@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from click import style
 
 from tf_lint.finding import Finding
+from tf_lint.plurals import counted
 from tf_lint.report.escaping import printable
 from tf_lint.report.formats import AS_JSON
 from tf_lint.report.json_formats import dump, dump_lines
@@ -17,10 +18,6 @@ from tf_lint.report.places import point_of
 
 if TYPE_CHECKING:
     from tf_lint.inspection import TracedFunction
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}" + ("" if number == 1 else "s")
 
 
 def render_summary(findings: Sequence[Finding], files: int, fixed: int, unsafe_fixes: bool) -> str:

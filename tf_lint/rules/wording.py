@@ -16,5 +16,6 @@ def receiver_text(site: Site) -> str:
     return (site.receiver or site).text
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+def assign_method(operator: str | None) -> str:
+    """The method of a variable that stands for an assignment, augmented with this operator or not."""
+    return {"+": "assign_add", "-": "assign_sub"}.get(operator or "", "assign")

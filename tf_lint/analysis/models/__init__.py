@@ -7,7 +7,7 @@ from functools import cache
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import LibraryAttribute, LibraryCall
-from tf_lint.analysis.marks import FOREIGN, SYMBOLIC, Resizes, Varies
+from tf_lint.analysis.marks import FOREIGN, SYMBOLIC, VERSION, Resizes, Varies
 from tf_lint.analysis.models import (  # noqa: F401  Importing them fills the registry.
     containers,
     control_flow,
@@ -115,6 +115,8 @@ def call(walk: Walk, callee: Value, call: Call) -> Value:
         is_plain_python = family in BUILTIN_FAMILIES
     _check_tensors(walk, call)
     result = run(walk, call)
+    if VERSION in callee.marks:
+        result = result.marked([VERSION])
     if walk.context.trace or not is_plain_python:
         walk.emit(LibraryCall(call.site, walk.context, call, result))
     walk.last_library_call = call

@@ -9,7 +9,18 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.events import Assignment
 from tf_lint.analysis.joins import join
-from tf_lint.analysis.marks import DIVERSE, PLAIN, SYMBOLIC, HostValue, Marks, MissingSize, State, Varies
+from tf_lint.analysis.marks import (
+    DIVERSE,
+    PLAIN,
+    SYMBOLIC,
+    VERSION,
+    Drawn,
+    HostValue,
+    Marks,
+    MissingSize,
+    State,
+    Varies,
+)
 from tf_lint.analysis.models.registry import model, new_object, unmodelled
 from tf_lint.analysis.objects import (
     Array,
@@ -174,7 +185,9 @@ def _number(walk: Walk, call: Call) -> Value:
 @model("bool")
 def _bool(walk: Walk, call: Call) -> Value:
     truth = truth_of(call.first)
-    marks = frozenset(mark for mark in call.first.marks if type(mark) in (State, HostValue))
+    marks = frozenset(
+        mark for mark in call.first.marks if type(mark) in (State, HostValue) or mark is VERSION
+    )
     return Scalar("bool", marks=marks) if truth is None else Const(truth, marks=marks)
 
 
@@ -218,7 +231,12 @@ def _sum(walk: Walk, call: Call) -> Value:
 @model("any all")
 def _any(walk: Walk, call: Call) -> Value:
     element = stream_for(walk, call, call.first).element
-    return Scalar("bool", marks=frozenset(mark for mark in element.marks if type(mark) in (State, HostValue)))
+    return Scalar(
+        "bool",
+        marks=frozenset(
+            mark for mark in element.marks if type(mark) in (State, HostValue) or mark is VERSION
+        ),
+    )
 
 
 @model("map filter")
@@ -263,6 +281,8 @@ def _next(walk: Walk, call: Call) -> Value:
     loop = walk.context.innermost(Loop)
     if loop and type(source) is Container and source.predates(loop) and DIVERSE in element.marks:
         element = element.marked([Varies(loop)])
+    if type(source) is Container and walk.outlives_trace(source):
+        element = element.marked([Drawn(call.site)])
     return join(element, call.positional[1]) if len(call.positional) > 1 else element
 
 
@@ -363,6 +383,11 @@ def _open(walk: Walk, call: Call) -> Value:
     return new_object(walk, call, "File")
 
 
+@model("io: StringIO BytesIO")
+def _buffer(walk: Walk, call: Call) -> Value:
+    return new_object(walk, call, "Buffer")
+
+
 @model("callable issubclass")
 def _predicate(walk: Walk, call: Call) -> Value:
     return Scalar("bool")
@@ -379,7 +404,7 @@ def _string_method(walk: Walk, call: Call) -> Value:
     if call.method in ("split", "rsplit", "splitlines"):
         return walk.sequence(call.site, "list", [Scalar("str", marks=marks | {DIVERSE})], is_exact=False)
     if call.method.startswith("is") or call.method.endswith("with"):
-        return Scalar("bool")
+        return Scalar("bool", marks=marks & {VERSION})
     is_text = call.method in (
         "join",
         "lower",

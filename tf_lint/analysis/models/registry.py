@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.marks import ARGUMENT, FOREIGN, SYMBOLIC, HostValue, Mark, State
+from tf_lint.analysis.marks import ARGUMENT, FOREIGN, SYMBOLIC, VERSION, HostValue, Mark, State
 from tf_lint.analysis.objects import Instance, all_leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Value, comes_from_graph, unknown
@@ -54,7 +54,7 @@ def unmodelled(walk: Walk, call: Call) -> Value:
     marks: list[Mark] = [mark for mark in call.receiver.marks if type(mark) is State or mark is FOREIGN]
     for leaf in all_leaves([call.receiver, *arguments]):
         if leaf.marks:
-            marks += [mark for mark in leaf.marks if type(mark) is HostValue or mark is ARGUMENT]
+            marks += [mark for mark in leaf.marks if type(mark) is HostValue or mark in (ARGUMENT, VERSION)]
         if comes_from_graph(leaf):
             marks.append(SYMBOLIC)
     return unknown(frozenset(marks))

@@ -13,6 +13,7 @@ from tf_lint.analysis.context import Branch
 from tf_lint.analysis.events import Condition
 from tf_lint.analysis.heap import Changes, Slot
 from tf_lint.analysis.joins import join, join_all
+from tf_lint.analysis.marks import VERSION
 from tf_lint.analysis.objects import ITEMS, Container, Instance
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import ends_in_jump
@@ -84,9 +85,10 @@ def eval_conditional(walk: Walk, node: cst.IfExp) -> Value:
 def choose(walk: Walk, test: Test, site: Site, when_true: Action, when_false: Action) -> Flow | None:
     time = walk.tick()
     on_tensor = test.on_tensor and walk.context.autograph
+    is_version = VERSION in test.value.marks
     arms = [
         Arm(
-            Branch(time, site, index, on_tensor, test.truth is not None, outcome.guard),
+            Branch(time, site, index, on_tensor, test.truth is not None, outcome.guard, is_version),
             action,
             outcome.narrowed,
         )

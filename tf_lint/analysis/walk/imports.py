@@ -14,6 +14,7 @@ from tf_lint.analysis.context import Context
 from tf_lint.analysis.events import OldApiUse
 from tf_lint.analysis.finder import Location
 from tf_lint.analysis.heap import Heap
+from tf_lint.analysis.marks import VERSION
 from tf_lint.analysis.objects import Birth, Module, Scope
 from tf_lint.analysis.site import CodeFile, Site
 from tf_lint.analysis.syntax import dotted
@@ -25,6 +26,7 @@ Result = TypeVar("Result")
 
 USUAL_IMPORTS = {"tf": "tensorflow", "np": "numpy", "keras": "keras"}
 
+_VERSION = re.compile(r"\.(__version__|VERSION|version)\b")
 _LEGACY_KERAS = re.compile(r"""TF_USE_LEGACY_KERAS(=|["']\s*(\]\s*=|,)\s*["'])(1|[Tt]rue)\b""")
 _OTHER_BACKEND = re.compile(r"""KERAS_BACKEND["']\s*(\]\s*=|,)\s*["'](?!tensorflow)""")
 _OTHER_FRAMEWORK = re.compile(r"^(import|from) (torch|jax)\b", re.MULTILINE)
@@ -32,7 +34,8 @@ _OTHER_FRAMEWORK = re.compile(r"^(import|from) (torch|jax)\b", re.MULTILINE)
 
 @cache
 def api(path: str) -> Api:
-    return Api(path, tables.canonical(path))
+    is_version = _VERSION.search(path) is not None
+    return Api(path, tables.canonical(path), marks=frozenset([VERSION] if is_version else []))
 
 
 def api_attribute(walk: Walk, owner: Api, name: str, site: Site) -> Api:

@@ -6,7 +6,7 @@ from tf_lint.analysis.context import Branch, Context, Loop, Region
 from tf_lint.analysis.events import LoopEnd, Mutation, Read
 from tf_lint.analysis.objects import Container, grows_from
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import Value
+from tf_lint.analysis.values import Value, scalar_kind
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Report, Rule
 
@@ -74,22 +74,23 @@ class GrowingList(Rule):
     def on_read(self, event: Read) -> None:
         for growth, region in self._grown.get(event.value, ()):
             if not event.context.is_in(region) and not event.context.excludes(growth.context):
-                self._report_growth(growth.site, growth.context, growth.target.text, region)
+                is_python = all(map(scalar_kind, growth.values))
+                self._report_growth(growth.site, growth.context, growth.target.text, region, is_python)
 
     def on_loop_end(self, event: LoopEnd) -> None:
         for variable in event.variables:
             if type(variable.after) is Container and grows_from(variable.after, variable.before):
                 self._report_growth(variable.site, event.context, variable.name, event.loop)
 
-    def _report_growth(self, site: Site, context: Context, name: str, region: Region) -> None:
+    def _report_growth(
+        self, site: Site, context: Context, name: str, region: Region, is_python: bool = False
+    ) -> None:
+        outcome = "it always gets one item" if is_python else "its item cannot be used afterwards"
         help = (
             f"collect the values in a `{site.tf}.TensorArray`: `{name} = {name}.write({name}.size(), value)`"
         )
         if type(region) is not Loop:
-            message = (
-                f"`{name}` grows under a tensor condition, which is traced whatever the data: "
-                "its item cannot be used afterwards"
-            )
+            message = f"`{name}` grows under a tensor condition, which is traced whatever the data: {outcome}"
             help = f"append outside the `if`, choosing the value with `{site.tf}.where` or in the branches"
         elif region.over_parameter:
             message = (
@@ -97,10 +98,7 @@ class GrowingList(Rule):
                 f"this loop is traced once and `{name}` cannot grow in it"
             )
         else:
-            message = (
-                f"`{name}` cannot grow in a graph loop: the body is traced once, "
-                "and its item cannot be used afterwards"
-            )
+            message = f"`{name}` cannot grow in a graph loop: the body is traced once, and {outcome}"
         what = "loop" if type(region) is Loop else "branch"
         notes = (
             []

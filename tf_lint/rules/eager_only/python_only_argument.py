@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from tf_lint.analysis.events import LibraryCall
 from tf_lint.analysis.objects import leaves
-from tf_lint.analysis.values import is_one_symbolic
+from tf_lint.analysis.values import is_dynamic, is_one_symbolic
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
 
@@ -71,15 +71,17 @@ class PythonOnlyArgument(Rule):
         """,
         limits="""
             Only the common ops are known. A parameter with no caller in sight is taken to be a Python value
-            here.
+            here. A tensor made from fixed sizes alone is left alone, since some ops accept it.
         """,
     )
 
     def on_call(self, event: LibraryCall) -> None:
         call = event.call
+        # Several ops work out a constant of the graph, such as `tf.shape(x)[0]` for a fixed size.
+        is_refused = is_one_symbolic if call.name == "tf.constant" else is_dynamic
         for parameter in PYTHON_ONLY.get(call.name, ()) if event.context.graph else ():
             value = call.get(parameter)
-            if value is not None and any(map(is_one_symbolic, leaves(value))):
+            if value is not None and any(map(is_refused, leaves(value))):
                 help = _REMEDIES.get(
                     parameter, "pass a Python value, such as an entry of `.shape` that is fixed"
                 )

@@ -8,12 +8,12 @@ from tf_lint.analysis.marks import MissingSize
 from tf_lint.analysis.objects import Variable, leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
-from tf_lint.analysis.values import Const, Shape, Tensor, Value
+from tf_lint.analysis.values import NONE, Const, Shape, Tensor, Value
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Change, Page, Rule, Suggestion
 
 _ARITHMETIC = frozenset({"+", "-", "*", "/", "//", "%", "**", "<", "<=", ">", ">="})
-_NEEDS_NUMBERS = Names("range int float", "Generator: normal uniform truncated_normal", "tf: TensorArray")
+_NEEDS_NUMBERS = Names("range int float", "Generator: normal uniform truncated_normal")
 _ACCEPTS_NONE = Names("tf: ensure_shape print", "tf.debugging: assert_shapes")
 _SIZES = re.compile(r"(new_?)?shape|size|dims|start|limit|value|x|y|depth|num_rows|maxval|multiples")
 
@@ -70,13 +70,18 @@ class StaticShape(Rule):
 
     def on_indexing(self, event: Indexing) -> None:
         if isinstance(event.target, Tensor | Variable):
-            self._check(event, list(event.indices), "as an index it is ignored")
+            # A slice up to a tensor's own size takes the whole axis, just as one up to None does.
+            own = event.site.receiver
+            foreign = [each for each in event.indices if not (own and _is_size_of(each, own))]
+            self._check(event, foreign, "as an index it is ignored")
 
     def on_call(self, event: LibraryCall) -> None:
         call = event.call
         if event.context.graph is None or call.name in _ACCEPTS_NONE:
             return
-        if call.name in _NEEDS_NUMBERS or call.name.startswith(
+        if call.name == "tf.TensorArray":
+            self._check(event, [call.get("size", 1) or NONE], "this raises")
+        elif call.name in _NEEDS_NUMBERS or call.name.startswith(
             ("math.", "numpy.random.", "numpy.zeros", "numpy.ones")
         ):
             self._check(event, [leaf for each in call.positional for leaf in leaves(each)], "this raises")
@@ -120,6 +125,11 @@ def _attribute_of(site: Site) -> Site | None:
 def _tensor_of(site: Site) -> Site | None:
     attribute = _attribute_of(site)
     return attribute and attribute.receiver
+
+
+def _is_size_of(size: Value, tensor: Site) -> bool:
+    sources = (_tensor_of(mark.site) for mark in size.marks_of(MissingSize))
+    return any(each and each.text == tensor.text for each in sources)
 
 
 def _fix(site: Site, shape_argument: Site | None) -> Suggestion | None:

@@ -1,10 +1,14 @@
 from __future__ import annotations
 
-from tf_lint.analysis.events import Operation
+from tf_lint.analysis.context import Invocation
+from tf_lint.analysis.events import Condition, LibraryCall, Operation
 from tf_lint.analysis.objects import Variable
-from tf_lint.analysis.values import Const, Proof, Tensor, scalar_kind
+from tf_lint.analysis.tables import Names
+from tf_lint.analysis.values import Const, Proof, Tensor, Value, scalar_kind
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.base import Page, Report, Rule
+
+_TESTS_FIRST = Names("tf: cast cond where")
 
 
 class TensorIdentity(Rule):
@@ -42,9 +46,20 @@ class TensorIdentity(Rule):
         """,
         limits="""
             The operand must be seen to be a tensor. A parameter with no caller in sight may be a Python
-            flag.
+            flag, and a function that also tests its parameter as a tensor is taken to accept both.
         """,
     )
+
+    def __init__(self, reports: list[Report]) -> None:
+        super().__init__(reports)
+        self._tested: set[tuple[Invocation | None, Value]] = set()
+
+    def on_condition(self, event: Condition) -> None:
+        self._tested.add((event.context.innermost(Invocation), event.value))
+
+    def on_call(self, event: LibraryCall) -> None:
+        if event.call.name in _TESTS_FIRST:
+            self._tested.add((event.context.innermost(Invocation), event.call.first))
 
     def on_operation(self, event: Operation) -> None:
         value, literal = event.left, event.right
@@ -56,10 +71,13 @@ class TensorIdentity(Rule):
             return
         if type(value) is Variable or (type(value) is Tensor and value.proof is Proof.ONE):
             name = (event.site.part("left") or event.site).text
+            invocation = event.context.innermost(Invocation)
+            is_argument = invocation is not None and name in invocation.function.parameter_names
             self.report(
                 event.site,
                 event.context,
                 f"`{name}` is a tensor, which is never the object `{literal.value!r}`: "
                 f"this is always `{event.operator != 'is'}`",
                 f"test `{name}` itself",
+                unless=lambda: is_argument and (invocation, value) in self._tested,
             )

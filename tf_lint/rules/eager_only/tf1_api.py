@@ -35,7 +35,8 @@ RENAMED = {
     "tf.truncated_normal": "random.truncated_normal",
 }
 _GRAPH_MODE_ONLY = Names("tf.compat.v1: placeholder", "tf: gradients", "Tensor: eval", "Variable: eval")
-_VERSION_TEST = re.compile(r"version|hasattr|tf_?[12]|v[12]", re.IGNORECASE)
+# For a flag that is defined out of sight.
+_VERSION_TEST = re.compile(r"version|hasattr|tf_?[12]|(?<![a-z])v[12]|(?-i:V[12])", re.IGNORECASE)
 _GRAPH_MODE = re.compile(
     r"disable_(eager_execution|v2_behavior)|compat\.v1 as |compat import v1|= *\w+\.compat\.v1\b(?!\.)"
 )
@@ -85,7 +86,7 @@ class Tf1Api(Rule):
         context = event.context
         if context.tolerates_errors or context.is_importing:
             return
-        if not any(each.is_handler or _VERSION_TEST.search(each.site.text) for each in context.all(Branch)):
+        if not any(map(_is_fallback, context.all(Branch))):
             self._missing[event.site.file].append(event)
 
     def on_call(self, event: LibraryCall) -> None:
@@ -127,3 +128,7 @@ class Tf1Api(Rule):
                     else f"use its TensorFlow 2 replacement, or look for it under `{tf}.compat.v1`"
                 )
                 self.report(use.site, use.context, f"TensorFlow 2 has no `{use.api.name}`: this raises", help)
+
+
+def _is_fallback(branch: Branch) -> bool:
+    return branch.is_handler or branch.tests_version or _VERSION_TEST.search(branch.site.text) is not None

@@ -32,7 +32,7 @@ class UnusedNoqa(Rule):
                 return 2 * x
         """,
         limits="""
-            A comment with no code, or with other tools' codes only, is left alone. Under flake8, which
-            handles `noqa` itself, the rule never fires.
+            A comment with no code, or with other tools' codes only, is left alone. Under flake8, the rule
+            is off until `--extend-select=TF002`.
         """,
     )

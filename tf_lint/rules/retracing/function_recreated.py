@@ -1,11 +1,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Hashable
 
 from tf_lint.analysis.context import Context, Loop
 from tf_lint.analysis.events import Build, GraphCall, LibraryCall, StateRead
 from tf_lint.analysis.objects import BoundMethod, GraphFunction, HeapObject, Instance, Variable, definition_of
-from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Const, Scalar, Value, as_str, is_false
 from tf_lint.rules import evidence as seen
@@ -107,14 +107,16 @@ class FunctionRecreated(Rule):
             )
 
     def finish(self) -> None:
-        by_place: dict[tuple[Site, Site | str | None], list[Lifetime]] = defaultdict(list)
+        by_place: dict[Hashable, list[Lifetime]] = defaultdict(list)
         called = {made: each for made, each in self._lifetimes.items() if each.calls}
         # The methods of an instance share its birth, and one that is put to good use justifies the instance.
         justified = {each.birth for each in called.values() if not each.is_wasted}
         for made, lifetime in called.items():
             definition = definition_of(made)
             source = as_str(made.call.first) if type(made) is Instance else None
-            by_place[lifetime.place, definition.site if definition else source].append(lifetime)
+            by_place[lifetime.place, definition.site if definition else source, _options(made)].append(
+                lifetime
+            )
         for group in by_place.values():
             if justified.isdisjoint(each.birth for each in group) and (
                 are_repeated(group) or group[0].is_made_for_each_call
@@ -135,6 +137,12 @@ class FunctionRecreated(Rule):
             help = "make the `tf.function` once, outside the loop or function, and pass in what changes"
         notes = [(use.site, "its only call")] if use.site != lifetime.place else []
         self.report(lifetime.place, use.context, message, help, notes=notes, traced=definition_of(made))
+
+
+def _options(made: HeapObject) -> Hashable:
+    """A `tf.function` with other options could not have been reused."""
+    keywords = made.options.keywords if type(made) is GraphFunction else {}
+    return frozenset((name, each.value) for name, each in keywords.items() if type(each) is Const)
 
 
 def _may_differ(model: Instance) -> bool:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from tf_lint.analysis.events import GraphCall
+from tf_lint.analysis.joins import MOST_STRING_MODES
 from tf_lint.analysis.marks import COUNTED, Varies
 from tf_lint.analysis.objects import GraphFunction, leaves
 from tf_lint.analysis.site import Site
@@ -11,8 +12,6 @@ from tf_lint.analysis.values import Const, scalar_kind
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Change, Page, Report, Rule, Suggestion
 from tf_lint.rules.retracing._calls import definition_note, may_retrace, repeating_loop
-
-MOST_STRING_MODES = 3
 
 
 class PythonScalarArgument(Rule):
@@ -71,7 +70,8 @@ class PythonScalarArgument(Rule):
         for name, value in event.arguments.items():
             scalars = [each for each in leaves(value) if scalar_kind(each) not in (None, "bool")]
             loop = repeating_loop(event, (mark.loop for each in scalars for mark in each.marks_of(Varies)))
-            is_few_modes = loop and (loop.passes or 4) <= MOST_STRING_MODES and scalar_kind(value) == "str"
+            is_short = loop is not None and loop.passes is not None and loop.passes <= MOST_STRING_MODES
+            is_few_modes = is_short and scalar_kind(value) == "str"
             if loop and not is_few_modes:
                 self._report_argument(event, name, "changes in this loop", [(loop.site, "the loop")])
             elif any(COUNTED in each.marks for each in scalars):
@@ -82,11 +82,11 @@ class PythonScalarArgument(Rule):
                 )
 
     def _compare_literals(self, event: GraphCall, name: str, literal: tuple[Hashable, ...]) -> None:
-        seen = self._literals[event.function, name]
-        if literal in seen or (event.function, name) in self._reported:
+        earlier = self._literals[event.function, name]
+        if literal in earlier or (event.function, name) in self._reported:
             return
-        others = [each for each in seen.values() if not each.context.excludes(event.context)]
-        seen[literal] = event
+        others = [each for each in earlier.values() if not each.context.excludes(event.context)]
+        earlier[literal] = event
         is_text = all(isinstance(each, str) for each in literal)
         if len(others) >= (MOST_STRING_MODES if is_text else 1):
             notes = [(others[0].site, "it has another value here")] if others[0].site != event.site else []

@@ -6,9 +6,9 @@ from tf_lint.analysis.events import GraphCall, LibraryCall, Wrap
 from tf_lint.analysis.objects import Array, Container, GraphFunction, Variable, exact_items
 from tf_lint.analysis.tensors import dtype_of, named_dtype, shape_of
 from tf_lint.analysis.values import Const, Shape, Spec, Tensor, Value, as_int, is_none
+from tf_lint.plurals import counted
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
-from tf_lint.rules.wording import plural
 
 
 class SignatureMismatch(Rule):
@@ -113,7 +113,7 @@ def _definition_problem(function: GraphFunction) -> str | None:
     if missing or parameters.required_keywords:
         return f"has no spec for `{[*missing, *parameters.required_keywords][0]}`"
     if len(specs) > len(parameters.names):
-        return f"has {plural(len(specs), 'spec')} for {plural(len(parameters.names), 'parameter')}"
+        return f"has {counted(len(specs), 'spec')} for {counted(len(parameters.names), 'parameter')}"
     return None
 
 

@@ -95,7 +95,7 @@ def _unhashable(value: Value) -> tuple[str, str] | None:
     options = cls.dataclass_options
     if options is None:
         return (
-            (f"a `{cls.name}`, with `__eq__` but no `__hash__`", "define `__hash__` too")
+            (f"an instance of `{cls.name}`", "define `__hash__` beside its `__eq__`")
             if cls.defines_any("__eq__")
             else None
         )

@@ -69,7 +69,7 @@ class UnsupportedReturn(Rule):
             for value in leaves(jump.value):
                 if type(value) is Instance and _is_plain(value):
                     kind, help = (
-                        f"a `{value.name}`",
+                        f"an instance of `{value.name}`",
                         "return tensors in a tuple, a dict, "
                         "a `NamedTuple` or a `tf.experimental.ExtensionType`",
                     )

@@ -75,10 +75,10 @@ class VaryingShapeArgument(Rule):
                 continue
             changes = [mark.loop for each in (value, *leaves(value)) for mark in length_changes(each)]
             loop = repeating_loop(event, changes) if is_repeat else None
-            seen = self._shapes[function, event.site, name]
+            shapes = self._shapes[function, event.site, name]
             if isinstance(value, Tensor | Array) and all(isinstance(each, int) for each in value.shape):
-                seen.add(value.shape)
-            if loop or len(seen) >= _FEWEST_SHAPES:
+                shapes.add(value.shape)
+            if loop or len(shapes) >= _FEWEST_SHAPES:
                 self._report_argument(event, name, is_list, loop)
 
     def _report_argument(self, event: GraphCall, name: str, is_list: bool, loop: Loop | None) -> None:

@@ -1,8 +1,10 @@
 from __future__ import annotations
 
+from posixpath import normpath
+
 from tf_lint.analysis.events import LibraryCall
 from tf_lint.analysis.objects import GraphFunction, Instance, leaves
-from tf_lint.analysis.values import NONE
+from tf_lint.analysis.values import NONE, Value, as_str
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Report, Rule
 from tf_lint.rules.setup._keras_paths import keras_path_problem
@@ -53,14 +55,15 @@ class SavedModelExport(Rule):
 
     def __init__(self, reports: list[Report]) -> None:
         super().__init__(reports)
-        self._untraced: dict[str, LibraryCall] = {}
+        self._exports: list[tuple[LibraryCall, list[str]]] = []
+        """Each with the functions that it saved untraced."""
 
     def on_call(self, event: LibraryCall) -> None:
         call = event.call
         if call.name == "tf.saved_model.save":
             self._check_export(event)
-        elif call.name.startswith("Loaded.") and (export := self._untraced.get(call.method)):
-            self._report_untraced(export, call.method)
+        elif type(call.receiver) is Instance and call.receiver.role == "Loaded":
+            self._check_loaded(call.receiver.call.first, call.method)
         elif found := keras_path_problem(call):
             problem, help = found
             self.report(event.site, event.context, f"on Keras 3, {problem}: this raises `ValueError`", help)
@@ -79,13 +82,19 @@ class SavedModelExport(Rule):
                     message,
                     "give it an `input_signature`, or pass `get_concrete_function(...)`",
                 )
-        if type(root) is not Instance or root.role or root.has_escaped or event.context.is_speculative:
-            return
-        functions = root.graph_functions()
+        is_known = type(root) is Instance and not (
+            root.role or root.has_escaped or event.context.is_speculative
+        )
+        functions = root.graph_functions() if type(root) is Instance and is_known else {}
         untraced = [name for name, each in functions.items() if not each.traces and _needs_signature(each)]
-        self._untraced |= dict.fromkeys(untraced, event)
+        self._exports.append((event, untraced))
         if untraced and len(untraced) == len(functions) and signatures is None:
             self._report_untraced(event, untraced[0])
+
+    def _check_loaded(self, path: Value, name: str) -> None:
+        sources = [each for each in self._exports if not _differ(path, each[0].call.get("export_dir", 1))]
+        if sources and all(name in untraced for _, untraced in sources):
+            self._report_untraced(sources[-1][0], name)
 
     def _report_untraced(self, export: LibraryCall, name: str) -> None:
         self.report(
@@ -95,6 +104,11 @@ class SavedModelExport(Rule):
             "so calling its loaded copy raises `ValueError`",
             f"give `{name}` an `input_signature`, or call it once before saving",
         )
+
+
+def _differ(path: Value, other: Value | None) -> bool:
+    first, second = as_str(path), as_str(other)
+    return first is not None and second is not None and normpath(first) != normpath(second)
 
 
 def _needs_signature(function: GraphFunction) -> bool:

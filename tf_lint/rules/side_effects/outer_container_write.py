@@ -11,6 +11,7 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Proof, Tensor, Value, comes_from_graph, is_symbolic, scalar_kind
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.side_effects._trace_time import records_traces
 from tf_lint.rules.wording import each_run, receiver_text
 
 _MUTATORS = frozenset({"append", "extend", "pop", "popitem", "setdefault"})
@@ -125,10 +126,11 @@ def _matters(event: Mutation) -> bool:
     if event.site.file.is_test or event.how in ("clear", "reorder"):
         return False
     if event.how == "set":
-        is_array = type(event.container) is Array
-        return holds_tensor != is_array or any(any(each.marks_of(HostValue)) for each in event.values)
+        # A tensor stored into an array raises, which is TF501's. A Python value in a dict is only a note.
+        is_lost = not holds_tensor if type(event.container) is Array else holds_tensor
+        return is_lost or any(any(each.marks_of(HostValue)) for each in event.values)
     is_set = type(event.container) is Container and event.container.kind == "set"
-    return holds_tensor or not (is_set or "trac" in event.target.text.lower())
+    return holds_tensor or not (is_set or records_traces(event.target.text))
 
 
 def _is_argument(value: Value, context: Context) -> bool:

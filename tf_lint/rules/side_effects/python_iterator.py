@@ -1,9 +1,11 @@
 from __future__ import annotations
 
 from tf_lint.analysis.events import LibraryCall
+from tf_lint.analysis.marks import Drawn, Mark
 from tf_lint.analysis.objects import Container, HeapObject, Instance
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.side_effects._trace_time import marks_of_op_name
 from tf_lint.rules.wording import each_run
 
 
@@ -46,12 +48,17 @@ class PythonIterator(Rule):
         """,
         limits="""
             The iterator must be seen to be Python's. A parameter with no caller in sight may be a `tf.data`
-            iterator, which works.
+            iterator, which works. An item that goes into the name of an op is left alone.
         """,
     )
 
+    def __init__(self, reports: list[Report]) -> None:
+        super().__init__(reports)
+        self._name_sources: set[Mark] = set()
+
     def on_call(self, event: LibraryCall) -> None:
         call, context = event.call, event.context
+        self._name_sources |= marks_of_op_name(call)
         if context.trace is None or call.name not in ("next", "iterator.__next__", "File.readline"):
             return
         source = call.first if call.name == "next" else call.receiver
@@ -66,13 +73,9 @@ class PythonIterator(Rule):
                 "pass the item in as an argument, "
                 f"or iterate a `{event.site.tf}.data.Dataset` with `iter(dataset)`",
                 notes=[(source.birth.site, "this makes a Python iterator")],
-                unless=lambda: context.is_set_up,
+                unless=lambda: context.is_set_up or Drawn(call.site) in self._name_sources,
             )
 
 
 def _defines_next(instance: Instance) -> bool:
-    return (
-        instance.cls is not None
-        and not instance.api
-        and any("__next__" in c.slots for c in instance.cls.lineage)
-    )
+    return instance.cls is not None and not instance.api and instance.cls.defines_any("__next__")

@@ -5,6 +5,7 @@ import re
 from tf_lint.analysis.context import Branch, Context, Invocation
 from tf_lint.analysis.events import LibraryCall
 from tf_lint.analysis.marks import TensorText
+from tf_lint.analysis.objects import Instance
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Const, Proof, Tensor, Value
 from tf_lint.rules import evidence as seen
@@ -67,6 +68,9 @@ class PythonPrint(Rule):
         if context.trace is None:
             return
         if call.name in _PRINTS:
+            target = call.get("file") or call.get("stream")
+            if type(target) is Instance and target.role == "Buffer" and not target.predates(context.trace):
+                return  # it only builds a string
             if event.site.file.is_test and all(type(each) is Const for each in call.values):
                 return  # a test's record of tracing
             message = f"`{call.site.callee.text}` runs once, while tracing, not for each {each_run(context)}"

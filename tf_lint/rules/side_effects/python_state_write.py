@@ -1,22 +1,27 @@
 from __future__ import annotations
 
-import re
-
-from tf_lint.analysis.context import Guard, Trace
-from tf_lint.analysis.events import Formatting, LibraryCall, Store
-from tf_lint.analysis.marks import OldValue
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Branch, Guard, Trace
+from tf_lint.analysis.events import Condition, LibraryCall, Store
+from tf_lint.analysis.marks import HostValue, Mark, OldValue
 from tf_lint.analysis.objects import Function, GraphFunction, HeapObject, Instance, Variable
-from tf_lint.analysis.values import Const, OneOf, Scalar, is_symbolic, scalar_kind
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.tables import Names
+from tf_lint.analysis.values import Const, OneOf, Scalar, Value, comes_from_graph, is_symbolic, scalar_kind
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Report, Rule
-from tf_lint.rules.wording import each_run
+from tf_lint.rules.side_effects._trace_time import marks_of_op_name, records_traces
+from tf_lint.rules.wording import assign_method, each_run
 
-# Storing one of these again changes nothing, so once is as good as every time.
-_IDEMPOTENT = re.compile(
-    r"([\w.]+\.)?(cast|convert_to_tensor\w*|constant|identity|reshape|float|int|list|tuple)\("
+# Storing the result of one of these again changes nothing, so once is as good as every time.
+_CONVERSIONS = Names(
+    "tf: cast constant convert_to_tensor identity reshape",
+    "keras.ops: cast convert_to_tensor reshape",
+    "keras.backend: cast constant",
+    "numpy: array asarray reshape",
+    "abs bool dict float frozenset int list set sorted str tuple",
 )
-_TRACE_COUNTER = re.compile(r"(re)?trac(e|ing)s?_?(count|counter|cnt)|(n|num)_?(re)?traces|^_?(re)?traces$")
-_ID = re.compile(r"(^|_)u?id$")
+_SETTLES_ON_PYTHON_VALUES = Names("max min", "str: lower upper strip lstrip rstrip")
 _OPPOSITES = {"+": "-", "-": "+"}
 
 
@@ -67,22 +72,27 @@ class PythonStateWrite(Rule):
         """,
         limits="""
             A plain store, such as `self.last = x`, is reported only once the tensor is used outside its
-            trace (TF505). Counters in test files, and those named for counting traces, are left alone.
+            trace (TF505). Counters in test files are left alone, as are those that number the names
+            of ops, and those named for counting traces.
         """,
     )
 
     def __init__(self, reports: list[Report]) -> None:
         super().__init__(reports)
         self._steps: set[tuple[Trace, HeapObject, str, str | None]] = set()
-        self._name_sources: set[OldValue] = set()
+        self._name_sources: set[Mark] = set()
+        self._conversions: set[Site] = set()
+        self._tested: dict[Site, Value] = {}
+        self._run_once: set[Branch] = set()
+        """Arms that are chosen by a flag in a variable, and set that flag."""
         self._flagged_updates: list[tuple[Guard, LibraryCall]] = []
 
     def on_store(self, event: Store) -> None:
         context, trace, operator = event.context, event.context.trace, event.assignment.operator
-        if not (trace and event.is_update and event.holder.predates(trace)) or not _accumulates(event):
+        if not (trace and event.is_update and event.holder.predates(trace)) or not self._accumulates(event):
             return
         is_counter = scalar_kind(event.value) == "int"
-        if is_counter and (event.site.file.is_test or _TRACE_COUNTER.search(event.key.lower())):
+        if is_counter and (event.site.file.is_test or records_traces(event.key)):
             return
         self._steps.add((trace, event.holder, event.key, operator))
         slot = OldValue(event.holder, event.key)
@@ -93,27 +103,36 @@ class PythonStateWrite(Rule):
             if is_symbolic(event.value)
             else ""
         )
-        update = {"+": "assign_add", "-": "assign_sub"}.get(operator or "", "assign")
+        update = assign_method(operator)
         self.report(
             event.assignment.statement,
             context,
             f"`{name}` is updated once, while tracing, not for each {each_run(context)}{outcome}",
             f"make `{name}` a `{tf}.Variable` outside the graph code, "
             f"and update it with `{name}.{update}(...)`",
-            unless=lambda: context.is_set_up or undoing in self._steps or slot in self._name_sources,
+            unless=lambda: (
+                context.is_set_up
+                or undoing in self._steps
+                or slot in self._name_sources
+                or not self._run_once.isdisjoint(context.all(Branch))
+            ),
             subject=name,
         )
 
-    def on_formatting(self, event: Formatting) -> None:
-        # An id that goes into a name is meant to change once for each op that is traced.
-        self._name_sources.update(
-            mark for mark in event.value.marks_of(OldValue) if _ID.search(str(mark.key))
-        )
+    def on_condition(self, event: Condition) -> None:
+        self._tested[event.site] = event.value
 
     def on_call(self, event: LibraryCall) -> None:
-        context, variable = event.context, event.call.receiver
-        if type(variable) is not Variable or not event.call.method.startswith("assign") or not context.graph:
+        call, context, variable = event.call, event.context, event.call.receiver
+        self._name_sources |= marks_of_op_name(call)
+        if _converts(call):
+            self._conversions.add(call.site)
+        if type(variable) is not Variable or not call.method.startswith("assign") or not context.graph:
             return
+        if scalar_kind(call.first) == "bool":
+            self._run_once.update(
+                each for each in context.all(Branch) if self._tested.get(each.site) is variable
+            )
         if variable.predates(context.graph) and not context.block("once"):
             for guard in context.guards:
                 self._flagged_updates.append((guard, event))
@@ -135,14 +154,28 @@ class PythonStateWrite(Rule):
                     notes=[(update.site, "the update stays in the graph")],
                 )
 
+    def _accumulates(self, event: Store) -> bool:
+        value, written, operator = event.value, event.assignment.value, event.assignment.operator
+        is_object = isinstance(value, Variable | Instance | Function | GraphFunction | OneOf)
+        if is_object or type(event.old) is Variable:
+            return False
+        if operator:
+            return operator not in ("|", "&") or comes_from_graph(value)
+        return (
+            written is not None
+            and not written.is_choice
+            and not self._only_converts(written, event.site.text)
+        )
 
-def _accumulates(event: Store) -> bool:
-    value, written = event.value, event.assignment.value
-    if (
-        isinstance(value, Variable | Instance | Function | GraphFunction | OneOf)
-        or type(event.old) is Variable
-    ):
-        return False
-    if event.assignment.operator:
-        return True
-    return written is not None and not written.is_choice and not _IDEMPOTENT.match(written.text)
+    def _only_converts(self, written: Site, name: str) -> bool:
+        if written not in self._conversions:
+            return written.text == name
+        operands = [written.receiver, *(each.value for each in written.arguments())]
+        return any(each and self._only_converts(each, name) for each in operands)
+
+
+def _converts(call: Call) -> bool:
+    if call.name in _SETTLES_ON_PYTHON_VALUES or call.name in ("?.lower", "?.upper", "?.strip"):
+        return not any(comes_from_graph(each) or any(each.marks_of(HostValue)) for each in call.values)
+    # Libraries on top of TensorFlow have their own, such as `convert_to_tensor_v2`.
+    return call.name in _CONVERSIONS or call.method.startswith(("cast", "convert_to_tensor"))

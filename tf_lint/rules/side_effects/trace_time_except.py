@@ -1,10 +1,18 @@
 from __future__ import annotations
 
-from tf_lint.analysis.context import Trace
-from tf_lint.analysis.events import Handler
+from tf_lint.analysis.context import Block, Trace
+from tf_lint.analysis.events import Handler, LibraryCall
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Api
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.base import Page, Report, Rule
+
+_READS_AT_ONCE = Names(
+    "tf.saved_model: load",
+    "tf.train: latest_checkpoint list_variables load_checkpoint load_variable",
+    "tf: load_op_library",
+)
 
 
 class TraceTimeExcept(Rule):
@@ -43,9 +51,21 @@ class TraceTimeExcept(Rule):
         """,
         limits="""
             A bare `except`, or `except Exception`, is not reported, since it may be meant for errors raised
-            while tracing.
+            while tracing. Nor is a handler around a call that raises at once, such as one to `tf.io.gfile`.
         """,
     )
+
+    def __init__(self, reports: list[Report]) -> None:
+        super().__init__(reports)
+        self._needed_while_tracing: set[Site] = set()
+
+    def on_call(self, event: LibraryCall) -> None:
+        call = event.call
+        is_static_check = (
+            call.name.startswith(("tf.debugging.assert", "tf.assert")) and not call.has_runtime_input
+        )
+        if is_static_check or call.name.startswith(("tf.io.gfile.", "File.")) or call.name in _READS_AT_ONCE:
+            self._needed_while_tracing.update(each.site for each in event.context.all(Block))
 
     def on_handler(self, event: Handler) -> None:
         is_op_error = [type(each) is Api and each.name.startswith("tf.errors.") for each in event.caught]
@@ -53,6 +73,7 @@ class TraceTimeExcept(Rule):
             event.context.graph
             and event.adds_ops
             and not event.raises_again
+            and event.site not in self._needed_while_tracing
             and is_op_error
             and all(is_op_error)
         ):

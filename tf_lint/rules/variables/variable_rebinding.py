@@ -1,18 +1,20 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.context import Context, Invocation, Loop
-from tf_lint.analysis.events import Read, StateRead, Store
+from tf_lint.analysis.events import LibraryCall, Read, StateRead, Store
 from tf_lint.analysis.objects import HeapObject, Instance, Scope, Variable
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.tables import Names
 from tf_lint.analysis.tensors import dtype_of
 from tf_lint.analysis.values import UNKNOWN, Tensor, scalar_kind
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Change, Page, Report, Rule, Suggestion
+from tf_lint.rules.wording import assign_method
 
-_FREEZES = re.compile(r"[\w.]+\.(constant|convert_to_tensor|identity|stop_gradient)\((self\.\w+)")
+_FREEZES = Names("tf: constant convert_to_tensor identity stop_gradient", "Variable: numpy read_value value")
 _SET_UP_METHODS = ("__init__", "build", "__post_init__")
 
 
@@ -54,6 +56,7 @@ class VariableRebinding(Rule):
         """,
         limits="""
             A local alias that is rebound and then used is left alone, since that is ordinary arithmetic.
+            So is an attribute that is replaced while its object is set up, or by a snapshot of a variable.
             The fix is unsafe because the variable then really changes.
         """,
     )
@@ -61,6 +64,14 @@ class VariableRebinding(Rule):
     def __init__(self, reports: list[Report]) -> None:
         super().__init__(reports)
         self._unread: dict[tuple[HeapObject, Hashable], Store] = {}
+        self._snapshots: set[Site] = set()
+
+    def on_call(self, event: LibraryCall) -> None:
+        call = event.call
+        if call.name in _FREEZES and (
+            Variable in (type(call.receiver), type(call.first)) or call.site_of(call.first) in self._snapshots
+        ):
+            self._snapshots.add(event.site)
 
     def on_store(self, event: Store) -> None:
         old, holder = event.old, event.holder
@@ -77,7 +88,7 @@ class VariableRebinding(Rule):
         elif type(holder) is Scope and holder.kind != "module" and holder is _running_scope(event.context):
             if event.is_update:
                 self._unread[holder, event.key] = event
-        elif _is_lasting_mistake(event):
+        elif _is_lasting_mistake(event, is_snapshot=event.assignment.value in self._snapshots):
             self._report_rebinding(
                 event, f"this replaces the variable `{event.site.text}` instead of updating it"
             )
@@ -96,7 +107,7 @@ class VariableRebinding(Rule):
 
     def _report_rebinding(self, event: Store, message: str) -> None:
         name, statement = event.site.text, event.assignment.statement
-        update = {"+": "assign_add", "-": "assign_sub"}.get(event.assignment.operator or "", "assign")
+        update = assign_method(event.assignment.operator)
         help = f"update it in place, with `{name}.{update}(...)`"
         self.report(statement, event.context, message, help, fix=_fix(event), subject=name)
 
@@ -106,18 +117,19 @@ def _running_scope(context: Context) -> Scope | None:
     return invocation.scope if invocation else None
 
 
-def _is_lasting_mistake(event: Store) -> bool:
+def _is_lasting_mistake(event: Store, is_snapshot: bool) -> bool:
     context, invocation = event.context, event.context.innermost(Invocation)
-    if (
-        event.site.file.is_test
-        or context.block("once")
-        or (invocation and invocation.function.name in _SET_UP_METHODS)
-    ):
+    is_set_up = any(
+        each.function.name in _SET_UP_METHODS and (each is invocation or each.receiver is event.holder)
+        for each in context.all(Invocation)
+    )
+    if event.site.file.is_test or context.block("once") or is_set_up:
         return False
     if context.trace:
         return event.holder.predates(context.trace)
     if type(event.holder) is Instance:
-        return event.assignment.value is None or not _FREEZES.match(event.assignment.value.text)
+        is_alias = any(value is event.old for key, value in event.holder.slots.items() if key != event.key)
+        return not (is_snapshot or is_alias)
     if type(event.old) is Variable and event.old.first_name != event.key:
         return False
     # Scripts and notebooks reuse names, so at the top level it takes a repeated update to be sure.

@@ -5,7 +5,7 @@ from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import as_int, is_true, scalar_kind
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
-from tf_lint.rules.xla._notes import compiled_by, has_runtime_input
+from tf_lint.rules.xla._notes import compiled_by
 
 DROPPED_CHECKS = Names(
     "tf.debugging: Assert assert_all_finite check_numerics assert_equal assert_none_equal assert_near",
@@ -57,11 +57,11 @@ class XlaIgnored(Rule):
     )
 
     def on_call(self, event: LibraryCall) -> None:
-        call, tf = event.call, event.site.tf if event.context.xla else ""
         if not (event.context.xla and event.context.graph):
             return
+        call, tf = event.call, event.site.tf
         size = call.get("size")
-        if call.name in DROPPED_CHECKS and has_runtime_input(call):
+        if call.name in DROPPED_CHECKS and call.has_runtime_input:
             message = f"XLA drops `{event.site.callee.text}`, so it never fires"
             help = "check the value outside the compiled function"
         elif call.name in _IGNORES_SEED and scalar_kind(call.get("seed")) == "int":

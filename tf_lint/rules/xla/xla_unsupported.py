@@ -6,8 +6,8 @@ from tf_lint.analysis.events import Event, Iteration, LibraryCall
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Api, Dataset, DatasetIterator, as_str
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Rule
-from tf_lint.rules.xla._notes import compiled_by, has_runtime_input
+from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.xla._notes import compiled_by
 
 HOST_OPS = Names(
     "tf: print py_function numpy_function timestamp",
@@ -23,6 +23,7 @@ REFUSED_OPS = Names(
     "StaticHashTable: lookup",
     "StaticVocabularyTable: lookup",
 )
+_SUMMARIES = ("tf.summary.write", "tf.summary.scalar", "tf.summary.histogram")
 REFUSED_RESIZE_METHODS = ("area", "bicubic", "gaussian", "lanczos3", "lanczos5", "mitchellcubic")
 
 
@@ -30,6 +31,7 @@ class XlaUnsupported(Rule):
     code = "TF601"
     name = "xla-unsupported"
     predicts_exception = True
+    watches_eager_code = True
     evidence = (
         seen.Raises("InvalidArgumentError|UnimplementedError|InternalError", "XLA|tf2xla|compil", "origin"),
     )
@@ -65,13 +67,23 @@ class XlaUnsupported(Rule):
         """,
     )
 
+    def __init__(self, reports: list[Report]) -> None:
+        super().__init__(reports)
+        self._has_writer = False
+
     def on_call(self, event: LibraryCall) -> None:
-        if event.context.xla and event.context.graph and _is_refused(event.call):
+        call = event.call
+        self._has_writer |= call.name == "tf.summary.create_file_writer"
+        if not (event.context.xla and event.context.graph):
+            return
+        # With no writer, a summary adds no op.
+        if _is_refused(call) or (self._has_writer and call.name in _SUMMARIES):
             self._report_op(event, f"`{event.site.callee.text}`")
 
     def on_iteration(self, event: Iteration) -> None:
         if (
             event.context.xla
+            and event.context.trace
             and event.construct == "for"
             and isinstance(event.value, Dataset | DatasetIterator)
         ):
@@ -90,14 +102,12 @@ class XlaUnsupported(Rule):
 def _is_refused(call: Call) -> bool:
     if call.name in HOST_OPS or (call.name == "next" and type(call.first) is DatasetIterator):
         return not (call.method.endswith("_function") and call.given("inp", 1) is None)
-    if call.name.startswith("tf.summary.") and call.method in ("write", "scalar", "histogram"):
-        return "create_file_writer" in call.site.file.source.text  # with no writer, these add no op
     op = tables.op(call.name)
     if call.name == "tf.image.resize":
         method = call.get("method")
         name = method.name.rpartition(".")[2].lower() if type(method) is Api else as_str(method)
-        return name in REFUSED_RESIZE_METHODS and has_runtime_input(call)
+        return name in REFUSED_RESIZE_METHODS and call.has_runtime_input
     is_refused = call.name in REFUSED_OPS or (
         op is not None and (op.xla_refuses or call.name.startswith("tf.strings."))
     )
-    return is_refused and has_runtime_input(call)
+    return is_refused and call.has_runtime_input
