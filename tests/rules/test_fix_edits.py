@@ -10,6 +10,7 @@ from tests.marks import USUAL_IMPORTS
 STEP = "v = tf.Variable([1.0])\nk = keras.Variable([1.0])\n@tf.function\ndef f(x):\n    global v\n    {}\n"
 SIGNED = "@tf.function(input_signature=[tf.TensorSpec([None])])\ndef f(x):\n    {}\n"
 ARRAY = "@tf.function\ndef f(x):\n    ta = tf.TensorArray(tf.float32, 1)\n    {}\n"
+LONG = "too_long_to_quote_" * 4
 
 CASES = [
     (STEP, "print(x, sep='')", "tf.print(x, sep='')"),
@@ -31,6 +32,7 @@ CASES = [
     (SIGNED, "return x.shape[0] // 2", "return tf.shape(x)[0] // 2"),
     (SIGNED, "return tf.zeros(x.shape.as_list())", None),
     (ARRAY, "ta.write(0, x)", "ta = ta.write(0, x)"),
+    (ARRAY.replace("ta =", f"{LONG} ="), f"{LONG}.write(0, x)", f"{LONG} = {LONG}.write(0, x)"),
     (ARRAY, "(lambda: [put(ta)])()\ndef put(ta):\n    ta.write(0, 1.0)", None),
     ("{}", "tf.data.Dataset.range(2).shuffle(2)", None),
     ("{}", "tf.function(abs, experimental_compile=True)", "tf.function(abs, jit_compile=True)"),

@@ -189,7 +189,7 @@ step(), step(), step()
         """,
     ),
     "an error that blames a tensor": (
-        e.Raises("TypeError", e.OUT_OF_SCOPE, "origin"),
+        e.OUT_OF_SCOPE,
         """
         kept = {}
 

@@ -35,11 +35,14 @@ class Invocation(Region):
     """Nobody in sight calls it."""
 
 
+TraceKind = Literal["function", "dataset", "keras", "vectorized"]
+
+
 @dataclass(slots=True, eq=False, repr=False)
 class Trace(Region):
     """One tracing of a function. Its site is what makes TensorFlow trace it."""
 
-    kind: Literal["function", "dataset", "keras", "vectorized"]
+    kind: TraceKind
     reason: str
     target: Value
     origin: Context
@@ -51,6 +54,7 @@ class Trace(Region):
     is_keras2: bool = False
     is_functional: bool = False
     """Keras runs it on a `keras.Input`, only to learn the shapes."""
+    is_fit: bool = False
     is_finished: bool = False
     result: Value = UNKNOWN
     parameters: dict[str, Value] = field(default_factory=dict)

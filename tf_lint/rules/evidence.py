@@ -125,5 +125,7 @@ class OutsideStrategy(Evidence):
 
 # Errors that several rules share.
 SECOND_VARIABLE = r"only supports singleton tf\.Variables|Creating variables on a non-first call"
-OUT_OF_SCOPE = r"is out of scope and cannot be used here"
+OUT_OF_SCOPE = Raises(
+    "TypeError|InaccessibleTensorError", "is out of scope and cannot be used here", "origin"
+)
 SYMBOLIC = r"[Ss]ymbolic ?.?(tf\.)?Tensor|'Tensor' object|numpy\(\) is only available when eager"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.context import Trace
 from tf_lint.analysis.models import keras_layers, keras_objects
 from tf_lint.analysis.objects import Class, Decorated, Function, GraphFunction, Instance
 from tf_lint.analysis.site import Site
@@ -62,7 +61,8 @@ def trace_hook(walk: Walk, owner: Instance, name: str, count: int, definition: F
         return keras_layers.call_hook(walk, owner, name, arguments)
 
     reason = "under `fit`, `evaluate` and `predict`, Keras traces"
-    trace = Trace(walk.tick(), site, "keras", reason, owner, walk.context, is_keras2=owner.is_keras2)
+    trace = tracing.new_trace(walk, site, "keras", reason, owner, has_caller=False)
+    trace.is_keras2 = owner.is_keras2
     tracing.run_trace(walk, trace, call, autograph=False)
 
 
@@ -70,9 +70,8 @@ def trace_callable(walk: Walk, callback: Value, site: Site, role: str) -> None:
     """A function that was given to Keras as a loss, a metric or a `Lambda` layer."""
     is_keras2 = walk.keras_version == 2 or "tf_keras" in site.file.source.text
     count = 1 if role == "Lambda layer" else 2
-    trace = Trace(
-        walk.tick(), site, "keras", f"Keras traces the {role}", callback, walk.context, is_keras2=is_keras2
-    )
+    trace = tracing.new_trace(walk, site, "keras", f"Keras traces the {role}", callback, has_caller=False)
+    trace.is_keras2 = is_keras2
     tracing.run_trace(
         walk, trace, lambda: walk.call(callback, _tensors(walk, site, count)), autograph=is_keras2
     )

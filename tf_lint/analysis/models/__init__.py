@@ -15,6 +15,7 @@ from tf_lint.analysis.models import (  # noqa: F401  Importing them fills the re
     decoding,
     graph_functions,
     host,
+    introspection,
     keras_layers,
     keras_objects,
     keras_training,
@@ -24,6 +25,7 @@ from tf_lint.analysis.models import (  # noqa: F401  Importing them fills the re
     standard_library,
     tensor_members,
     tensorflow_objects,
+    text_and_files,
 )
 from tf_lint.analysis.models.registry import (
     ATTRIBUTE_MODELS,

@@ -9,7 +9,7 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.joins import join, sample
 from tf_lint.analysis.models.python_builtins import stream_for
 from tf_lint.analysis.models.registry import model, new_object
-from tf_lint.analysis.objects import ITEMS, Container, ContainerKind, exact_items
+from tf_lint.analysis.objects import ITEMS, Container, ContainerKind, Instance, exact_items
 from tf_lint.analysis.tensors import length_changes
 from tf_lint.analysis.values import NONE, UNKNOWN, Api, Const, Items, Proof, Tensor, Unknown, Value, as_str
 from tf_lint.analysis.walk import items
@@ -81,7 +81,8 @@ def _named_tuple_type(walk: Walk, call: Call) -> Value:
 
 @model("NamedTupleType: __call__")
 def _named_tuple(walk: Walk, call: Call) -> Value:
-    declared = getattr(call.receiver, "call", call).get("field_names", 1)
+    assert type(call.receiver) is Instance
+    declared = call.receiver.call.get("field_names", 1)
     listed = [as_str(each) or "" for each in exact_items(declared) or ()]
     fields = tuple(listed or (as_str(declared) or "").replace(",", " ").split())
     if not fields:

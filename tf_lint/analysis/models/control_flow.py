@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.context import Loop, Trace
+from tf_lint.analysis.context import Loop
 from tf_lint.analysis.events import LoopEnd, LoopVariable
 from tf_lint.analysis.joins import join_all
 from tf_lint.analysis.marks import SYMBOLIC
 from tf_lint.analysis.models.registry import model, unmodelled
 from tf_lint.analysis.objects import Array, Container, Variable, definition_of, exact_items, leaves
+from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import as_tensor
 from tf_lint.analysis.values import UNKNOWN, Const, OneOf, Proof, Tensor, Value, comes_from_graph, unknown
 from tf_lint.analysis.walk import tracing
@@ -54,13 +55,9 @@ def _carried(walk: Walk, value: Value, call: Call, depth: int = 2) -> Value:
         return rebuilt(walk, value, call.site, lambda each: _carried(walk, each, call, depth - 1))
     if type(value) is Tensor:
         return Tensor(walk.context.graph, value.dtype, value.shape, value.proof)
-    return (
-        as_tensor(value, walk.context.graph)
-        if walk.context.graph
-        else UNKNOWN
-        if type(value) is Const
-        else value
-    )
+    if walk.context.graph:
+        return as_tensor(value, walk.context.graph)
+    return UNKNOWN if type(value) is Const else value
 
 
 @model("tf: while_loop", "keras.ops: while_loop")
@@ -83,14 +80,30 @@ def _while_loop(walk: Walk, call: Call) -> Value:
         and len(after) == len(before)
         and (signature := signature_of(body))
     ):
-        variables = [
-            LoopVariable(*each, call.site) for each in zip(signature[1], before, after, strict=False)
-        ]
+        named = zip(signature[1], before, after, strict=False)
+        variables = [part for each in named for part in _loop_variables(*each, call.site)]
         has_invariants = call.given("shape_invariants") is not None or call.is_open
         walk.emit(LoopEnd(call.site, walk.context, loop, True, variables, has_invariants))
     if after is None or len(after) != len(before):
         return _result(walk, call, UNKNOWN)
     return walk.sequence(call.site, "list", [_without_shape(walk, each, call) for each in after])
+
+
+def _loop_variables(name: str, before: Value, after: Value, site: Site) -> Iterator[LoopVariable]:
+    """The variable itself and, if it is a nest, each of its parts."""
+    yield LoopVariable(name, before, after, site)
+    if type(before) is Container and type(after) is Container:
+        later = _parts(after, before.fields)
+        for suffix, part in _parts(before, before.fields).items():
+            if suffix in later and type(part) is Tensor:
+                yield LoopVariable(name + suffix, part, later[suffix], site)
+
+
+def _parts(nest: Container, fields: tuple[str, ...]) -> dict[str, Value]:
+    if nest.kind == "dict":
+        return {f"[{key!r}]": value for key, value in nest.entries()}
+    items = enumerate(exact_items(nest) or ())
+    return {f".{fields[index]}" if index < len(fields) else f"[{index}]": value for index, value in items}
 
 
 def _without_shape(walk: Walk, value: Value, call: Call) -> Value:
@@ -126,15 +139,7 @@ def _vectorized_map(walk: Walk, call: Call) -> Value:
         row = _row(walk, call.get("elems", 1) or UNKNOWN, call)
         return _in_loop(walk, call, lambda: walk.call(call.first, call.passing(row)))[1]
 
-    trace = Trace(
-        walk.tick(),
-        call.site,
-        "vectorized",
-        "`vectorized_map` traces",
-        call.first,
-        walk.context,
-        call_site=call.site,
-    )
+    trace = tracing.new_trace(walk, call.site, "vectorized", "`vectorized_map` traces", call.first)
     tracing.run_trace(walk, trace, apply, autograph=True)
     return tracing.opaque_result(walk, call)
 

@@ -146,15 +146,7 @@ def _dataset(call: Call) -> Dataset:
 
 
 def trace_callback(walk: Walk, call: Call, function: Value, *inputs: Value, spreads: bool = True) -> Trace:
-    trace = Trace(
-        walk.tick(),
-        call.site,
-        "dataset",
-        f"`Dataset.{call.method}` traces",
-        function,
-        walk.context,
-        call_site=call.site,
-    )
+    trace = tracing.new_trace(walk, call.site, "dataset", f"`Dataset.{call.method}` traces", function)
 
     def run() -> Value:
         placeholders = [tracing.as_placeholder(walk, each, call.site) for each in inputs]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.context import Block, Context, Trace
+from tf_lint.analysis.context import Block, Context
 from tf_lint.analysis.events import Build, StateRead
 from tf_lint.analysis.marks import WATCHED, Through
 from tf_lint.analysis.models.registry import attribute_model, model
@@ -79,14 +79,8 @@ def initialise(walk: Walk, layer: Instance, call: Call) -> None:
         walk.ledger.keras_callables.append((call.first, call.site, "Lambda layer"))
     elif layer.api == "keras.Sequential":
         listed = call.given("layers", 0)
-        items = (
-            listed.contents
-            if type(listed) is Container
-            else Items(())
-            if listed is None
-            else Items((UNKNOWN,), False)
-        )
-        _set_layers(walk, layer, items, call)
+        unlisted = Items(()) if listed is None else Items((UNKNOWN,), is_exact=False)
+        _set_layers(walk, layer, listed.contents if type(listed) is Container else unlisted, call)
     elif layer.role == "Model" and (outputs := call.get("outputs", 1)):
         passed = {mark.layer for leaf in leaves(outputs) for mark in leaf.marks_of(Through)}
         walk.heap.write(
@@ -197,29 +191,20 @@ def _call_layer(walk: Walk, call: Call) -> Value:
     elif defines(layer, "compute_output_shape") or layer.call.given("output_shape") or not walk.keras_traces:
         build(walk, layer, call.site)
     else:
-        reason = "on a `keras.Input`, Keras traces"
-        trace = Trace(
-            walk.tick(),
-            call.site,
-            "keras",
-            reason,
-            layer,
-            walk.context,
-            call_site=call.site,
-            is_functional=True,
-        )
-        trace.is_keras2 = layer.is_keras2
-        result = tracing.run_trace(
-            walk,
-            trace,
-            lambda: run_layer(walk, layer, tracing.with_placeholders(walk, call)),
-            autograph=False,
-        )
+        result = _trace_for_shapes(walk, layer, call)
     passed = {Through(layer)}.union(*(each.marks_of(Through) for each in inputs))
     is_one = type(result) is Tensor and result.proof is Proof.ONE
     batch = shapes.dim(shape_of(inputs[0]), 0)
     return Tensor(
         None, None, (batch, "..."), Proof.ONE if is_one else Proof.NEST, True, marks=frozenset(passed)
+    )
+
+
+def _trace_for_shapes(walk: Walk, layer: Instance, call: Call) -> Value:
+    trace = tracing.new_trace(walk, call.site, "keras", "on a `keras.Input`, Keras traces", layer)
+    trace.is_keras2, trace.is_functional = layer.is_keras2, True
+    return tracing.run_trace(
+        walk, trace, lambda: run_layer(walk, layer, tracing.with_placeholders(walk, call)), autograph=False
     )
 
 

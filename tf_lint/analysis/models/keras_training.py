@@ -171,10 +171,8 @@ def _run_step(walk: Walk, target: Instance, step: str, call: Call) -> None:
     if type(earlier) is StepFunction:
         walk.emit(Replay(call.site, walk.context, earlier.trace))
         return
-    trace = Trace(
-        walk.tick(), call.site, "keras", f"`{call.method}` traces", target, walk.context, call_site=call.site
-    )
-    trace.is_keras2 = target.is_keras2
+    trace = tracing.new_trace(walk, call.site, "keras", f"`{call.method}` traces", target)
+    trace.is_keras2, trace.is_fit = target.is_keras2, call.method == "fit"
 
     def run() -> Value:
         return call_hook(walk, target, step, call.passing(tracing.as_placeholder(walk, data, call.site)))
@@ -257,7 +255,7 @@ def _apply_compiled(
             if definition_of(each) or (type(each) is Instance and each.cls):
                 pair = [
                     Tensor(walk.context.graph, None, (batch, "..."), Proof.ONE if is_one else Proof.NEST)
-                    for _ in "ab"
+                    for _ in range(2)
                 ]
                 with walk.within(replace(walk.context, autograph=target.is_keras2)):
                     walk.call(each, Call(site, list(pair)))

@@ -16,10 +16,9 @@ from tf_lint.analysis.walk.items import note_mutation, shape_value
 from tf_lint.analysis.walk.state import Walk
 
 _NOT_ARRAYS = re.compile(
-    r"load\w*|save\w*|\w*split|meshgrid|nonzero|where|unique|histogram\w*|is\w+|\w+info|dtype|errstate|"
-    r"vectorize"
-    r"|shape|ndim|size|nd\w+|all\w*|any|array_equal|set\w+|assert_\w+|eig\w*|svd|qr|lstsq|broadcast_\w+|"
-    r"\w*_type"
+    r"load\w*|save\w*|\w*split|meshgrid|nonzero|where|unique|histogram\w*|is\w+|\w+info|dtype|errstate"
+    r"|vectorize|shape|ndim|size|nd\w+|all\w*|any|array_equal|set\w+|assert_\w+|eig\w*|svd|qr|lstsq"
+    r"|broadcast_\w+|\w*_type"
 )
 _KEEPS_SHAPE = re.compile(r"(as)?array|copy|abs|exp|log|sqrt|clip|tanh|sin|cos|(u?int|float)\d+|\w+_like")
 

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from typing import cast
-
-from tf_lint.analysis import shapes, tables
+from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Loop
-from tf_lint.analysis.events import Assignment
 from tf_lint.analysis.joins import join
 from tf_lint.analysis.marks import (
     DIVERSE,
@@ -21,31 +18,20 @@ from tf_lint.analysis.marks import (
     State,
     Varies,
 )
-from tf_lint.analysis.models.registry import model, new_object, unmodelled
+from tf_lint.analysis.models.registry import model
 from tf_lint.analysis.objects import (
     Array,
-    Class,
     Container,
-    Decorated,
-    HeapObject,
-    Instance,
-    Super,
     Variable,
-    WrapperKind,
-    ending_of,
     leaves,
 )
 from tf_lint.analysis.tensors import first_size, length_changes
 from tf_lint.analysis.values import (
-    FALSE,
     NONE,
-    TRUE,
     UNKNOWN,
-    Api,
     Const,
     Dataset,
     DatasetIterator,
-    Member,
     Proof,
     Range,
     Scalar,
@@ -54,7 +40,6 @@ from tf_lint.analysis.values import (
     Value,
     Zipped,
     as_int,
-    as_str,
     is_none,
     is_symbolic,
     marks_in,
@@ -62,24 +47,23 @@ from tf_lint.analysis.values import (
     unknown,
 )
 from tf_lint.analysis.walk import operators
-from tf_lint.analysis.walk.attributes import defines, read_attribute, write_attribute
 from tf_lint.analysis.walk.conditions import truth_of
 from tf_lint.analysis.walk.items import state_marks
 from tf_lint.analysis.walk.iteration import Stream, iterate, stream_of
 from tf_lint.analysis.walk.loops import repeat
 from tf_lint.analysis.walk.state import Walk
 
-_PYTHON_TYPES = frozenset({"bool", "bytes", "dict", "float", "int", "list", "set", "str", "tuple"})
-_NEVER_A_TENSOR = tables.Names(
-    "numpy: ndarray generic number floating integer", "numbers: Number Real Integral", "tf: Variable"
-)
 
-
-def _passed_on(call: Call) -> Marks:
+def passed_on(call: Call) -> Marks:
+    """The marks that a plain Python result inherits from the arguments."""
     marks = marks_in(leaf for each in call.values for leaf in leaves(each))
     return frozenset(
         mark for mark in marks if type(mark) is not MissingSize and mark not in (SYMBOLIC, PLAIN)
     )
+
+
+def _marks_of_truth(value: Value) -> Marks:
+    return frozenset(mark for mark in value.marks if type(mark) in (State, HostValue) or mark is VERSION)
 
 
 @model("print")
@@ -179,25 +163,14 @@ def _number(walk: Walk, call: Call) -> Value:
         return Const(int(value.value) if call.name == "int" else float(value.value), marks=value.marks)
     if SYMBOLIC in value.marks:
         return unknown(value.marks)
-    return Scalar("int" if call.name == "int" else "float", marks=_passed_on(call))
+    return Scalar("int" if call.name == "int" else "float", marks=passed_on(call))
 
 
 @model("bool")
 def _bool(walk: Walk, call: Call) -> Value:
     truth = truth_of(call.first)
-    marks = frozenset(
-        mark for mark in call.first.marks if type(mark) in (State, HostValue) or mark is VERSION
-    )
+    marks = _marks_of_truth(call.first)
     return Scalar("bool", marks=marks) if truth is None else Const(truth, marks=marks)
-
-
-@model("str repr format")
-def _text(walk: Walk, call: Call) -> Value:
-    value = call.first
-    if call.name == "str" and type(value) is Const:
-        return Const(str(value.value), marks=value.marks)
-    part = call.site_of(value) or call.site, value, len(call.positional) > 1
-    return operators.formatted(walk, [part], ending_of(value))
 
 
 @model("abs round min max pow")
@@ -210,7 +183,7 @@ def _numeric(walk: Walk, call: Call) -> Value:
             values[0] if call.name == "abs" else unknown(frozenset([SYMBOLIC] if walk.context.graph else []))
         )
     kinds = {scalar_kind(each) or ("float" if PLAIN in each.marks else None) for each in values}
-    marks = _passed_on(call) - {DIVERSE}
+    marks = passed_on(call) - {DIVERSE}
     return (
         Scalar("float" if "float" in kinds else "int", marks=marks)
         if kinds <= {"int", "float"}
@@ -230,13 +203,7 @@ def _sum(walk: Walk, call: Call) -> Value:
 
 @model("any all")
 def _any(walk: Walk, call: Call) -> Value:
-    element = stream_for(walk, call, call.first).element
-    return Scalar(
-        "bool",
-        marks=frozenset(
-            mark for mark in element.marks if type(mark) in (State, HostValue) or mark is VERSION
-        ),
-    )
+    return Scalar("bool", marks=_marks_of_truth(stream_for(walk, call, call.first).element))
 
 
 @model("map filter")
@@ -284,136 +251,3 @@ def _next(walk: Walk, call: Call) -> Value:
     if type(source) is Container and walk.outlives_trace(source):
         element = element.marked([Drawn(call.site)])
     return join(element, call.positional[1]) if len(call.positional) > 1 else element
-
-
-@model("isinstance")
-def _isinstance(walk: Walk, call: Call) -> Value:
-    if len(call.positional) != 2:
-        return Scalar("bool")
-    answers = {_is_instance(call.first, each) for each in leaves(call.positional[1])}
-    return TRUE if True in answers else FALSE if answers == {False} else Scalar("bool")
-
-
-def _is_instance(value: Value, kind: Value) -> bool | None:
-    name = kind.name if type(kind) is Api else ""
-    if type(value) is Tensor and value.proof is Proof.ONE:
-        is_other = (
-            name in _PYTHON_TYPES or name in _NEVER_A_TENSOR or (value.trace and name.endswith("EagerTensor"))
-        )
-        return True if name == "tf.Tensor" else False if is_other else None
-    if type(value) is Instance and value.cls and type(kind) is Class:
-        return kind in value.cls.lineage or (
-            None if value.is_synthetic or value.cls.has_unknown_base else False
-        )
-    if type(value) is Variable and name in ("tf.Variable", "keras.Variable"):
-        return True if value.is_keras == (name == "keras.Variable") else None
-    if name not in _PYTHON_TYPES and name != "tf.Tensor":
-        return True if type(value) is Array and name == "numpy.ndarray" and value.shape != () else None
-    if type(value) is Container and value.kind in _PYTHON_TYPES:
-        return value.kind == name
-    if type(value) is Const and scalar_kind(value) != "str":
-        return name == scalar_kind(value) or (name == "int" and scalar_kind(value) == "bool")
-    return False if isinstance(value, Variable | Dataset) else None
-
-
-@model("hasattr")
-def _hasattr(walk: Walk, call: Call) -> Value:
-    owner, name = call.first, as_str(call.get("name", 1))
-    if name is None:
-        return Scalar("bool")
-    if name == "numpy" and is_symbolic(owner):
-        return FALSE
-    holder = owner if isinstance(owner, HeapObject) else None
-    is_state = walk.context.trace and (holder is None or walk.outlives_trace(holder))
-    marks = frozenset([State(holder, name)] if is_state else [])
-    has_it = holder is not None and (name in holder.slots or defines(holder, name))
-    return Const(True, marks=marks) if has_it and not is_state else Scalar("bool", marks=marks)
-
-
-@model("getattr")
-def _getattr(walk: Walk, call: Call) -> Value:
-    name = as_str(call.get("name", 1))
-    if name is None:
-        return unknown(call.first.marks & {SYMBOLIC})
-    value = read_attribute(walk, call.first, name, call.site)
-    if len(call.positional) < 3:
-        return value
-    return unknown(value.marks) if isinstance(value, Member | Api) else value
-
-
-@model("setattr", "object.__setattr__")
-def _setattr(walk: Walk, call: Call) -> Value:
-    if len(call.positional) == 3:
-        owner, key, value = call.positional
-        if name := as_str(key):
-            write_attribute(walk, owner, name, value, call.site, Assignment(call.site))
-        else:
-            unmodelled(walk, call.passing(value))
-    return NONE
-
-
-@model("super")
-def _super(walk: Walk, call: Call) -> Value:
-    frame = walk.frame
-    owner = call.first if type(call.first) is Class else frame.function.owner if frame.function else None
-    receiver = call.get("receiver", 1) or frame.receiver
-    return Super(owner, receiver) if type(owner) is Class and receiver else UNKNOWN
-
-
-@model("type")
-def _type(walk: Walk, call: Call) -> Value:
-    value = call.first
-    return value.cls if type(value) is Instance and value.cls and len(call.positional) == 1 else UNKNOWN
-
-
-@model("property staticmethod classmethod", "functools: cached_property")
-def _descriptor(walk: Walk, call: Call) -> Value:
-    return Decorated(walk.birth(call.site), cast(WrapperKind, call.method), call.first)
-
-
-@model("Decorated: setter deleter")
-def _setter(walk: Walk, call: Call) -> Value:
-    if type(call.receiver) is Decorated and call.method == "setter":
-        call.receiver.slots["@setter"] = call.first
-    return call.receiver
-
-
-@model("open", "io: open", "gzip: open", "codecs: open", "tf.io.gfile: GFile", "Path: open")
-def _open(walk: Walk, call: Call) -> Value:
-    return new_object(walk, call, "File")
-
-
-@model("io: StringIO BytesIO")
-def _buffer(walk: Walk, call: Call) -> Value:
-    return new_object(walk, call, "Buffer")
-
-
-@model("callable issubclass")
-def _predicate(walk: Walk, call: Call) -> Value:
-    return Scalar("bool")
-
-
-@model("str: *")
-def _string_method(walk: Walk, call: Call) -> Value:
-    template = as_str(call.receiver) or ""
-    if call.method == "format":
-        is_numeric = "{:" in template and "{}" not in template
-        parts = [(call.site_of(each) or call.site, each, is_numeric) for each in call.values]
-        return operators.formatted(walk, parts, template.rpartition("}")[2])
-    marks = call.receiver.marks | _passed_on(call)
-    if call.method in ("split", "rsplit", "splitlines"):
-        return walk.sequence(call.site, "list", [Scalar("str", marks=marks | {DIVERSE})], is_exact=False)
-    if call.method.startswith("is") or call.method.endswith("with"):
-        return Scalar("bool", marks=marks & {VERSION})
-    is_text = call.method in (
-        "join",
-        "lower",
-        "upper",
-        "strip",
-        "lstrip",
-        "rstrip",
-        "replace",
-        "encode",
-        "decode",
-    )
-    return Scalar("str", marks=marks) if is_text else UNKNOWN

@@ -6,7 +6,7 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.joins import join_all
 from tf_lint.analysis.marks import DIVERSE, PLAIN
 from tf_lint.analysis.models.registry import attribute_model, model, new_object
-from tf_lint.analysis.objects import Class, Decorated, Partial, definition_of, ending_of
+from tf_lint.analysis.objects import Class, Decorated, Partial, definition_of
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import NONE, UNKNOWN, Scalar, Unknown, Value, marks_in
 from tf_lint.analysis.walk.imports import api
@@ -60,13 +60,9 @@ def _cache(walk: Walk, call: Call) -> Value:
 def _reduce(walk: Walk, call: Call) -> Value:
     item = stream_of(walk, call.get("iterable", 1) or UNKNOWN, call.site).element
     result = walk.call(call.first, call.passing(call.get("initial", 2) or item, item))
-    return (
-        Scalar(result.kind)
-        if type(result) is Scalar
-        else result
-        if result.marks or definition_of(result)
-        else UNKNOWN
-    )
+    if type(result) is Scalar:
+        return Scalar(result.kind)
+    return result if result.marks or definition_of(result) else UNKNOWN
 
 
 @model("dataclasses: dataclass")
@@ -124,32 +120,6 @@ def _math(walk: Walk, call: Call) -> Value:
 @model("logging: getLogger", "tf: get_logger")
 def _logger(walk: Walk, call: Call) -> Value:
     return new_object(walk, call, "Logger")
-
-
-@model("pathlib: Path PurePath", "Path: joinpath")
-def _path(walk: Walk, call: Call) -> Value:
-    return new_object(walk, call, "Path")
-
-
-@model("os.path: join")
-def _join_path(walk: Walk, call: Call) -> Value:
-    ending = ending_of(call.positional[-1]) if call.positional and call.rest is None else ""
-    return Scalar("str", ending and f"/{ending}", marks=marks_in(call.values) - {PLAIN})
-
-
-@model("tempfile: mkdtemp")
-def _new_folder(walk: Walk, call: Call) -> Value:
-    return Scalar("str", "/")
-
-
-@model("tempfile: TemporaryDirectory")
-def _temporary_folder(walk: Walk, call: Call) -> Value:
-    return walk.sequence(call.site, "iterator", [_new_folder(walk, call)])
-
-
-@model("os: listdir", "glob: glob", "tf.io.gfile: glob listdir", "File: readlines")
-def _strings(walk: Walk, call: Call) -> Value:
-    return walk.sequence(call.site, "list", [Scalar("str", marks=frozenset([DIVERSE]))], is_exact=False)
 
 
 @model("absl.app: run", "tf.compat.v1.app: run")

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.context import Invocation, Trace
+from tf_lint.analysis.context import Invocation, Trace, TraceKind
 from tf_lint.analysis.events import GraphCall, Replay, TraceEnd
 from tf_lint.analysis.marks import DIVERSE, FIXED_SHAPE, PLAIN, SYMBOLIC, Carried, Output, Rankless, Varies
 from tf_lint.analysis.objects import (
@@ -41,6 +41,14 @@ from tf_lint.analysis.walk.state import Walk
 
 MOST_TRACES = 6
 DEEPEST_NEST = 3
+
+
+def new_trace(
+    walk: Walk, site: Site, kind: TraceKind, reason: str, target: Value, has_caller: bool = True
+) -> Trace:
+    return Trace(
+        walk.tick(), site, kind, reason, target, walk.context, call_site=site if has_caller else None
+    )
 
 
 def run_trace(
@@ -186,10 +194,9 @@ def trace_for(walk: Walk, function: GraphFunction, call: Call, has_caller: bool 
         return earlier
 
     site = function.birth.site
-    trace = Trace(
-        walk.tick(), site, "function", "`tf.function` traces", function.function, walk.context, function
-    )
-    trace.call_site, trace.is_first = call.site if has_caller else None, not function.traces
+    trace = new_trace(walk, site, "function", "`tf.function` traces", function.function)
+    trace.wrapper, trace.is_first = function, not function.traces
+    trace.call_site = call.site if has_caller else None
     function.traces[key] = trace
 
     def run() -> Value:

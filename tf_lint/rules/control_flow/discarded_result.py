@@ -70,7 +70,7 @@ class DiscardedResult(Rule):
     def _report_drop(self, event: Discard, kind: str, effect: str, applicability: Applicability) -> None:
         receiver = event.site.receiver or event.site
         is_named = receiver.is_name or receiver.part("attr") is not None
-        change = Change.before(event.site, f"{receiver.text} = ")
+        change = Change.before(event.site, f"{receiver.code} = ")
         self.report(
             event.site,
             event.context,

@@ -16,7 +16,7 @@ class GrowingList(Rule):
     name = "growing-list"
     predicts_exception = True
     evidence = (
-        seen.Raises("TypeError|InaccessibleTensorError", seen.OUT_OF_SCOPE, "origin"),
+        seen.OUT_OF_SCOPE,
         seen.Raises("TypeError|ValueError", "same nested structure", "block"),
         seen.RunsOnce(in_control_flow=True),
     )

@@ -14,7 +14,7 @@ class UnrolledLoop(Rule):
     code = "TF306"
     name = "unrolled-loop"
     severity = "warning"
-    evidence = (seen.Unrolled(ops=256),)
+    evidence = (seen.Unrolled(ops=MOST_PASSES + 1),)
     page = Page(
         summary="""
             Reports a Python loop in graph code that is known to add its ops to the graph 256 times or more.

@@ -13,7 +13,7 @@ class LeakedTensor(Rule):
     yields_to = ("TF102", "TF103", "TF203")
     watches_eager_code = True
     evidence = (
-        seen.Raises("TypeError|InaccessibleTensorError", seen.OUT_OF_SCOPE, "origin"),
+        seen.OUT_OF_SCOPE,
         seen.Raises("AttributeError|NotImplementedError", seen.SYMBOLIC, "use"),
         seen.Raises("ValueError|TypeError", "KerasTensor", "use"),
     )

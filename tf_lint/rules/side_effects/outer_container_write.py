@@ -23,7 +23,7 @@ class OuterContainerWrite(Rule):
     evidence = (
         seen.RunsOnce(),
         seen.Raises("ValueError", "should not modify its Python input arguments", "function"),
-        seen.Raises("TypeError|InaccessibleTensorError", seen.OUT_OF_SCOPE, "origin"),
+        seen.OUT_OF_SCOPE,
     )
     page = Page(
         summary="""

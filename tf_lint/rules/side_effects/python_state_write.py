@@ -31,7 +31,7 @@ class PythonStateWrite(Rule):
     yields_to = ("TF203",)
     evidence = (
         seen.RunsOnce(),
-        seen.Raises("TypeError|InaccessibleTensorError", seen.OUT_OF_SCOPE, "origin"),
+        seen.OUT_OF_SCOPE,
     )
     page = Page(
         summary="""

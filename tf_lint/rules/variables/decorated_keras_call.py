@@ -14,7 +14,7 @@ class DecoratedKerasCall(Rule):
     severity = "warning"
     predicts_exception = True
     evidence = (
-        seen.Raises("TypeError|InaccessibleTensorError", seen.OUT_OF_SCOPE, "origin"),
+        seen.OUT_OF_SCOPE,
         seen.Raises("ValueError", "No gradients provided", "later"),
     )
     page = Page(
@@ -81,9 +81,8 @@ class DecoratedKerasCall(Rule):
 
     def on_build(self, event: Build) -> None:
         inner, outer = _decorated_call(event.context), event.context.trace
-        is_fit = outer is not None and outer.kind == "keras" and outer.reason.startswith("`fit`")
-        if inner and outer and is_fit and event.instance.is_layer and event.instance.predates(outer):
-            if getattr(inner.target, "receiver", None) is not outer.target:
+        if inner and outer and outer.is_fit and event.instance.is_layer and event.instance.predates(outer):
+            if type(inner.target) is not BoundMethod or inner.target.receiver is not outer.target:
                 return  # the rest of the model may still have gradients
             self.report(
                 inner.site,

@@ -14,7 +14,7 @@ class VariableCreation(Rule):
     evidence = (
         seen.Raises("ValueError", seen.SECOND_VARIABLE),
         seen.Raises("ValueError", "cannot add new elements of state|could not be lifted out"),
-        seen.Raises("TypeError", seen.OUT_OF_SCOPE, "origin"),
+        seen.OUT_OF_SCOPE,
         seen.Raises("ValueError", "is not allowed to be None before the loop"),
     )
     page = Page(

@@ -1,0 +1,87 @@
+"""Strings, paths and files."""
+
+from __future__ import annotations
+
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.marks import (
+    DIVERSE,
+    PLAIN,
+    VERSION,
+)
+from tf_lint.analysis.models.python_builtins import passed_on
+from tf_lint.analysis.models.registry import model, new_object
+from tf_lint.analysis.objects import (
+    ending_of,
+)
+from tf_lint.analysis.values import (
+    UNKNOWN,
+    Const,
+    Scalar,
+    Value,
+    as_str,
+    marks_in,
+)
+from tf_lint.analysis.walk import operators
+from tf_lint.analysis.walk.state import Walk
+
+_GIVES_TEXT = ("join", "lower", "upper", "strip", "lstrip", "rstrip", "replace", "encode", "decode")
+
+
+@model("str repr format")
+def _text(walk: Walk, call: Call) -> Value:
+    value = call.first
+    if call.name == "str" and type(value) is Const:
+        return Const(str(value.value), marks=value.marks)
+    part = call.site_of(value) or call.site, value, len(call.positional) > 1
+    return operators.formatted(walk, [part], ending_of(value))
+
+
+@model("str: *")
+def _string_method(walk: Walk, call: Call) -> Value:
+    template = as_str(call.receiver) or ""
+    if call.method == "format":
+        is_numeric = "{:" in template and "{}" not in template
+        parts = [(call.site_of(each) or call.site, each, is_numeric) for each in call.values]
+        return operators.formatted(walk, parts, template.rpartition("}")[2])
+    marks = call.receiver.marks | passed_on(call)
+    if call.method in ("split", "rsplit", "splitlines"):
+        return walk.sequence(call.site, "list", [Scalar("str", marks=marks | {DIVERSE})], is_exact=False)
+    if call.method.startswith("is") or call.method.endswith("with"):
+        return Scalar("bool", marks=marks & {VERSION})
+    return Scalar("str", marks=marks) if call.method in _GIVES_TEXT else UNKNOWN
+
+
+@model("open", "io: open", "gzip: open", "codecs: open", "tf.io.gfile: GFile", "Path: open")
+def _open(walk: Walk, call: Call) -> Value:
+    return new_object(walk, call, "File")
+
+
+@model("io: StringIO BytesIO")
+def _buffer(walk: Walk, call: Call) -> Value:
+    return new_object(walk, call, "Buffer")
+
+
+@model("pathlib: Path PurePath", "Path: joinpath")
+def _path(walk: Walk, call: Call) -> Value:
+    return new_object(walk, call, "Path")
+
+
+@model("os.path: join")
+def _join_path(walk: Walk, call: Call) -> Value:
+    ending = ending_of(call.positional[-1]) if call.positional and call.rest is None else ""
+    return Scalar("str", ending and f"/{ending}", marks=marks_in(call.values) - {PLAIN})
+
+
+@model("tempfile: mkdtemp")
+def _new_folder(walk: Walk, call: Call) -> Value:
+    return Scalar("str", "/")
+
+
+@model("tempfile: TemporaryDirectory")
+def _temporary_folder(walk: Walk, call: Call) -> Value:
+    return walk.sequence(call.site, "iterator", [_new_folder(walk, call)])
+
+
+@model("os: listdir", "glob: glob", "tf.io.gfile: glob listdir", "File: readlines")
+def _strings(walk: Walk, call: Call) -> Value:
+    return walk.sequence(call.site, "list", [Scalar("str", marks=frozenset([DIVERSE]))], is_exact=False)
