@@ -99,5 +99,5 @@ def _can_rebind(event: Discard, receiver: Site) -> bool:
     if invocation is None:
         return True
     is_loop_body = loop is not None and loop.kind == "callback" and loop.site == invocation.site
-    is_passed_in = receiver.text in invocation.function.parameter_names and type(event.result) is TensorArray
-    return receiver.text in invocation.scope.slots and (is_loop_body or not is_passed_in)
+    is_passed_in = receiver.code in invocation.function.parameter_names and type(event.result) is TensorArray
+    return receiver.code in invocation.scope.slots and (is_loop_body or not is_passed_in)
