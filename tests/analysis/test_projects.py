@@ -1,5 +1,7 @@
 """Following calls from one module into another."""
 
+from pathlib import Path
+
 import pytest
 
 import tf_lint
@@ -136,3 +138,24 @@ def test_notes_lead_from_the_entry_point_to_the_finding(tmp_path):
         (5, "`Dataset.map` traces `load`"),
         (4, "`load` calls `peak`"),
     ]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "    tf.data.Dataset.range(2).map(peak)",
+        "    pass\n# a comment at the margin\n    tf.data.Dataset.range(2).map(peak)\n",
+        '    text = """\nat the margin"""\n    tf.data.Dataset.range(2).map (peak)\n',
+        "    @tf.function  # why\n    def step(x):\n        return peak(x)\n    step(tf.ones([]))\n",
+        "    pass\n\f\n    tf.data.Dataset.range(2).map(peak)\n",
+    ],
+)
+def test_a_test_that_traces_is_walked_whatever_its_layout(tmp_path, body):
+    start = "import tensorflow as tf\ndef peak(x):\n    return x.numpy()  # expect: TF501\n"
+    check_project(tmp_path, {"test_peak.py": f"{start}def test_peak():\n{body}"})
+
+
+def test_a_test_with_no_sign_of_tracing_is_left_to_its_own_run(tmp_path):
+    text = "from __future__ import print_function\nimport tensorflow as tf\ndef {}():\n    tf.log(1.0)\n"
+    write_project(tmp_path, {"test_log.py": text.format("test_log"), "log.py": text.format("log")})
+    assert [Path(each.filename).name for each in tf_lint.lint_paths([tmp_path])] == ["log.py"]

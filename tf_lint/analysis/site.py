@@ -18,11 +18,9 @@ LONGEST_QUOTE = 60
 
 _ATOMS = ("Name", "Attribute", "Call", "Subscript", "Integer", "Float", "List")
 _TEST_FILE = re.compile(r"test_.*|.*_test(s|_lib|_utils?|_base)?|tests?|conftest")
-_TEST = re.compile(
-    r"^(?P<indent>[ \t]*)def (?P<name>test\w*).*\n(?:(?P=indent)[ \t)].*\n|[ \t]*\n)*", re.MULTILINE
-)
 _SIGN_OF_TRACING = re.compile(
-    r"function(?<!print_function)(\(|$)|\.(map|fit|predict)\(|def (call|train_step)\b", re.MULTILINE
+    r"function(?<!print_function)[ \t]*([(#]|$)|\.\s*(map|fit|predict)\s*\(|def\s+(call|train_step)\b",
+    re.MULTILINE,
 )
 _TEST_FOLDERS = {"test", "tests"}
 _TEST_FRAMEWORK = re.compile(r"^\s*(import|from)\s+(pytest|unittest)\b|\btest\.TestCase\b", re.MULTILINE)
@@ -59,16 +57,11 @@ class CodeFile:
     def may_trace(self) -> bool:
         return _SIGN_OF_TRACING.search(self.source.text) is not None
 
-    @cached_property
-    def plain_tests(self) -> set[str]:
-        """The names of the tests whose text shows no sign of tracing.
-
-        What raises in one, running it shows.
-        """
-        tests = (
-            [(match["name"], match[0]) for match in _TEST.finditer(self.source.text)] if self.is_test else []
-        )
-        return {name for name, _ in tests} - {name for name, text in tests if _SIGN_OF_TRACING.search(text)}
+    def is_plain_test(self, name: str, body: cst.CSTNode) -> bool:
+        """A test whose text shows no sign of tracing. What raises in one, running it shows."""
+        if not (self.is_test and name.startswith("test")):
+            return False
+        return _SIGN_OF_TRACING.search(self.source.tree.code_for_node(body)) is None
 
     @cached_property
     def rebound_modules(self) -> set[str]:

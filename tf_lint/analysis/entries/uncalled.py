@@ -79,7 +79,10 @@ class Uncalled:
         return self._instances[cls]
 
     def _walk_eagerly(self, function: Function) -> None:
-        if function.name in self._walk.file.plain_tests and not self._walk.options.graph_decorators:
+        if (
+            function.site.file.is_plain_test(function.name, function.node.body)
+            and not self._walk.options.graph_decorators
+        ):
             return
         cls, walked = function.owner if function.is_method else None, self._ledger.walked
         member = cls.slots.get(function.name) if cls else None
