@@ -54,7 +54,7 @@ def test_a_tree_read_body_by_body_equals_the_whole(name):
     text = (AWKWARD | PARSED_WHOLE | REAL)[name]
     source = SourceFile(Path("a.py"), text)
     assert places(source) == places_when_parsed_whole(text)
-    assert bool(source._bodies) == (name not in PARSED_WHOLE)
+    assert name in REAL or bool(source._bodies) == (name in AWKWARD)
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

@@ -8,11 +8,12 @@ from typing import Literal
 Where = Literal["here", "through", "block", "use", "origin", "function", "later"]
 
 
+@dataclass(frozen=True)
 class Evidence:
     """A kind of observation. Any one that a rule declares confirms its finding."""
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class Raises(Evidence):
     """An exception whose type (or a base class) and message match these regular expressions.
 
@@ -36,7 +37,7 @@ class RaisesWhileTracing(Evidence):
     """The `raise` or `assert` statement fired while a tensor branch was traced, before any data existed."""
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class RunsOnce(Evidence):
     """The statement ran while tracing, and the graph then repeated without it.
 
@@ -50,7 +51,7 @@ class StaleCapture(Evidence):
     """A Python value changed after a trace read it, and that graph ran again."""
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class Retraced(Evidence):
     """The call traced its function again, because an argument changed in this way."""
 
@@ -77,7 +78,7 @@ class RepeatsEachPass(Evidence):
     """The statement made a seeded random op in a `tf.data` callback, and the Dataset was read again."""
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class Unrolled(Evidence):
     """The loop put at least this many ops into one graph."""
 
@@ -116,7 +117,7 @@ class DebugModeLeftOn(Evidence):
     """The statement switched a debugging mode on, and nothing switched it off."""
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class OutsideStrategy(Evidence):
     """The statement ran outside any strategy's scope, and this error followed."""
 
