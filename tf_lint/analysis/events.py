@@ -32,7 +32,7 @@ class Event:
 class LibraryCall(Event):
     """A call whose source is out of sight has returned.
 
-    Eager code's calls to Python itself and to other libraries are left out, unless they take an `Api` first.
+    Of eager code's calls, those to plain Python, other libraries and unknown objects are left out.
     """
 
     hook = "on_call"

@@ -30,26 +30,33 @@ _SHARED_CLASSES = {
 }
 _MEMOISED = {name: functools.lru_cache(1024)(shared) for name, shared in _SHARED_CLASSES.items()}
 # The commonest of the other nodes. What their constructors check, the grammar has ensured.
-_TRUSTED_CLASSES = (cst.Name, cst.Attribute, cst.Arg, cst.Call, cst.Param, cst.Assign, cst.SimpleString)
-_one_at_a_time = threading.Lock()
+_TRUSTED_CLASSES = (
+    *(cst.Name, cst.Attribute, cst.Arg, cst.Call, cst.Param, cst.Subscript, cst.BinaryOperation),
+    *(cst.SimpleString, cst.Integer, cst.Float, cst.List, cst.Tuple, cst.Element, cst.Comment),
+    *(cst.SimpleStatementLine, cst.IndentedBlock, cst.Assign, cst.AssignTarget, cst.Expr, cst.Return),
+    *(cst.If, cst.FunctionDef, cst.ImportAlias),
+)
+_parsing = threading.Lock()
 
 
 def parse_module(text: str) -> cst.Module:
-    with _one_at_a_time:
+    with _parsing:
         vars(cst).update(_MEMOISED)
-        for trusted in _TRUSTED_CLASSES:
-            type.__setattr__(trusted, "__post_init__", _skip_validation)
         try:
             return cst.parse_module(text)
         finally:
-            for trusted in _TRUSTED_CLASSES:
-                type.__delattr__(trusted, "__post_init__")
             vars(cst).update(_SHARED_CLASSES)
-
-
-def _skip_validation(node: cst.CSTNode) -> None:
-    pass
 
 
 def is_shared(node: cst.CSTNode) -> bool:
     return type(node).__name__ in _SHARED_CLASSES
+
+
+def _validate_unless_parsing(node: cst.CSTNode) -> None:
+    if not _parsing.locked():
+        node._validate()
+
+
+# Once and for all, since each change to a class undoes Python's own optimisations for it.
+for _trusted in _TRUSTED_CLASSES:
+    type.__setattr__(_trusted, "__post_init__", _validate_unless_parsing)

@@ -105,7 +105,8 @@ def call(walk: Walk, callee: Value, call: Call) -> Value:
         call.method = callee.name.rpartition(".")[2]
         call.is_keras2 = walk.keras_version == 2 or tables.is_keras2_path(callee.path)
         run = _function_model(callee.name)
-        is_plain_python = not callee.name.startswith(("tf.", "keras.")) and type(call.first) is not Api
+        # One that gets a library's function, as `partial(tf.function)` does, may stand for it.
+        is_unrelated = not callee.name.startswith(("tf.", "keras.")) and type(call.first) is not Api
     else:
         assert type(callee) is Member
         family = family_of(callee.owner)
@@ -114,12 +115,12 @@ def call(walk: Walk, callee: Value, call: Call) -> Value:
         call.name, call.method, call.receiver = f"{family}.{callee.name}", callee.name, callee.owner
         inherited = MODELS.get(f"Layer.{callee.name}") if family == "Model" else None
         run = MODELS.get(call.name) or inherited or MODELS.get(f"{family}.*") or unmodelled
-        is_plain_python = family in BUILTIN_FAMILIES
+        is_unrelated = family in BUILTIN_FAMILIES or (family == "?" and run is unmodelled)
     _check_tensors(walk, call)
     result = run(walk, call)
     if VERSION in callee.marks:
         result = result.marked([VERSION])
-    if walk.context.trace or not is_plain_python:
+    if walk.context.trace or not is_unrelated:
         walk.emit(LibraryCall(call.site, walk.context, call, result))
     walk.last_library_call = call
     return result

@@ -152,6 +152,12 @@ def _draw(walk: Walk, call: Call) -> Value:
     return result
 
 
+@model("?: experimental_enable_numpy_behavior enable_numpy_behavior")
+def _enable_numpy_behaviour(walk: Walk, call: Call) -> Value:
+    """Modelled so that the rules hear of it, even through a module that is out of sight."""
+    return NONE
+
+
 @model("tf: init_scope")
 def _init_scope(walk: Walk, call: Call) -> Value:
     return new_object(walk, call, "InitScope")
