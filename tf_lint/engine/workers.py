@@ -26,12 +26,12 @@ def check_in_workers(targets: Sequence[Target], count: int) -> Iterator[tuple[Ta
     workers = [_Worker(deque(targets[bounds[index] : bounds[index + 1]])) for index in range(count)]
     try:
         for worker in workers:
-            worker.begin_next(workers)
-        while busy := {worker.connection: worker for worker in workers if worker.current}:
+            worker.feed(workers)
+        while busy := {worker.connection: worker for worker in workers if worker.sent}:
             for connection in wait(list(busy)):
                 worker = busy[cast(Connection, connection)]
                 result = worker.collect()
-                worker.begin_next(workers)
+                worker.feed(workers)
                 yield result
     finally:
         for worker in workers:
@@ -43,28 +43,32 @@ class _Worker:
 
     def __init__(self, queue: deque[Target]) -> None:
         self.queue = queue
-        self.current: Target | None = None
+        self.sent: deque[Target] = deque()
+        """It is checking the first, and finds the second waiting when it is done."""
         self._process: multiprocessing.Process | None = None
 
-    def begin_next(self, workers: Sequence[_Worker]) -> None:
-        if not self.queue:
+    def feed(self, workers: Sequence[_Worker]) -> None:
+        if not self.queue and not self.sent:
             fullest = max((worker.queue for worker in workers), key=len)
             self.queue.extendleft([fullest.pop() for _ in range((len(fullest) + 1) // 2)])
-        self.current = self.queue.popleft() if self.queue else None
-        if self.current is None:
+        # A file's content could fill the pipe while the worker is sending, and then both would wait.
+        while self.queue and len(self.sent) < (2 if self.queue[0].content is None else 1):
+            if self._process is None:
+                self._start()
+            self.sent.append(self.queue.popleft())
+            with contextlib.suppress(OSError):  # `collect` reports a worker that is gone
+                self.connection.send(self.sent[-1])
+        if not self.sent:
             self.stop()
-            return
-        if self._process is None:
-            self._start()
-        with contextlib.suppress(OSError):  # `collect` reports a worker that is gone
-            self.connection.send(self.current)
 
     def collect(self) -> tuple[Target, FileReport]:
-        assert self.current is not None
+        target = self.sent.popleft()
         try:
-            return self.current, self.connection.recv()
+            return target, self.connection.recv()
         except (EOFError, OSError):
-            return self.current, failed(self.current.path, _describe_death(self.stop()))
+            self.queue.extendleft(reversed(self.sent))
+            self.sent.clear()
+            return target, failed(target.path, _describe_death(self.stop()))
 
     def stop(self) -> int:
         """Returns the exit code."""

@@ -57,7 +57,7 @@ def bind(walk: Walk, function: Function, call: Call) -> dict[str, Value]:
             bound[name] = _reconsider(function, each, value)
         elif ARGUMENT in value.marks and type(value) is Unknown:
             bound[name] = _declared(function, each, value)
-    if isinstance(params.star_arg, cst.Param):
+    if type(params.star_arg) is cst.Param:
         extra = tuple(call.positional[len(named) :])
         items = Items(extra) if call.rest is None else Items((*extra, call.rest), False, len(extra))
         bound[params.star_arg.name.value] = Container(walk.birth(call.site), "tuple", slots={ITEMS: items})

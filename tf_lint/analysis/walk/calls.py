@@ -117,9 +117,9 @@ def _spread_keywords(call: Call, value: Value) -> None:
 
 
 def dispatch(walk: Walk, callee: Value, call: Call) -> Value:
+    if type(callee) is Api or type(callee) is Member:  # the commonest, and `match` is slow
+        return walk.call_library(callee, call)
     match callee:
-        case Api() | Member():
-            return walk.call_library(callee, call)
         case Deferred():
             return _call_deferred(walk, callee, call)
         case Function():

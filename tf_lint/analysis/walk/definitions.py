@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 import libcst as cst
 
@@ -22,20 +23,16 @@ _EMPTY_BASES = {"object", "abc.ABC", "typing.Generic", "typing.Protocol"}
 
 def run_definition(walk: Walk, node: cst.FunctionDef | cst.ClassDef) -> None:
     scope, name = walk.frame.scope, node.name.value
-
-    def define() -> Value:
-        return _define(walk, node)
-
     # Most of an imported module is never used, and its decorators and bases would pull in further modules.
     if walk.context.is_importing and scope.kind in ("module", "class") and name not in scope.slots:
-        value: Value = _later(walk, scope, define)
+        value: Value = _later(walk, scope, partial(_define, walk, node))
     else:
-        value = define()
+        value = _define(walk, node)
     walk.heap.write(scope.owners.get(name, scope), name, value)
 
 
 def _later(walk: Walk, scope: Scope, define: Callable[[], Value]) -> Lazy:
-    return Lazy(lambda: at_import_time(walk, scope, define))
+    return Lazy(partial(at_import_time, walk, scope, define))
 
 
 def _define(walk: Walk, node: cst.FunctionDef | cst.ClassDef) -> Value:
@@ -65,10 +62,9 @@ def make_function(walk: Walk, node: Definition) -> Function:
         for each in (*parameters(node), *node.params.kwonly_params)
         if each.default is not None
     }
-    is_def = isinstance(node, cst.FunctionDef)
-    name = node.name.value if isinstance(node, cst.FunctionDef) else "<lambda>"
+    name = node.name.value if type(node) is cst.FunctionDef else "<lambda>"
     function = Function(walk.birth(walk.site(node)), name, node, closure, defaults, owner)
-    if is_def and scope.file is walk.file and scope.kind != "class":
+    if type(node) is cst.FunctionDef and scope.file is walk.file and scope.kind != "class":
         walk.ledger.functions.append(function)
     return function
 

@@ -75,13 +75,16 @@ def run_import(walk: Walk, node: cst.Import) -> None:
 
 def run_import_from(walk: Walk, node: cst.ImportFrom) -> None:
     file, level, name = walk.frame.scope.file, len(node.relative), dotted(node.module) or ""
+    if name == "__future__":
+        return
     source = Lazy(partial(_load, walk, name, file, level))
     if isinstance(node.names, cst.ImportStar):
         walk.frame.scope.star_imports.append(source)
         return
+    is_tensorflow = not level and name.partition(".")[0] == "tensorflow"
     for alias in node.names:
         member = dotted(alias.name) or ""
-        if not level and name.partition(".")[0] == "tensorflow":
+        if is_tensorflow:
             _check_library_path(walk, f"{name}.{member}", walk.site(alias))
         binding = Lazy(partial(_member, walk, source, member, file))
         binding.module = partial(_defining_module, walk, source, member)
@@ -115,7 +118,9 @@ def _load(walk: Walk, name: str, importer: CodeFile, level: int) -> Value:
 def module_at(walk: Walk, location: Location) -> Module:
     path = location.file or location.folder
     assert path is not None
-    return walk.modules.setdefault(path, Module(location))
+    if (module := walk.modules.get(path)) is None:
+        module = walk.modules[path] = Module(location)
+    return module
 
 
 def _member(walk: Walk, imported: Lazy, name: str, importer: CodeFile) -> Value:
