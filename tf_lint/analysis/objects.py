@@ -322,12 +322,12 @@ class ConcreteFunction(HeapObject):
     trace: Trace
 
 
-_WRAPPERS = (BoundMethod, Partial, Decorated, GraphFunction)
+WRAPPERS = (BoundMethod, Partial, Decorated, GraphFunction)
 
 
 def definition_of(value: Value | None) -> Function | None:
     """The `def` or lambda that calling a value runs, where that is plain."""
-    while isinstance(value, _WRAPPERS):
+    while isinstance(value, WRAPPERS):
         value = value.function
     return value if type(value) is Function else None
 

@@ -64,9 +64,9 @@ def parse_outline(text: str) -> tuple[cst.Module, list[LazyBody]] | None:
         tree = parse_module("0".join(kept))
     except PARSER_ERRORS:
         return None
-    functions = list(_outermost_functions(tree))
     if not places:
         return tree, []
+    functions = list(_outermost_functions(tree))
     if len(functions) != len(places):
         return None
     bodies = []

@@ -12,7 +12,15 @@ from tf_lint.analysis.events import LoopEnd, LoopVariable
 from tf_lint.analysis.joins import join_all
 from tf_lint.analysis.marks import SYMBOLIC
 from tf_lint.analysis.models.registry import model, unmodelled
-from tf_lint.analysis.objects import Array, Container, Variable, definition_of, exact_items, leaves
+from tf_lint.analysis.objects import (
+    Array,
+    Container,
+    Variable,
+    all_leaves,
+    definition_of,
+    exact_items,
+    leaves,
+)
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import as_tensor
 from tf_lint.analysis.values import UNKNOWN, Const, OneOf, Proof, Tensor, Value, comes_from_graph, unknown
@@ -35,7 +43,7 @@ def _result(walk: Walk, call: Call, value: Value) -> Value:
 
 @model("tf: cond case switch_case", "keras.ops: cond switch")
 def _cond(walk: Walk, call: Call) -> Value:
-    candidates = [leaf for each in call.values for leaf in leaves(each)]
+    candidates = all_leaves(call.values)
     options = [option for each in candidates for option in (each.options if type(each) is OneOf else (each,))]
     branches = [each for each in options if definition_of(each)]
     inner = call.passing(*call.positional[2:]) if call.method == "switch" else call.passing()

@@ -17,6 +17,7 @@ from tf_lint.analysis.objects import (
     Container,
     Instance,
     Variable,
+    all_leaves,
     definition_of,
     leaves,
 )
@@ -174,7 +175,7 @@ def _build(walk: Walk, call: Call) -> Value:
 @model("Layer: __call__")
 def _call_layer(walk: Walk, call: Call) -> Value:
     layer = receiver_of(call)
-    inputs = [leaf for each in call.values for leaf in leaves(each)]
+    inputs = all_leaves(call.values)
     if walk.context.graph or not any(type(each) is Tensor and each.is_keras_input for each in inputs):
         if (
             not walk.context.trace

@@ -23,7 +23,7 @@ from tf_lint.analysis.objects import (
     Array,
     Container,
     Variable,
-    leaves,
+    all_leaves,
 )
 from tf_lint.analysis.tensors import first_size, length_changes
 from tf_lint.analysis.values import (
@@ -56,7 +56,7 @@ from tf_lint.analysis.walk.state import Walk
 
 def passed_on(call: Call) -> Marks:
     """The marks that a plain Python result inherits from the arguments."""
-    marks = marks_in(leaf for each in call.values for leaf in leaves(each))
+    marks = marks_in(all_leaves(call.values))
     return frozenset(
         mark for mark in marks if type(mark) is not MissingSize and mark not in (SYMBOLIC, PLAIN)
     )

@@ -11,11 +11,10 @@ from tf_lint.analysis.call import Call, Parameters
 from tf_lint.analysis.marks import ARGUMENT
 from tf_lint.analysis.objects import (
     ITEMS,
+    WRAPPERS,
     BoundMethod,
     Container,
-    Decorated,
     Function,
-    GraphFunction,
     Instance,
     Partial,
 )
@@ -115,7 +114,7 @@ def signature_of(callee: Value) -> tuple[Function, list[str]] | None:
         if type(callee) is Instance and callee.cls:
             skipped += 1
             callee = class_member(callee.cls, "call" if callee.is_layer else "__call__") or UNKNOWN
-        elif isinstance(callee, BoundMethod | Partial | Decorated | GraphFunction):
+        elif isinstance(callee, WRAPPERS):
             if type(callee) is Partial:
                 skipped += len(callee.call.positional)
                 fixed.update(callee.call.keywords)

@@ -69,9 +69,7 @@ def resolve_callee(walk: Walk, node: cst.CSTNode) -> Value:
 
 def eval_call(walk: Walk, node: cst.Call) -> Value:
     file = walk.frame.scope.file
-    call = Call(
-        Site(file, node),
-    )
+    call = Call(Site(file, node))
     func = node.func
     if type(func) is cst.Attribute and type(func.value) is cst.Call:
         time = walk.time

@@ -31,9 +31,7 @@ def _integer(walk: Walk, node: cst.Integer) -> Value:
 
 def _string(walk: Walk, node: cst.SimpleString) -> Value:
     # Escapes stay as they are written: all that matters of a string is whether it equals another.
-    quoted = node.value.lstrip("rRbBuU")
-    width = 3 if quoted.startswith(('"""', "'''")) else 1
-    return Const(quoted[width:-width])
+    return Const(node.raw_value)
 
 
 def _adjacent_strings(walk: Walk, node: cst.ConcatenatedString) -> Value:

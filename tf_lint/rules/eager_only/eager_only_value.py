@@ -3,7 +3,7 @@ from __future__ import annotations
 from tf_lint.analysis.context import Context
 from tf_lint.analysis.events import Condition, Event, Formatting, Indexing, LibraryCall, Operation, TraceEnd
 from tf_lint.analysis.marks import TensorText
-from tf_lint.analysis.objects import Array, Container, leaves
+from tf_lint.analysis.objects import Array, Container, all_leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import (
     Value,
@@ -119,7 +119,7 @@ class EagerOnlyValue(Rule):
         self._check_text(event.context, event.trace.result)
 
     def _check_text(self, context: Context, *values: Value) -> None:
-        for mark in (mark for each in values for leaf in leaves(each) for mark in leaf.marks_of(TensorText)):
+        for mark in (mark for leaf in all_leaves(values) for mark in leaf.marks_of(TensorText)):
             problem = "is formatted while tracing, so the text holds `Tensor(...)`, not its value"
             self._report_text(mark.site, context, problem)
 

@@ -5,7 +5,7 @@ import re
 from tf_lint.analysis import tables
 from tf_lint.analysis.events import Event, Indexing, LibraryCall, Operation
 from tf_lint.analysis.marks import MissingSize
-from tf_lint.analysis.objects import Variable, leaves
+from tf_lint.analysis.objects import Variable, all_leaves, leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import NONE, Const, Shape, Tensor, Value
@@ -84,7 +84,7 @@ class StaticShape(Rule):
         elif call.name in _NEEDS_NUMBERS or call.name.startswith(
             ("math.", "numpy.random.", "numpy.zeros", "numpy.ones")
         ):
-            self._check(event, [leaf for each in call.positional for leaf in leaves(each)], "this raises")
+            self._check(event, all_leaves(call.positional), "this raises")
         elif tables.op(call.name):
             for name, value in call.named():
                 # A bare None may just mean "no value" to an optional parameter.

@@ -82,10 +82,9 @@ class SavedModelExport(Rule):
                     message,
                     "give it an `input_signature`, or pass `get_concrete_function(...)`",
                 )
-        is_known = type(root) is Instance and not (
-            root.role or root.has_escaped or event.context.is_speculative
-        )
-        functions = root.graph_functions() if type(root) is Instance and is_known else {}
+        functions: dict[str, GraphFunction] = {}
+        if type(root) is Instance and not (root.role or root.has_escaped or event.context.is_speculative):
+            functions = root.graph_functions()
         untraced = [name for name, each in functions.items() if not each.traces and _needs_signature(each)]
         self._exports.append((event, untraced))
         if untraced and len(untraced) == len(functions) and signatures is None:

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from tf_lint.analysis.context import Context, Trace
 from tf_lint.analysis.events import ItemStore, LibraryCall, Mutation, StateRead
 from tf_lint.analysis.marks import HostValue
-from tf_lint.analysis.objects import Array, Container, HeapObject, leaves
+from tf_lint.analysis.objects import Array, Container, HeapObject, all_leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Proof, Tensor, Value, comes_from_graph, is_symbolic, scalar_kind
 from tf_lint.rules import evidence as seen
@@ -92,7 +92,7 @@ class OuterContainerWrite(Rule):
             return context.is_set_up or is_stack or is_read_back or changes[-1] == "clear"
 
         message = f"`{name}` is changed once, while tracing, not for each {each_run(context)}"
-        if any(is_symbolic(leaf) for each in event.values for leaf in leaves(each)):
+        if any(is_symbolic(leaf) for leaf in all_leaves(event.values)):
             message += ", and is left holding a symbolic tensor"
         help = f"return the value and change `{name}` in the caller, or keep the state in a `{tf}.Variable`"
         self.report(event.site, context, message, help, unless=is_harmless, subject=name)
@@ -122,7 +122,7 @@ class OuterContainerWrite(Rule):
 
 
 def _matters(event: Mutation) -> bool:
-    holds_tensor = any(comes_from_graph(leaf) for each in event.values for leaf in leaves(each))
+    holds_tensor = any(comes_from_graph(leaf) for leaf in all_leaves(event.values))
     if event.site.file.is_test or event.how in ("clear", "reorder"):
         return False
     if event.how == "set":

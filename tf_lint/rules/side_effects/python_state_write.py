@@ -21,7 +21,7 @@ _CONVERSIONS = Names(
     "numpy: array asarray reshape",
     "abs bool dict float frozenset int list set sorted str tuple",
 )
-_SETTLES_ON_PYTHON_VALUES = Names("max min", "str: lower upper strip lstrip rstrip")
+_SETTLES_ON_PYTHON_VALUES = Names("max min", "str: lower upper strip lstrip rstrip", "?: lower upper strip")
 _OPPOSITES = {"+": "-", "-": "+"}
 
 
@@ -175,7 +175,7 @@ class PythonStateWrite(Rule):
 
 
 def _converts(call: Call) -> bool:
-    if call.name in _SETTLES_ON_PYTHON_VALUES or call.name in ("?.lower", "?.upper", "?.strip"):
+    if call.name in _SETTLES_ON_PYTHON_VALUES:
         return not any(comes_from_graph(each) or any(each.marks_of(HostValue)) for each in call.values)
     # Libraries on top of TensorFlow have their own, such as `convert_to_tensor_v2`.
     return call.name in _CONVERSIONS or call.method.startswith(("cast", "convert_to_tensor"))
