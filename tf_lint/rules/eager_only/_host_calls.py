@@ -46,7 +46,7 @@ _HOST_LIBRARIES = (
 )
 _NEEDS_NO_VALUE = re.compile(
     r"numpy\.(shape|ndim|isscalar|result_type|dtype|[fi]info|issubdtype|iterable|random\.seed)"
-    r"|(numpy\.ma|scipy\.sparse|pandas\.api\.types)\.is\w+"
+    r"|(numpy\.ma|scipy\.sparse|pandas\.api\.types)\.is(?!in$)\w+"
 )
 # With no caller in sight, a parameter that goes into one of these may well be a Python number or a shape.
 _USUAL_ON_NUMBERS = re.compile(

@@ -8,11 +8,7 @@ from tf_lint.analysis.values import Api
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Report, Rule
 
-_READS_AT_ONCE = Names(
-    "tf.saved_model: load",
-    "tf.train: latest_checkpoint list_variables load_checkpoint load_variable",
-    "tf: load_op_library",
-)
+_READS_AT_ONCE = Names("tf.train: list_variables load_checkpoint load_variable", "tf: load_op_library")
 
 
 class TraceTimeExcept(Rule):
