@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Set
+from collections.abc import Set
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tf_lint.analysis.context import Invocation
 from tf_lint.analysis.options import AnalysisOptions
@@ -15,10 +14,9 @@ from tf_lint.analysis.project import Files, Project
 from tf_lint.analysis.site import CodeFile, Site
 from tf_lint.explanation import finding_for, why_traced
 from tf_lint.finding import Finding, Span
-from tf_lint.rules import all_rules
+from tf_lint.rule_runner import run_rules
 from tf_lint.rules.base import Report
 from tf_lint.source.file import SourceFile
-from tf_lint.source.loading import load_libcst
 
 if TYPE_CHECKING:
     from tf_lint.analysis.walk.state import Ledger
@@ -64,7 +62,7 @@ class Inspector:
             return Inspection((), (), project.dependencies)
         if not file.is_test:
             file.source.parse_fully()
-        reports, ledger = _walk(file, project, options)
+        reports, ledger = run_rules(file, project, options)
         detections = [Detection(finding_for(each)) for each in reports if each.site.file is file]
         dependencies = project.dependencies
 
@@ -74,7 +72,7 @@ class Inspector:
                 elsewhere[report.site.file].append((report, way_in))
         for other, found in elsewhere.items():
             alone = Project(self._files, other, options.roots)
-            its_own = {(each.rule.code, each.site) for each in _walk(other, alone, options)[0]}
+            its_own = {(each.rule.code, each.site) for each in run_rules(other, alone, options)[0]}
             dependencies |= alone.dependencies - {str(file.path)}
             detections += [
                 Detection(finding_for(report), way_in.span)
@@ -82,58 +80,6 @@ class Inspector:
                 if (report.rule.code, report.site) not in its_own
             ]
         return Inspection(tuple(detections), _traced(ledger) if list_traced else (), dependencies)
-
-
-def _walk(file: CodeFile, project: Project, options: AnalysisOptions) -> tuple[list[Report], Ledger]:
-    load_libcst()
-    from tf_lint.analysis.entries import walk_file
-
-    reports: list[Report] = []
-    rules = [rule(reports) for rule in all_rules().values()]
-
-    @cache
-    def handlers(hook: str, in_graph: bool) -> list[Callable[[Any], None]]:
-        return [getattr(rules[index], hook) for index in _subscribers(hook, in_graph)]
-
-    ledger = walk_file(file, project, options, handlers)
-    for rule in rules:
-        rule.finish()
-    distinct: dict[tuple[str, Site], Report] = {}
-    # Rules go through sets of marks, so the order of their reports is not fixed; that of the walk is.
-    for report in sorted(reports, key=lambda each: [region.time for region in each.context.regions]):
-        if _stands(report, file, ledger):
-            distinct.setdefault((report.rule.code, report.site), report)
-    return _most_specific(list(distinct.values())), ledger
-
-
-@cache
-def _subscribers(hook: str, in_graph: bool) -> list[int]:
-    rules = enumerate(all_rules().values())
-    return [index for index, rule in rules if hasattr(rule, hook) and (in_graph or rule.watches_eager_code)]
-
-
-def _stands(report: Report, checked: CodeFile, ledger: Ledger) -> bool:
-    rule, context = report.rule, report.context
-    if context.is_importing or (report.unless is not None and report.unless()):
-        return False
-    if not rule.applies_to_tests and (checked.is_test or report.site.file.is_test):
-        return False
-    if rule.predicts_exception:
-        return not context.tolerates_errors
-    return not (context.trace and context.trace.is_functional and ledger.trains_eagerly)
-
-
-def _most_specific(reports: list[Report]) -> list[Report]:
-    """One mistake gets one finding."""
-    if len(reports) < 2:
-        return reports
-
-    def line(report: Report) -> tuple[CodeFile, int | None, int]:
-        span = report.site.span
-        return report.site.file, span.cell, span.location.row
-
-    taken = {(each.rule.code, line(each)) for each in reports}
-    return [each for each in reports if not any((code, line(each)) in taken for code in each.rule.yields_to)]
 
 
 def _way_in(report: Report, file: CodeFile) -> Site | None:
