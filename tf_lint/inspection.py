@@ -19,7 +19,7 @@ from tf_lint.rules.base import Report
 from tf_lint.source.file import SourceFile
 
 if TYPE_CHECKING:
-    from tf_lint.analysis.walk.state import Ledger
+    from tf_lint.analysis.walk.state import EntryPoints
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def _way_in(report: Report, file: CodeFile) -> Site | None:
     return (calls or regions)[0].site if regions else None
 
 
-def _traced(ledger: Ledger) -> tuple[TracedFunction, ...]:
+def _traced(ledger: EntryPoints) -> tuple[TracedFunction, ...]:
     return tuple(
         TracedFunction(function.qualified_name, function.heading.span, why_traced(context))
         for function, context in ledger.traced.values()

@@ -13,10 +13,10 @@ from tf_lint.rules import all_rules
 from tf_lint.rules.base import Report
 
 if TYPE_CHECKING:
-    from tf_lint.analysis.walk.state import Ledger
+    from tf_lint.analysis.walk.state import EntryPoints
 
 
-def run_rules(file: CodeFile, project: Project, options: AnalysisOptions) -> tuple[list[Report], Ledger]:
+def run_rules(file: CodeFile, project: Project, options: AnalysisOptions) -> tuple[list[Report], EntryPoints]:
     from tf_lint.analysis.entries import walk_file
 
     reports: list[Report] = []
@@ -26,15 +26,15 @@ def run_rules(file: CodeFile, project: Project, options: AnalysisOptions) -> tup
     def handlers(hook: str, in_graph: bool) -> list[Callable[[Any], None]]:
         return [getattr(rules[index], hook) for index in _subscribers(hook, in_graph)]
 
-    ledger = walk_file(file, project, options, handlers)
+    entry_points = walk_file(file, project, options, handlers)
     for rule in rules:
         rule.finish()
     distinct: dict[tuple[str, Site], Report] = {}
     # Rules go through sets of marks, so the order of their reports is not fixed; that of the walk is.
     for report in sorted(reports, key=lambda each: [region.time for region in each.context.regions]):
-        if _stands(report, file, ledger):
+        if _stands(report, file, entry_points):
             distinct.setdefault((report.rule.code, report.site), report)
-    return _most_specific(list(distinct.values())), ledger
+    return _most_specific(list(distinct.values())), entry_points
 
 
 @cache
@@ -43,7 +43,7 @@ def _subscribers(hook: str, in_graph: bool) -> list[int]:
     return [index for index, rule in rules if hasattr(rule, hook) and (in_graph or rule.watches_eager_code)]
 
 
-def _stands(report: Report, checked: CodeFile, ledger: Ledger) -> bool:
+def _stands(report: Report, checked: CodeFile, entry_points: EntryPoints) -> bool:
     rule, context = report.rule, report.context
     if context.is_importing or (report.unless is not None and report.unless()):
         return False
@@ -51,7 +51,7 @@ def _stands(report: Report, checked: CodeFile, ledger: Ledger) -> bool:
         return False
     if rule.predicts_exception:
         return not context.tolerates_errors
-    return not (context.trace and context.trace.is_functional and ledger.trains_eagerly)
+    return not (context.trace and context.trace.is_functional and entry_points.trains_eagerly)
 
 
 def _most_specific(reports: list[Report]) -> list[Report]:

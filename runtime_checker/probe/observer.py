@@ -37,17 +37,17 @@ class Wrapper:
 
 
 @dataclass(eq=False)
-class Trace:
+class ObservedTrace:
     id: str
     runs_key: str
     wrapper: Wrapper
     key: TraceKey
     explanation: Explanation
-    outer: Trace | None
+    outer: ObservedTrace | None
     started: float
     nested_seconds: float = 0.0
     has_run: bool = False
-    inner: set[Trace] = field(default_factory=set)
+    inner: set[ObservedTrace] = field(default_factory=set)
 
 
 class Reporter(Listener):
@@ -68,12 +68,12 @@ class Observer(Reporter):
     def __init__(self, journal: Journal) -> None:
         super().__init__(journal)
         self.wrappers: weakref.WeakKeyDictionary[Any, Wrapper] = weakref.WeakKeyDictionary()
-        self.traces: weakref.WeakKeyDictionary[Any, Trace] = weakref.WeakKeyDictionary()
+        self.traces: weakref.WeakKeyDictionary[Any, ObservedTrace] = weakref.WeakKeyDictionary()
         self.traced: set[FunctionSeen] = set()
         self._announced: set[str] = set()
         self._last_traced: dict[object, tuple[weakref.ref[Any], TraceKey]] = {}
-        self.in_progress: dict[Any, Trace] = {}
-        self._by_thread: dict[int, list[Trace]] = {}
+        self.in_progress: dict[Any, ObservedTrace] = {}
+        self._by_thread: dict[int, list[ObservedTrace]] = {}
         self._numbers = itertools.count()
 
     def wrapper_of(self, function: Any, maker: FrameType | None = None) -> Wrapper:
@@ -93,7 +93,7 @@ class Observer(Reporter):
                 self.journal.emit(definition)
         return wrapper
 
-    def current_trace(self) -> Trace | None:
+    def current_trace(self) -> ObservedTrace | None:
         """The trace that the running code belongs to, also on a replica's thread or under `init_scope`."""
         if not self.in_progress:
             return None
@@ -144,7 +144,9 @@ class Observer(Reporter):
             explanation = self._explain_first(request.function, wrapper.definition, key)
         name = f"{self.journal.name}/{next(self._numbers)}"
         outer = self.current_trace()
-        trace = Trace(name, events.runs_key(name), wrapper, key, explanation, outer, time.perf_counter())
+        trace = ObservedTrace(
+            name, events.runs_key(name), wrapper, key, explanation, outer, time.perf_counter()
+        )
         self.in_progress[request.graph] = trace
         self._by_thread.setdefault(threading.get_ident(), []).append(trace)
 

@@ -15,7 +15,7 @@ from runtime_checker.probe.captures import Captures
 from runtime_checker.probe.errors import ErrorLog
 from runtime_checker.probe.events import Fact, FactKind, hits_key
 from runtime_checker.probe.hooks import TraceRequest
-from runtime_checker.probe.observer import Observer, Reporter, Trace
+from runtime_checker.probe.observer import ObservedTrace, Observer, Reporter
 from runtime_checker.probe.plan import Watch
 from runtime_checker.probe.watched_lines import WatchedLines
 
@@ -38,7 +38,7 @@ class _Tally:
 class _Inspection:
     """What was there before a statement ran, to compare once it has."""
 
-    trace: Trace | None
+    trace: ObservedTrace | None
     tally: _Tally
     targets: dict[str, Any]
     debug_modes: set[str]
@@ -69,8 +69,10 @@ class StatementWatcher(Reporter):
         self._followed_enough: set[int] = set()
         self._running: dict[int, dict[int, _Inspection | None]] = {}
         self._eager_tallies: dict[int, _Tally] = {}
-        self._tallies: weakref.WeakKeyDictionary[Trace, dict[int, _Tally]] = weakref.WeakKeyDictionary()
-        self._op_ranges: dict[Trace, list[tuple[int, _Inspection, int]]] = {}
+        self._tallies: weakref.WeakKeyDictionary[ObservedTrace, dict[int, _Tally]] = (
+            weakref.WeakKeyDictionary()
+        )
+        self._op_ranges: dict[ObservedTrace, list[tuple[int, _Inspection, int]]] = {}
 
     def needs_eager_lines(self) -> bool:
         return bool(self._unsettled)

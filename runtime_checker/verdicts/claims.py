@@ -12,7 +12,7 @@ from runtime_checker.probe.plan import Watch
 from runtime_checker.sources import Sources
 from runtime_checker.verdicts.syntax import Statement, header_lines
 from tf_lint.finding import Finding
-from tf_lint.rules.evidence import Evidence, RunsOnce, StaleCapture
+from tf_lint.rules.evidence import ChangedAfterTracing, Evidence, RunsOnce
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Claims:
     def _watches(
         self, finding: Finding, own: Statement, traced: Statement | None, evidence: Sequence[Evidence]
     ) -> Iterator[Watch]:
-        tracks = StaleCapture() in evidence
+        tracks = ChangedAfterTracing() in evidence
         paths = (*own.values_used, *own.targets) if tracks else ()
         is_graph_code = RunsOnce() in evidence or (traced is not None and traced.node in own.around)
         yield _watch(own, _about(finding.subject, paths) or paths, is_graph_code)

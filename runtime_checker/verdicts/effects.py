@@ -12,7 +12,7 @@ from tf_lint.plurals import counted
 from tf_lint.rules import evidence
 
 
-def stale_capture(_: evidence.StaleCapture, trial: Trial) -> str | None:
+def stale_capture(_: evidence.ChangedAfterTracing, trial: Trial) -> str | None:
     for watch in trial.claim.watches:
         for fact in trial.record.facts(watch, "stale"):
             return f"`{fact.subject}` {fact.detail}, and a graph traced before that ran again"

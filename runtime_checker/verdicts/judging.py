@@ -28,7 +28,7 @@ JUDGES: Mapping[type[evidence.Evidence], Callable[[Any, Trial], str | None]] = {
     evidence.RepeatsEachPass: repetition.repeats_each_pass,
     evidence.Retraced: repetition.retraced,
     evidence.Recreated: repetition.retraced,
-    evidence.StaleCapture: effects.stale_capture,
+    evidence.ChangedAfterTracing: effects.stale_capture,
     evidence.VariableRebound: effects.variable_rebound,
     evidence.DroppedResult: effects.dropped_result,
     evidence.TensorIdentity: effects.tensor_identity,

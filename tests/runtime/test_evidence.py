@@ -251,7 +251,7 @@ step(), step(), step()
         """,
     ),
     "stale captures": (
-        e.StaleCapture(),
+        e.ChangedAfterTracing(),
         """
         rate, late, table, options = 1.0, 1.0, np.ones(3, "float32"), {"gain": 1.0, "other": 1.0}
         variable = tf.Variable(1.0)
@@ -282,7 +282,7 @@ step(), step(), step()
         """,
     ),
     "a changed value that a retrace picks up": (
-        e.StaleCapture(),
+        e.ChangedAfterTracing(),
         """
         @tf.function
         def step(n):
@@ -539,7 +539,7 @@ def test_a_finding_at_the_change_is_confirmed_where_the_graph_reads_the_value(tm
         """,
     )
     (verdict,) = observed(
-        path, [(claim(path, 7, "rate", traced=4), [e.StaleCapture()])]
+        path, [(claim(path, 7, "rate", traced=4), [e.ChangedAfterTracing()])]
     ).verification.verdicts
     assert verdict.evidence == "`rate` changed from 1.0 to 2.0, and a graph traced before that ran again"
 
@@ -592,4 +592,4 @@ def test_watching_runs_none_of_the_programs_properties(tmp_path):
         step(), step()
         """,
     )
-    assert observed(path, [(claim(path, 8), [e.StaleCapture()])]).result.stdout == "read\n"
+    assert observed(path, [(claim(path, 8), [e.ChangedAfterTracing()])]).result.stdout == "read\n"

@@ -9,8 +9,8 @@ from typing import ClassVar, Literal
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Context, Invocation, Loop, Trace
 from tf_lint.analysis.objects import (
+    Allocation,
     Array,
-    Birth,
     ConcreteFunction,
     Container,
     GraphFunction,
@@ -64,7 +64,7 @@ class DeviceSetting(Event):
 
     hook = "on_device_setting"
     call: Call
-    start: Birth | None
+    start: Allocation | None
     """What started the runtime, if anything has."""
 
 

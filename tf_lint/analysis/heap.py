@@ -26,7 +26,7 @@ class Heap:
 
     def write(self, holder: HeapObject, key: Hashable, value: Value | None) -> None:
         # An object made since the last checkpoint does not exist on the other paths.
-        if holder.birth.time <= self._watched_until:
+        if holder.allocation.time <= self._watched_until:
             self._log.append((holder, key, holder.slots.get(key)))
         _put(holder, key, value)
 
@@ -45,7 +45,7 @@ class Heap:
         self._log[checkpoint.position :] = [
             (holder, key, old)
             for (holder, key), old in before.items()
-            if holder.birth.time <= self._watched_until
+            if holder.allocation.time <= self._watched_until
         ]
         return before
 

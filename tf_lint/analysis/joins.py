@@ -25,13 +25,13 @@ from tf_lint.analysis.objects import (
 from tf_lint.analysis.values import (
     UNKNOWN,
     Api,
+    Certainty,
     Const,
     Dataset,
     DatasetIterator,
     Items,
     Lazy,
     OneOf,
-    Proof,
     Scalar,
     Shape,
     Tensor,
@@ -52,7 +52,7 @@ MOST_STRING_MODES = 3
 
 # Knowing that a value may be one of these is worth something, since calls to it can be followed.
 _FOLLOWED = (Function, BoundMethod, Partial, Decorated, GraphFunction, Class, Instance, Module, Api)
-_WEAKEST_FIRST = (Proof.PRESUMED, Proof.NEST, Proof.ONE)
+_WEAKEST_FIRST = (Certainty.PRESUMED, Certainty.TENSOR_OR_NEST, Certainty.TENSOR)
 
 
 def join_all(values: Iterable[Value]) -> Value:
@@ -127,7 +127,7 @@ def _join_alike(left: Value, right: Value, marks: Marks, depth: int) -> Value | 
                 left.trace if left.trace is right.trace else None,
                 left.dtype if left.dtype == right.dtype else None,
                 shapes.common(left.shape, right.shape),
-                min(left.proof, right.proof, key=_WEAKEST_FIRST.index),
+                min(left.certainty, right.certainty, key=_WEAKEST_FIRST.index),
                 left.is_keras_input and right.is_keras_input,
                 left.is_constant or right.is_constant,
                 marks=marks,
@@ -140,9 +140,9 @@ def _join_alike(left: Value, right: Value, marks: Marks, depth: int) -> Value | 
         case Container(), Container() if left.kind == right.kind and depth:
             return _join_containers(left, right, depth)
         case Array(), Array():
-            return Array(_later(left, right).birth, shapes.common(left.shape, right.shape), marks=marks)
+            return Array(_later(left, right).allocation, shapes.common(left.shape, right.shape), marks=marks)
         case Variable(), Variable():
-            return Variable(_later(left, right).birth, is_keras=left.is_keras)
+            return Variable(_later(left, right).allocation, is_keras=left.is_keras)
         case Api(), Api() if left.name == right.name:
             return left
         case Dataset(), Dataset():
@@ -165,12 +165,12 @@ def _later(
     left: Array | Variable | Container, right: Array | Variable | Container
 ) -> Array | Variable | Container:
     """A joined object counts as made inside a trace or loop if either of its sources was."""
-    return left if left.birth.time > right.birth.time else right
+    return left if left.allocation.time > right.allocation.time else right
 
 
 def _join_containers(left: Container, right: Container, depth: int) -> Container:
     joined = Container(
-        _later(left, right).birth, left.kind, left.fields if left.fields == right.fields else ()
+        _later(left, right).allocation, left.kind, left.fields if left.fields == right.fields else ()
     )
     for key in {**left.slots, **right.slots}:
         found = [each.slots[key] for each in (left, right) if key in each.slots]

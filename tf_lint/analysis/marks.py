@@ -146,7 +146,9 @@ SYMBOLIC: Final = Flag("an unknown value that was computed from a symbolic tenso
 DIVERSE: Final = Flag("one of many different values")
 ARGUMENT: Final = Flag("comes from a caller that is out of sight")
 COUNTED: Final = Flag("a number that its object changes from call to call")
-PLAIN: Final = Flag("an unknown value that is Python's own, such as a static size or a command-line option")
+PYTHON_VALUE: Final = Flag(
+    "an unknown value that is Python's own, such as a static size or a command-line option"
+)
 FOREIGN: Final = Flag("comes from a library whose objects also have a `map` method")
 FIXED_SHAPE: Final = Flag("an argument that was traced for its real shape, so that none of its sizes is None")
 VERSION: Final = Flag("comes from the version of a library")

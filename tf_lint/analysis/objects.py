@@ -39,7 +39,7 @@ BUILT: Final = "@built"
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class Birth:
+class Allocation:
     time: int
     site: Site
     context: Context
@@ -47,21 +47,21 @@ class Birth:
 
 @dataclass(slots=True, eq=False, repr=False)
 class HeapObject(Value):
-    birth: Birth
+    allocation: Allocation
     slots: dict[Hashable, Value] = field(default_factory=dict, kw_only=True)
     is_kept: bool = field(default=False, kw_only=True)
     """Something other than a local name has held it."""
     has_escaped: bool = field(default=False, kw_only=True)
     """Code that is out of sight has had it."""
 
-    is_collected: bool = field(default=False, kw_only=True)
+    is_in_container: bool = field(default=False, kw_only=True)
     """It has been put in a container, or handed to code out of sight, so it may be used again unseen."""
 
     def marked(self: SomeObject, marks: Iterable[Mark]) -> SomeObject:
         return self
 
     def predates(self, region: Region) -> bool:
-        return self.birth.time < region.time
+        return self.allocation.time < region.time
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -141,11 +141,11 @@ class Function(HeapObject):
 
     @property
     def site(self) -> Site:
-        return self.birth.site
+        return self.allocation.site
 
     @property
     def facts(self) -> Facts:
-        return self.birth.site.file.facts_of(self.node)
+        return self.allocation.site.file.facts_of(self.node)
 
     @property
     def heading(self) -> Site:

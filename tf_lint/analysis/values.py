@@ -86,11 +86,11 @@ class Scalar(Value):
     """How a string is known to end."""
 
 
-class Proof(Enum):
+class Certainty(Enum):
     """How sure it is that something is a tensor."""
 
-    ONE = "one tensor"
-    NEST = "a tensor, or a nest of them"
+    TENSOR = "one tensor"
+    TENSOR_OR_NEST = "a tensor, or a nest of them"
     PRESUMED = "a parameter of a tf.function that nothing says more about"
 
 
@@ -100,7 +100,7 @@ class Tensor(Value):
     """The trace in which it is symbolic; None if it is eager."""
     dtype: str | None = None
     shape: Dims = ANY_SHAPE
-    proof: Proof = Proof.ONE
+    certainty: Certainty = Certainty.TENSOR
     is_keras_input: bool = False
     is_constant: bool = False
     """Built from Python values and static shapes alone, so that TensorFlow may fold it."""
@@ -261,11 +261,11 @@ def is_symbolic(value: Value | None) -> bool:
 
 
 def is_one_symbolic(value: Value) -> bool:
-    return type(value) is Tensor and value.trace is not None and value.proof is Proof.ONE
+    return type(value) is Tensor and value.trace is not None and value.certainty is Certainty.TENSOR
 
 
 def is_presumed(value: Value) -> bool:
-    return type(value) is Tensor and value.proof is Proof.PRESUMED
+    return type(value) is Tensor and value.certainty is Certainty.PRESUMED
 
 
 def is_dynamic(value: Value) -> bool:

@@ -28,7 +28,7 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Change:
+class TextEdit:
     """Replaces the text from one edge of a place to an edge of another."""
 
     content: str
@@ -36,15 +36,15 @@ class Change:
     end: tuple[Site, Literal["start", "end"]]
 
     @classmethod
-    def replace(cls, site: Site, content: str) -> Change:
+    def replace(cls, site: Site, content: str) -> TextEdit:
         return cls(content, (site, "start"), (site, "end"))
 
     @classmethod
-    def before(cls, site: Site, content: str) -> Change:
+    def before(cls, site: Site, content: str) -> TextEdit:
         return cls(content, (site, "start"), (site, "start"))
 
     @classmethod
-    def after(cls, site: Site, content: str) -> Change:
+    def after(cls, site: Site, content: str) -> TextEdit:
         return cls(content, (site, "end"), (site, "end"))
 
 
@@ -52,7 +52,7 @@ class Change:
 class Suggestion:
     message: str
     applicability: Applicability
-    changes: Sequence[Change]
+    changes: Sequence[TextEdit]
 
 
 @dataclass

@@ -47,7 +47,7 @@ class RunsOnce(Evidence):
     in_control_flow: bool = False
 
 
-class StaleCapture(Evidence):
+class ChangedAfterTracing(Evidence):
     """A Python value changed after a trace read it, and that graph ran again."""
 
 

@@ -13,15 +13,15 @@ from tf_lint.analysis.site import CodeFile
 from tf_lint.analysis.values import Const
 from tf_lint.analysis.walk.imports import read_environment
 from tf_lint.analysis.walk.interpreter import Interpreter
-from tf_lint.analysis.walk.state import STEP_BUDGET, Handlers, Ledger, Walk
+from tf_lint.analysis.walk.state import STEP_BUDGET, EntryPoints, Handlers, Walk
 from tf_lint.analysis.walk.statements import STATEMENTS
 
 
-def walk_file(file: CodeFile, project: Project, options: AnalysisOptions, handlers: Handlers) -> Ledger:
+def walk_file(file: CodeFile, project: Project, options: AnalysisOptions, handlers: Handlers) -> EntryPoints:
     walk = Interpreter(file, project, options, handlers)
     _run_as_program(walk)
     Uncalled(walk).run()
-    return walk.ledger
+    return walk.entry_points
 
 
 def _run_as_program(walk: Walk) -> None:

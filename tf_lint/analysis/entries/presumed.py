@@ -6,7 +6,7 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.models import keras_layers, keras_objects
 from tf_lint.analysis.objects import Class, Decorated, Function, GraphFunction, Instance
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import UNKNOWN, Proof, Tensor, Value
+from tf_lint.analysis.values import UNKNOWN, Certainty, Tensor, Value
 from tf_lint.analysis.walk import tracing
 from tf_lint.analysis.walk.attributes import read_attribute
 from tf_lint.analysis.walk.instances import role_of
@@ -30,13 +30,15 @@ def keras_hooks(cls: Class) -> dict[str, int]:
 
 
 def keras_may_trace(walk: Walk, function: Function) -> bool:
-    ledger = walk.ledger
-    is_only_eager = function.node in ledger.run_eagerly and not ledger.has_keras_loop
-    return walk.keras_traces and not (is_only_eager or ledger.has_eager_keras or walk.runs_functions_eagerly)
+    entry_points = walk.entry_points
+    is_only_eager = function.node in entry_points.run_eagerly and not entry_points.has_keras_loop
+    return walk.keras_traces and not (
+        is_only_eager or entry_points.has_eager_keras or walk.runs_functions_eagerly
+    )
 
 
 def trace_function(walk: Walk, function: GraphFunction, *first: Value) -> None:
-    call = Call(function.birth.site, list(first), rest=UNKNOWN, has_unknown_keywords=True)
+    call = Call(function.allocation.site, list(first), rest=UNKNOWN, has_unknown_keywords=True)
     tracing.trace_for(walk, function, call, has_caller=False)
 
 
@@ -46,12 +48,12 @@ def trace_method(walk: Walk, instance: Instance, name: str, member: Value) -> No
             member.kind, [instance]
         )
         trace_function(walk, member.function, *receivers)
-    elif type(bound := read_attribute(walk, instance, name, instance.birth.site)) is GraphFunction:
+    elif type(bound := read_attribute(walk, instance, name, instance.allocation.site)) is GraphFunction:
         trace_function(walk, bound)
 
 
 def trace_hook(walk: Walk, owner: Instance, name: str, count: int, definition: Function) -> None:
-    site = definition.site if definition.site.file is walk.file else owner.birth.site
+    site = definition.site if definition.site.file is walk.file else owner.allocation.site
 
     def call() -> Value:
         is_update = owner.role == "Optimizer"
@@ -78,5 +80,7 @@ def trace_callable(walk: Walk, callback: Value, site: Site, role: str) -> None:
 
 
 def _tensors(walk: Walk, site: Site, count: int) -> Call:
-    tensors: list[Value] = [Tensor(walk.context.graph, proof=Proof.NEST) for _ in range(count)]
+    tensors: list[Value] = [
+        Tensor(walk.context.graph, certainty=Certainty.TENSOR_OR_NEST) for _ in range(count)
+    ]
     return Call(site, tensors, rest=UNKNOWN, has_unknown_keywords=True)

@@ -25,7 +25,7 @@ def unknown_call(site: Site, *first: Value) -> Call:
 
 def forget_globals(walk: Walk) -> None:
     scope = walk.frame.scope
-    for function in walk.ledger.functions:
+    for function in walk.entry_points.functions:
         if not may_mention(function.node, ("global", "nonlocal")):
             continue
         for name in function.facts.declared_names:
@@ -35,7 +35,7 @@ def forget_globals(walk: Walk) -> None:
 
 def make_instance(walk: Walk, cls: Class) -> Instance:
     """An instance with what `__init__` and `build` put on it."""
-    site = cls.birth.site
+    site = cls.allocation.site
     walk.context, walk.steps_left = Context(is_speculative=True), EAGER_BUDGET
     made = instances.instantiate(walk, cls, unknown_call(site), is_synthetic=True)
     assert type(made) is Instance

@@ -17,7 +17,7 @@ from tf_lint.analysis.syntax import referenced_names
 from tf_lint.analysis.values import UNKNOWN, Value
 from tf_lint.analysis.walk.attributes import class_member
 from tf_lint.analysis.walk.definitions import methods
-from tf_lint.analysis.walk.state import STEP_BUDGET, Ledger, Walk
+from tf_lint.analysis.walk.state import STEP_BUDGET, EntryPoints, Walk
 
 DEEPEST_NESTED_DEFINITION = 3
 
@@ -25,24 +25,30 @@ DEEPEST_NESTED_DEFINITION = 3
 class Uncalled:
     def __init__(self, walk: Walk) -> None:
         self._walk = walk
-        self._ledger = walk.ledger
-        self._instances = dict(walk.ledger.instances)
+        self._entry_points = walk.entry_points
+        self._instances = dict(walk.entry_points.instances)
         self._referenced = referenced_names(walk.file.source.text)
         self._presumed: set[tuple[cst.CSTNode, cst.CSTNode]] = set()
         self._depth = 0
 
     def run(self) -> None:
         stand_ins.forget_globals(self._walk)
-        self._walk_what_is_new(Ledger.START)
+        self._walk_what_is_new(EntryPoints.START)
 
     def _walk_what_is_new(self, start: tuple[int, ...]) -> None:
         """Callers go before what they may call, since they show what its arguments really are."""
-        ledger = self._ledger
+        entry_points = self._entry_points
         first_function, first_class, first_graph_function, first_callable = start
-        classes = [each for each in ledger.classes[first_class:] if each.birth.site.node not in ledger.walked]
-        ledger.walked.update(each.birth.site.node for each in classes)
-        functions = ledger.functions[first_function:] + [each for cls in classes for _, each in methods(cls)]
-        wrapped = {each.definition for each in ledger.graph_functions[first_graph_function:]}
+        classes = [
+            each
+            for each in entry_points.classes[first_class:]
+            if each.allocation.site.node not in entry_points.walked
+        ]
+        entry_points.walked.update(each.allocation.site.node for each in classes)
+        functions = entry_points.functions[first_function:] + [
+            each for cls in classes for _, each in methods(cls)
+        ]
+        wrapped = {each.definition for each in entry_points.graph_functions[first_graph_function:]}
 
         for function in functions:
             if function.name not in self._referenced and function not in wrapped and not _is_hook(function):
@@ -50,7 +56,7 @@ class Uncalled:
         for cls in classes:
             self._trace_methods(cls)
         self._trace_functions(first_graph_function, first_callable)
-        traced_so_far = len(ledger.graph_functions), len(ledger.keras_callables)
+        traced_so_far = len(entry_points.graph_functions), len(entry_points.keras_callables)
         for function in functions:
             self._walk_eagerly(function)
         self._trace_functions(*traced_so_far)
@@ -61,15 +67,15 @@ class Uncalled:
 
         What it defines is walked before its writes are taken back.
         """
-        walk, start = self._walk, self._ledger.position
+        walk, start = self._walk, self._entry_points.position
         checkpoint = walk.heap.checkpoint(walk.tick())
         walk.context, walk.steps_left = Context(is_speculative=True), budget
         yield
-        if self._depth < DEEPEST_NESTED_DEFINITION and self._ledger.position != start:
+        if self._depth < DEEPEST_NESTED_DEFINITION and self._entry_points.position != start:
             self._depth += 1
             self._walk_what_is_new(start)
             self._depth -= 1
-        self._ledger.truncate(start)
+        self._entry_points.truncate(start)
         walk.heap.undo(checkpoint)
         walk.updates.clear()
 
@@ -84,7 +90,7 @@ class Uncalled:
             and not self._walk.options.graph_decorators
         ):
             return
-        cls, walked = function.owner if function.is_method else None, self._ledger.walked
+        cls, walked = function.owner if function.is_method else None, self._entry_points.walked
         member = cls.slots.get(function.name) if cls else None
         kind = member.kind if type(member) is Decorated else None
         receivers: list[Value] = []
@@ -107,7 +113,7 @@ class Uncalled:
             wanted = (
                 [definition] if name in cls.slots else [f for key, f in methods(cls) if key != "__init__"]
             )
-            if definition is None or all(each and each.node in self._ledger.traced for each in wanted):
+            if definition is None or all(each and each.node in self._entry_points.traced for each in wanted):
                 continue
             if name in hooks and presumed.keras_may_trace(self._walk, definition):
                 instance = self._instance(cls)
@@ -120,8 +126,8 @@ class Uncalled:
 
     def _trace_functions(self, first_graph_function: int, first_callable: int) -> None:
         walk = self._walk
-        for function in self._ledger.graph_functions[first_graph_function:]:
-            definition, site = function.definition, function.birth.site
+        for function in self._entry_points.graph_functions[first_graph_function:]:
+            definition, site = function.definition, function.allocation.site
             if (
                 definition is None
                 or function.traces
@@ -137,9 +143,9 @@ class Uncalled:
                 self._presumed.add((site.node, definition.node))
                 with self._entry():
                     presumed.trace_function(walk, function)
-        for callback, site, role in self._ledger.keras_callables[first_callable:]:
+        for callback, site, role in self._entry_points.keras_callables[first_callable:]:
             definition = definition_of(callback)
-            is_new = definition is not None and definition.node not in self._ledger.traced
+            is_new = definition is not None and definition.node not in self._entry_points.traced
             if (
                 definition
                 and is_new
@@ -150,7 +156,7 @@ class Uncalled:
                     presumed.trace_callable(walk, callback, site, role)
 
     def _is_traced_when_called(self, definition: Function) -> bool:
-        return definition.node not in self._ledger.run_eagerly and not self._walk.runs_functions_eagerly
+        return definition.node not in self._entry_points.run_eagerly and not self._walk.runs_functions_eagerly
 
 
 def _is_hook(function: Function) -> bool:

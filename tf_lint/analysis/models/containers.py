@@ -11,7 +11,18 @@ from tf_lint.analysis.models.python_builtins import stream_for
 from tf_lint.analysis.models.registry import model, new_object
 from tf_lint.analysis.objects import ITEMS, Container, ContainerKind, Instance, exact_items
 from tf_lint.analysis.tensors import length_changes
-from tf_lint.analysis.values import NONE, UNKNOWN, Api, Const, Items, Proof, Tensor, Unknown, Value, as_str
+from tf_lint.analysis.values import (
+    NONE,
+    UNKNOWN,
+    Api,
+    Certainty,
+    Const,
+    Items,
+    Tensor,
+    Unknown,
+    Value,
+    as_str,
+)
 from tf_lint.analysis.walk import items
 from tf_lint.analysis.walk.iteration import rebuilt, stream_of
 from tf_lint.analysis.walk.state import Walk
@@ -33,7 +44,7 @@ def _sequence(walk: Walk, call: Call) -> Value:
     kinds = {"frozenset": "tuple", "sorted": "list", "reversed": "list"}
     kind = cast(ContainerKind, kinds.get(call.method, call.method))
     source = call.first
-    if call.method == "sorted" and type(source) is Tensor and source.proof is Proof.ONE:
+    if call.method == "sorted" and type(source) is Tensor and source.certainty is Certainty.TENSOR:
         return source
     contents = stream_for(walk, call, source).as_items() if call.positional else Items(())
     values = contents.values[::-1] if call.method == "reversed" else contents.values
@@ -45,7 +56,7 @@ def _sequence(walk: Walk, call: Call) -> Value:
 
 @model("dict", "collections: OrderedDict")
 def _dict(walk: Walk, call: Call) -> Value:
-    mapping = Container(walk.birth(call.site), "dict")
+    mapping = Container(walk.allocate(call.site), "dict")
     _update(walk, mapping, call)
     return mapping
 
@@ -71,7 +82,7 @@ def _default_dict(walk: Walk, call: Call) -> Value:
     default = walk.call(factory, call.passing()) if makes_container else UNKNOWN
     if type(default) is Container:
         items.forget_order(walk, default)
-    return Container(walk.birth(call.site), "dict", slots={ITEMS: Items((default,), is_exact=False)})
+    return Container(walk.allocate(call.site), "dict", slots={ITEMS: Items((default,), is_exact=False)})
 
 
 @model("collections: namedtuple")
@@ -161,7 +172,7 @@ def _look_up(walk: Walk, call: Call) -> Value:
     elif call.method == "setdefault" and not is_certain:
         if type(default) is Container:
             # It stands for the entry that an earlier call may have made, which is as old as the dict.
-            default.birth = mapping.birth
+            default.allocation = mapping.allocation
         items.put(walk, _note(walk, call, "set", default), key, default)
         if type(default) is Container and isinstance(found, Unknown):
             return default

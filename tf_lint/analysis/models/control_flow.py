@@ -23,7 +23,7 @@ from tf_lint.analysis.objects import (
 )
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import as_tensor
-from tf_lint.analysis.values import UNKNOWN, Const, OneOf, Proof, Tensor, Value, comes_from_graph, unknown
+from tf_lint.analysis.values import UNKNOWN, Certainty, Const, OneOf, Tensor, Value, comes_from_graph, unknown
 from tf_lint.analysis.walk import tracing
 from tf_lint.analysis.walk.binding import signature_of
 from tf_lint.analysis.walk.calls import call_each
@@ -62,7 +62,7 @@ def _carried(walk: Walk, value: Value, call: Call, depth: int = 2) -> Value:
     if type(value) is Container and depth:
         return rebuilt(walk, value, call.site, lambda each: _carried(walk, each, call, depth - 1))
     if type(value) is Tensor:
-        return Tensor(walk.context.graph, value.dtype, value.shape, value.proof)
+        return Tensor(walk.context.graph, value.dtype, value.shape, value.certainty)
     if walk.context.graph:
         return as_tensor(value, walk.context.graph)
     return UNKNOWN if type(value) is Const else value
@@ -116,20 +116,24 @@ def _parts(nest: Container, fields: tuple[str, ...]) -> dict[str, Value]:
 
 def _without_shape(walk: Walk, value: Value, call: Call) -> Value:
     output = tracing.as_output(walk, value, call.site)
-    return Tensor(output.trace, output.dtype, proof=output.proof) if type(output) is Tensor else output
+    return (
+        Tensor(output.trace, output.dtype, certainty=output.certainty) if type(output) is Tensor else output
+    )
 
 
 def _row(walk: Walk, source: Value, call: Call, depth: int = 2) -> Value:
     if type(source) is Container and depth:
         return rebuilt(walk, source, call.site, lambda each: _row(walk, each, call, depth - 1))
-    if isinstance(source, Variable | Array) or (type(source) is Tensor and source.proof is Proof.ONE):
+    if isinstance(source, Variable | Array) or (
+        type(source) is Tensor and source.certainty is Certainty.TENSOR
+    ):
         return Tensor(walk.context.graph, source.dtype, shapes.without_first(source.shape))
-    return Tensor(walk.context.graph, proof=Proof.NEST)
+    return Tensor(walk.context.graph, certainty=Certainty.TENSOR_OR_NEST)
 
 
 @model("tf: map_fn scan foldl foldr", "keras.ops: map scan fori_loop")
 def _map_rows(walk: Walk, call: Call) -> Value:
-    nest: Value = Tensor(walk.context.graph, proof=Proof.NEST)
+    nest: Value = Tensor(walk.context.graph, certainty=Certainty.TENSOR_OR_NEST)
     if call.name in ("keras.ops.scan", "keras.ops.fori_loop"):
         function, arguments = call.get("body_fun") or call.first, [nest, nest]
     else:
@@ -160,7 +164,12 @@ def _map_structure(walk: Walk, call: Call) -> Value:
     with walk.within(walk.context.inside(Loop(walk.tick(), call.site))):
         result = walk.call(call.first, call.passing(*samples))
     if type(result) is Tensor:
-        return Tensor(result.trace, proof=Proof.PRESUMED if result.proof is Proof.PRESUMED else Proof.NEST)
+        return Tensor(
+            result.trace,
+            certainty=Certainty.PRESUMED
+            if result.certainty is Certainty.PRESUMED
+            else Certainty.TENSOR_OR_NEST,
+        )
     return unknown(frozenset([SYMBOLIC] if comes_from_graph(result) else []))
 
 

@@ -17,9 +17,9 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import dtype_of, shape_of
 from tf_lint.analysis.values import (
     UNKNOWN,
+    Certainty,
     Dataset,
     DatasetIterator,
-    Proof,
     Spec,
     Tensor,
     Value,
@@ -32,7 +32,7 @@ from tf_lint.analysis.walk.iteration import rebuilt, stream_of
 from tf_lint.analysis.walk.reach import uses_tensorflow
 from tf_lint.analysis.walk.state import Walk
 
-NEST = Tensor(None, proof=Proof.NEST)
+NEST = Tensor(None, certainty=Certainty.TENSOR_OR_NEST)
 
 _SOURCE = re.compile(
     r"tf\.data\.(Dataset\.\w+|[\w.]*Dataset|experimental\.make_\w+)|keras\.[\w.]+_dataset_from_\w+"
@@ -108,8 +108,8 @@ def each_tensor(
         return value
     if type(value) is Tensor:
         kept = frozenset(value.marks_of(Rankless))
-        proof = Proof.ONE if value.proof is Proof.ONE else Proof.NEST
-        return change(Tensor(None, value.dtype, value.shape, proof, marks=kept))
+        certainty = Certainty.TENSOR if value.certainty is Certainty.TENSOR else Certainty.TENSOR_OR_NEST
+        return change(Tensor(None, value.dtype, value.shape, certainty, marks=kept))
     is_one = isinstance(value, Array | Variable | Spec | Container) or scalar_kind(value)
     return change(Tensor(None, dtype_of(value), shape_of(value)) if is_one else NEST)
 
@@ -157,9 +157,9 @@ def trace_callback(walk: Walk, call: Call, function: Value, *inputs: Value, spre
             inner = (
                 call.passing(*items)
                 if items
-                else Call(call.site, rest=Tensor(walk.context.graph, proof=Proof.NEST))
+                else Call(call.site, rest=Tensor(walk.context.graph, certainty=Certainty.TENSOR_OR_NEST))
             )
-        elif spreads and type(only) is Tensor and only.proof is not Proof.ONE:
+        elif spreads and type(only) is Tensor and only.certainty is not Certainty.TENSOR:
             inner.rest = only
         return walk.call(function, inner)
 
@@ -251,8 +251,10 @@ def _as_numpy(walk: Walk, call: Call) -> Value:
     stream_of(walk, call.receiver, call.site)
 
     def real(item: Tensor) -> Value:
-        is_array = item.proof is Proof.ONE and item.dtype != "string"
-        return Array(walk.birth(call.site), shapes.concrete(item.shape), item.dtype) if is_array else UNKNOWN
+        is_array = item.certainty is Certainty.TENSOR and item.dtype != "string"
+        return (
+            Array(walk.allocate(call.site), shapes.concrete(item.shape), item.dtype) if is_array else UNKNOWN
+        )
 
     element = each_tensor(walk, _dataset(call).element, call.site, real)
     return walk.sequence(call.site, "iterator", [element], is_exact=False)

@@ -9,7 +9,7 @@ from tf_lint.analysis.models.registry import attribute_model, model
 from tf_lint.analysis.models.standard_library import awaiting_function
 from tf_lint.analysis.objects import ConcreteFunction, Decorated, GraphFunction, HeapObject, exact_items
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import NONE, UNKNOWN, Api, OneOf, Proof, Value, is_none
+from tf_lint.analysis.values import NONE, UNKNOWN, Api, Certainty, OneOf, Value, is_none
 from tf_lint.analysis.walk import tracing
 from tf_lint.analysis.walk.binding import describe_parameters
 from tf_lint.analysis.walk.effort import resolve_fully
@@ -27,11 +27,11 @@ def _function(walk: Walk, call: Call) -> Value:
 
 
 def _wrap(walk: Walk, target: Value, call: Call) -> GraphFunction:
-    function = GraphFunction(walk.birth(call.site), target, call, lambda: describe_parameters(target))
+    function = GraphFunction(walk.allocate(call.site), target, call, lambda: describe_parameters(target))
     if isinstance(target, HeapObject):
         target.is_kept = True
-    walk.repeat_worthy += 1
-    walk.ledger.graph_functions.append(function)
+    walk.second_pass_reasons += 1
+    walk.entry_points.graph_functions.append(function)
     walk.emit(Wrap(call.site, walk.context, function))
     return function
 
@@ -40,7 +40,7 @@ def _wrap(walk: Walk, target: Value, call: Call) -> GraphFunction:
 def _get_concrete_function(walk: Walk, call: Call) -> Value:
     function = call.receiver
     assert type(function) is GraphFunction
-    return ConcreteFunction(walk.birth(call.site), function, tracing.trace_for(walk, function, call))
+    return ConcreteFunction(walk.allocate(call.site), function, tracing.trace_for(walk, function, call))
 
 
 @attribute_model("GraphFunction")
@@ -54,15 +54,15 @@ def _host_function(walk: Walk, call: Call) -> Value:
     if function is None:
         return awaiting_function(walk, call)
     if inputs is None:
-        return Decorated(walk.birth(call.site), "host", function)
+        return Decorated(walk.allocate(call.site), "host", function)
     items = exact_items(inputs)
     inner = call.passing(*items or ())
     inner.rest = UNKNOWN if items is None else None
     tracing.run_on_host(walk, function, inner, as_numpy=call.method != "py_function")
 
-    def output(proof: Proof) -> Value:
+    def output(certainty: Certainty) -> Value:
         result = tracing.opaque_result(walk, call)
-        result.proof = proof
+        result.certainty = certainty
         if not walk.context.graph:
             return result
         result.shape = (None, "...")
@@ -70,17 +70,17 @@ def _host_function(walk: Walk, call: Call) -> Value:
 
     declared = call.get("Tout", 2)
     if (dtypes := exact_items(declared)) is not None:
-        return walk.sequence(call.site, "list", [output(Proof.ONE) for _ in dtypes])
-    return output(Proof.ONE) if type(declared) is Api else tracing.opaque_result(walk, call)
+        return walk.sequence(call.site, "list", [output(Certainty.TENSOR) for _ in dtypes])
+    return output(Certainty.TENSOR) if type(declared) is Api else tracing.opaque_result(walk, call)
 
 
 @model("tf: custom_gradient", "keras.ops: custom_gradient")
 def _custom_gradient(walk: Walk, call: Call) -> Value:
-    return Decorated(walk.birth(call.site), "custom_gradient", call.first)
+    return Decorated(walk.allocate(call.site), "custom_gradient", call.first)
 
 
 @model("tf.autograph.experimental: do_not_convert")
 def _do_not_convert(walk: Walk, call: Call) -> Value:
     if not call.values:
         return awaiting_function(walk, call)
-    return Decorated(walk.birth(call.site), "no_autograph", call.first)
+    return Decorated(walk.allocate(call.site), "no_autograph", call.first)

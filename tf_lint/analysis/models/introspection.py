@@ -30,10 +30,10 @@ from tf_lint.analysis.values import (
     TRUE,
     UNKNOWN,
     Api,
+    Certainty,
     Const,
     Dataset,
     Member,
-    Proof,
     Scalar,
     Tensor,
     Value,
@@ -61,7 +61,7 @@ def _isinstance(walk: Walk, call: Call) -> Value:
 
 def _is_instance(value: Value, kind: Value) -> bool | None:
     name = kind.name if type(kind) is Api else ""
-    if type(value) is Tensor and value.proof is Proof.ONE:
+    if type(value) is Tensor and value.certainty is Certainty.TENSOR:
         is_other = (
             name in _PYTHON_TYPES or name in _NEVER_A_TENSOR or (value.trace and name.endswith("EagerTensor"))
         )
@@ -133,7 +133,7 @@ def _type(walk: Walk, call: Call) -> Value:
 
 @model("property staticmethod classmethod", "functools: cached_property")
 def _descriptor(walk: Walk, call: Call) -> Value:
-    return Decorated(walk.birth(call.site), cast(WrapperKind, call.method), call.first)
+    return Decorated(walk.allocate(call.site), cast(WrapperKind, call.method), call.first)
 
 
 @model("Decorated: setter deleter")

@@ -28,10 +28,10 @@ from tf_lint.analysis.values import (
     NONE,
     TRUE,
     UNKNOWN,
+    Certainty,
     Const,
     Items,
     OneOf,
-    Proof,
     Shape,
     Tensor,
     Unknown,
@@ -75,9 +75,9 @@ def initialise(walk: Walk, layer: Instance, call: Call) -> None:
     if (trainable := call.get("trainable")) is not None:
         walk.heap.write(layer, "trainable", trainable)
     if is_true(call.get("dynamic")):
-        walk.ledger.has_eager_keras = True
+        walk.entry_points.has_eager_keras = True
     if layer.api == _LAMBDA:
-        walk.ledger.keras_callables.append((call.first, call.site, "Lambda layer"))
+        walk.entry_points.keras_callables.append((call.first, call.site, "Lambda layer"))
     elif layer.api == "keras.Sequential":
         listed = call.given("layers", 0)
         unlisted = Items(()) if listed is None else Items((UNKNOWN,), is_exact=False)
@@ -85,7 +85,7 @@ def initialise(walk: Walk, layer: Instance, call: Call) -> None:
     elif layer.role == "Model" and (outputs := call.get("outputs", 1)):
         passed = {mark.layer for leaf in leaves(outputs) for mark in leaf.marks_of(Through)}
         walk.heap.write(
-            layer, LAYERS, Items(tuple(sorted(passed, key=lambda each: each.birth.time)), is_exact=False)
+            layer, LAYERS, Items(tuple(sorted(passed, key=lambda each: each.allocation.time)), is_exact=False)
         )
         walk.heap.write(layer, BUILT, TRUE)
     elif tables.layer_state(layer.api) == "seed" and not layer.is_keras2 and not is_false(call.first):
@@ -194,10 +194,15 @@ def _call_layer(walk: Walk, call: Call) -> Value:
     else:
         result = _trace_for_shapes(walk, layer, call)
     passed = {Through(layer)}.union(*(each.marks_of(Through) for each in inputs))
-    is_one = type(result) is Tensor and result.proof is Proof.ONE
+    is_one = type(result) is Tensor and result.certainty is Certainty.TENSOR
     batch = shapes.dim(shape_of(inputs[0]), 0)
     return Tensor(
-        None, None, (batch, "..."), Proof.ONE if is_one else Proof.NEST, True, marks=frozenset(passed)
+        None,
+        None,
+        (batch, "..."),
+        Certainty.TENSOR if is_one else Certainty.TENSOR_OR_NEST,
+        True,
+        marks=frozenset(passed),
     )
 
 
@@ -215,12 +220,12 @@ def _note_eager(walk: Walk, layer: Instance) -> None:
             class_member(each.cls, "call") if each.cls else each.call.first if each.api == _LAMBDA else None
         )
         if function := definition_of(hook):
-            walk.ledger.run_eagerly.add(function.node)
+            walk.entry_points.run_eagerly.add(function.node)
 
 
 def run_layer(walk: Walk, layer: Instance, call: Call) -> Value:
     first = call.first
-    is_one = isinstance(first, Array) or (type(first) is Tensor and first.proof is Proof.ONE)
+    is_one = isinstance(first, Array) or (type(first) is Tensor and first.certainty is Certainty.TENSOR)
     build(walk, layer, call.site, Shape(shapes.concrete(shape_of(first))) if is_one else UNKNOWN)
     if defines(layer, "call"):
         return call_hook(walk, layer, "call", _hook_arguments(walk, layer, call))
@@ -231,8 +236,8 @@ def _hook_arguments(walk: Walk, layer: Instance, call: Call) -> Call:
     """Keras converts arrays, and fills `training` and `mask` from the layers around."""
     first = call.first
     if type(first) is Array or (isinstance(first, Unknown) and call.positional and walk.context.graph):
-        proof = Proof.ONE if type(first) is Array else Proof.PRESUMED
-        first = Tensor(walk.context.graph, shape=shape_of(first), proof=proof)
+        certainty = Certainty.TENSOR if type(first) is Array else Certainty.PRESUMED
+        first = Tensor(walk.context.graph, shape=shape_of(first), certainty=certainty)
     inner = call.with_positional([first, *call.positional[1:]] if call.positional else [])
     signature = signature_of(layer)
     unfilled = signature[1][len(call.positional) :] if signature else []
@@ -260,7 +265,10 @@ def _default_call(walk: Walk, layer: Instance, call: Call) -> Value:
             walk.call(activation, call.passing(_output(walk, layer, call)))
     inner_layer = layer.call.first
     if layer.api in _WRAPPERS and type(inner_layer) is Instance and inner_layer.cls:
-        walk.call(inner_layer, Call(call.site, [Tensor(walk.context.graph, proof=Proof.NEST)], rest=UNKNOWN))
+        walk.call(
+            inner_layer,
+            Call(call.site, [Tensor(walk.context.graph, certainty=Certainty.TENSOR_OR_NEST)], rest=UNKNOWN),
+        )
     return _output(walk, layer, call)
 
 
@@ -291,7 +299,13 @@ def _output(walk: Walk, layer: Instance | None, call: Call) -> Tensor:
     has_weights = layer is None or tables.layer_state(layer.api) == "weights" or layer.role == "Model"
     batch = shapes.dim(shape_of(next(leaves(call.first), UNKNOWN)), 0)
     dtype = shapes.FLOATING if has_weights else None
-    result = walk.tensor(call.site, call.values, dtype, (batch, "..."), Proof.ONE if is_one else Proof.NEST)
+    result = walk.tensor(
+        call.site,
+        call.values,
+        dtype,
+        (batch, "..."),
+        Certainty.TENSOR if is_one else Certainty.TENSOR_OR_NEST,
+    )
     result.is_constant = False
     return result.marked([WATCHED] if walk.context.block("tape") else [])
 
@@ -332,10 +346,10 @@ def _attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
     layers = owner.slots.get(LAYERS)
     if name == "layers" and type(layers) is Items:
         real = tuple(each for each in layers.values if type(each) is not Tensor)
-        return Container(walk.birth(site), "list", slots={ITEMS: Items(real, layers.is_exact)})
+        return Container(walk.allocate(site), "list", slots={ITEMS: Items(real, layers.is_exact)})
     if name in ("trainable_variables", "trainable_weights", "variables", "weights"):
         if name.startswith("trainable"):
             read_trainable(walk, owner, site)
-        variable = Variable(owner.birth, is_keras=not owner.is_keras2)
+        variable = Variable(owner.allocation, is_keras=not owner.is_keras2)
         return walk.sequence(site, "list", [variable], is_exact=False)
     return None

@@ -13,7 +13,7 @@ from tf_lint.analysis.models.registry import attribute_model, model, new_object
 from tf_lint.analysis.objects import BUILT, Instance, Variable, definition_of
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import as_dims, named_dtype
-from tf_lint.analysis.values import FALSE, NONE, TRUE, UNKNOWN, Const, Proof, Tensor, Value, is_false
+from tf_lint.analysis.values import FALSE, NONE, TRUE, UNKNOWN, Certainty, Const, Tensor, Value, is_false
 from tf_lint.analysis.walk.attributes import call_method, defines
 from tf_lint.analysis.walk.state import Walk
 
@@ -55,7 +55,7 @@ def _add_weight(walk: Walk, call: Call) -> Value:
     walk.start_runtime(call.site)
     shape = shapes.concrete(as_dims(call.get("shape")))
     return Variable(
-        walk.birth(call.site), named_dtype(call.get("dtype")), shape, not receiver_of(call).is_keras2
+        walk.allocate(call.site), named_dtype(call.get("dtype")), shape, not receiver_of(call).is_keras2
     )
 
 
@@ -79,7 +79,9 @@ def _call_metric(walk: Walk, call: Call) -> Value:
 
 @model("Metric: update_state result")
 def _metric_op(walk: Walk, call: Call) -> Value:
-    return walk.tensor(call.site, [*call.values, Variable(walk.birth(call.site))], proof=Proof.NEST)
+    return walk.tensor(
+        call.site, [*call.values, Variable(walk.allocate(call.site))], certainty=Certainty.TENSOR_OR_NEST
+    )
 
 
 def _makes_slots(optimizer: Instance) -> bool:
@@ -120,17 +122,19 @@ def apply_gradients(walk: Walk, call: Call) -> Value:
 
 
 def update_step_arguments(walk: Walk, site: Site) -> Call:
-    variable = Variable(replace(walk.birth(site), time=0), is_keras=True)
-    return Call(site, [Tensor(walk.context.graph, proof=Proof.NEST), variable], rest=UNKNOWN)
+    variable = Variable(replace(walk.allocate(site), time=0), is_keras=True)
+    return Call(
+        site, [Tensor(walk.context.graph, certainty=Certainty.TENSOR_OR_NEST), variable], rest=UNKNOWN
+    )
 
 
 @attribute_model("Optimizer")
 def _optimizer_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
     assert type(owner) is Instance
     if name == "iterations":
-        return Variable(owner.birth, "int64", (), not owner.is_keras2)
+        return Variable(owner.allocation, "int64", (), not owner.is_keras2)
     if name == "learning_rate" and walk.context.graph:
-        return Tensor(walk.context.graph, proof=Proof.NEST)
+        return Tensor(walk.context.graph, certainty=Certainty.TENSOR_OR_NEST)
     return None
 
 

@@ -20,9 +20,9 @@ from tf_lint.analysis.values import (
     NONE,
     TRUE,
     UNKNOWN,
+    Certainty,
     Const,
     Dataset,
-    Proof,
     Scalar,
     Tensor,
     Value,
@@ -66,11 +66,11 @@ def _compile(walk: Walk, call: Call) -> Value:
         return UNKNOWN
     call.parameters = _COMPILE_PARAMETERS
     if _may_run_eagerly(call):
-        walk.ledger.has_eager_keras = True
+        walk.entry_points.has_eager_keras = True
     else:
         for role in ("loss", "metrics", "weighted_metrics"):
             functions = filter(definition_of, leaves(call.get(role) or NONE))
-            walk.ledger.keras_callables += [
+            walk.entry_points.keras_callables += [
                 (each, call.site, "loss" if role == "loss" else "metric") for each in functions
             ]
     if is_known:
@@ -98,7 +98,7 @@ def _optimizer(walk: Walk, call: Call) -> Value:
 
 @model("?: fit")
 def _maybe_fit(walk: Walk, call: Call) -> Value:
-    walk.ledger.has_keras_loop |= not walk.context.is_speculative
+    walk.entry_points.has_keras_loop |= not walk.context.is_speculative
     return UNKNOWN
 
 
@@ -108,8 +108,8 @@ def _run_loop(walk: Walk, call: Call) -> Value:
     call.parameters = ("x", "batch_size") if call.method == "predict" else ("x", "y", "batch_size", "epochs")
     if walk.context.trace or not walk.keras_traces:
         return UNKNOWN
-    walk.repeat_worthy += 1
-    walk.ledger.has_keras_loop |= not walk.context.is_speculative
+    walk.second_pass_reasons += 1
+    walk.entry_points.has_keras_loop |= not walk.context.is_speculative
     walk.start_runtime(call.site)
     if call.method == "fit":
         _fit(walk, target, call)
@@ -117,7 +117,7 @@ def _run_loop(walk: Walk, call: Call) -> Value:
         _read_data(walk, call)
         _run_step(walk, target, _STEPS[call.method], call)
     is_array = call.method.startswith("predict") and target.api == "keras.Sequential"
-    return Array(walk.birth(call.site)) if is_array else UNKNOWN
+    return Array(walk.allocate(call.site)) if is_array else UNKNOWN
 
 
 def _read_data(walk: Walk, call: Call) -> None:
@@ -139,7 +139,7 @@ def _fit(walk: Walk, target: Instance, call: Call) -> None:
                     walk.call(function, call.passing(number, UNKNOWN))
 
     def epoch(number: Value) -> None:
-        walk.repeat_worthy += 1
+        walk.second_pass_reasons += 1
         notify(number, "on_epoch_begin", "on_train_batch_begin", "on_batch_begin")
         _read_data(walk, call)
         _run_step(walk, target, "train_step", call)
@@ -164,7 +164,7 @@ def _run_step(walk: Walk, target: Instance, step: str, call: Call) -> None:
     options = compiled.options if type(compiled) is Compiled else Call(call.site)
     data = _batch(walk, call)
     if _may_run_eagerly(options) or walk.runs_functions_eagerly or is_true(target.slots.get("run_eagerly")):
-        walk.ledger.has_eager_keras = True
+        walk.entry_points.has_eager_keras = True
         call_hook(walk, target, step, call.passing(data))
         return
     earlier = target.slots.get(f"@{step}")
@@ -190,7 +190,7 @@ def _batch(walk: Walk, call: Call) -> Value:
 
     def batched(whole: Tensor) -> Tensor:
         shape = (size, *shapes.without_first(whole.shape))
-        return Tensor(None, None, shape, whole.proof)
+        return Tensor(None, None, shape, whole.certainty)
 
     if type(inputs) is Container and inputs.kind == "list":
         inputs = walk.sequence(call.site, "tuple", inputs.contents.values, inputs.contents.is_exact)
@@ -217,7 +217,11 @@ def _batch_axis(call: Call, inputs: Value) -> shapes.Dim:
 def _default_step(walk: Walk, call: Call) -> Value:
     target = receiver_of(call)
     parts = exact_items(call.first) if type(call.first) is Container and call.first.kind == "tuple" else None
-    nest = Tensor(walk.context.graph, shape=getattr(call.first, "shape", shapes.ANY_SHAPE), proof=Proof.NEST)
+    nest = Tensor(
+        walk.context.graph,
+        shape=getattr(call.first, "shape", shapes.ANY_SHAPE),
+        certainty=Certainty.TENSOR_OR_NEST,
+    )
     inputs = parts[0] if parts else call.first if type(call.first) is Tensor else nest
     outputs = walk.call(target, call.passing(inputs))
     if call.method == "predict_step":
@@ -249,12 +253,17 @@ def _apply_compiled(
     if type(compiled) is not Compiled:
         return
     batch = shapes.dim(getattr(labels, "shape", shapes.ANY_SHAPE), 0)
-    is_one = all(type(each) is Tensor and each.proof is Proof.ONE for each in (labels, outputs))
+    is_one = all(type(each) is Tensor and each.certainty is Certainty.TENSOR for each in (labels, outputs))
     for role in roles:
         for each in leaves(compiled.options.get(role) or NONE):
             if definition_of(each) or (type(each) is Instance and each.cls):
                 pair = [
-                    Tensor(walk.context.graph, None, (batch, "..."), Proof.ONE if is_one else Proof.NEST)
+                    Tensor(
+                        walk.context.graph,
+                        None,
+                        (batch, "..."),
+                        Certainty.TENSOR if is_one else Certainty.TENSOR_OR_NEST,
+                    )
                     for _ in range(2)
                 ]
                 with walk.within(replace(walk.context, autograph=target.is_keras2)):

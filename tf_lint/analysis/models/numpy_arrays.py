@@ -6,7 +6,7 @@ import re
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.marks import DIVERSE, PLAIN, HostValue, Marks, OldValue, Resizes, Varies
+from tf_lint.analysis.marks import DIVERSE, PYTHON_VALUE, HostValue, Marks, OldValue, Resizes, Varies
 from tf_lint.analysis.models.registry import attribute_model, model
 from tf_lint.analysis.objects import Array, all_leaves, exact_items
 from tf_lint.analysis.site import Site
@@ -30,7 +30,7 @@ def _derived(call: Call) -> Marks:
 
 def sized(walk: Walk, call: Call, size: Value | None, dtype: str | None, marks: Marks = frozenset()) -> Array:
     return Array(
-        walk.birth(call.site), shapes.concrete(as_dims(size)), dtype, marks=marks | size_changes(size)
+        walk.allocate(call.site), shapes.concrete(as_dims(size)), dtype, marks=marks | size_changes(size)
     )
 
 
@@ -40,10 +40,10 @@ def apply(walk: Walk, call: Call) -> Value:
     dtype = named_dtype(call.get("dtype"))
     if _KEEPS_SHAPE.fullmatch(call.method):
         marks = _derived(call).union(length_changes(call.first))
-        return Array(walk.birth(call.site), shapes.concrete(shape_of(call.first)), dtype, marks=marks)
+        return Array(walk.allocate(call.site), shapes.concrete(shape_of(call.first)), dtype, marks=marks)
     grows = call.method in ("stack", "vstack", "expand_dims")
     return Array(
-        walk.birth(call.site), dtype=dtype, marks=_derived(call).union(length_changes(call.first) * grows)
+        walk.allocate(call.site), dtype=dtype, marks=_derived(call).union(length_changes(call.first) * grows)
     )
 
 
@@ -67,13 +67,13 @@ def _arange(walk: Walk, call: Call) -> Value:
 def _concatenate(walk: Walk, call: Call) -> Value:
     parts = tuple(call.positional[:2]) if call.method == "append" else exact_items(call.first) or ()
     marks = _derived(call).union(*map(length_changes, parts or [call.first]))
-    return Array(walk.birth(call.site), extends=parts if len(parts) > 1 else (), marks=marks)
+    return Array(walk.allocate(call.site), extends=parts if len(parts) > 1 else (), marks=marks)
 
 
 @model("ndarray: astype copy")
 def _converted(walk: Walk, call: Call) -> Value:
     dtype = named_dtype(call.first) if call.method == "astype" else None
-    return Array(walk.birth(call.site), shape_of(call.receiver), dtype, marks=call.receiver.marks)
+    return Array(walk.allocate(call.site), shape_of(call.receiver), dtype, marks=call.receiver.marks)
 
 
 @model("ndarray: item")
@@ -109,7 +109,7 @@ def _in_place(walk: Walk, call: Call) -> Value:
 def _method(walk: Walk, call: Call) -> Value:
     if call.method in ("tobytes", "decode", "nonzero", "any", "all"):
         return unknown(_derived(call))
-    return Array(walk.birth(call.site), marks=_derived(call))
+    return Array(walk.allocate(call.site), marks=_derived(call))
 
 
 @attribute_model("ndarray")
@@ -117,5 +117,5 @@ def _attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
     if name == "shape":
         return shape_value(shape_of(owner), site, frozenset(owner.marks_of(Resizes)))
     if name == "T":
-        return Array(walk.birth(site), marks=owner.marks)
-    return Unknown(marks=frozenset([PLAIN])) if name in ("ndim", "size", "dtype") else None
+        return Array(walk.allocate(site), marks=owner.marks)
+    return Unknown(marks=frozenset([PYTHON_VALUE])) if name in ("ndim", "size", "dtype") else None

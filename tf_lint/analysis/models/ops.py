@@ -14,8 +14,8 @@ from tf_lint.analysis.tensors import as_dims, dtype_of, length_changes, named_dt
 from tf_lint.analysis.values import (
     NONE,
     UNKNOWN,
+    Certainty,
     Const,
-    Proof,
     Tensor,
     Value,
     as_int,
@@ -54,13 +54,13 @@ def apply(walk: Walk, call: Call) -> Value:
     op = tables.op(call.name)
     assert op is not None
     if call.given("seed"):
-        walk.repeat_worthy += 1
+        walk.second_pass_reasons += 1
     if op.returns == "list":
         return walk.sequence(call.site, "list", [walk.tensor(call.site, call.values)], is_exact=False)
     first = call.first
     has_extras = any(name.startswith(("return", "compute_")) for name in call.keywords)
     if op.returns == "tensors" or has_extras or (call.name in _SOMETIMES_SEVERAL and not is_one(first)):
-        return walk.tensor(call.site, call.values, proof=Proof.NEST)
+        return walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST)
     if op.is_elementwise:
         return elementwise(walk, call.site, [first, *call.values[1:]], result_dtype(call), shape_of(first))
     if "shape" in call.parameters and (size := call.get("shape")):
@@ -83,7 +83,7 @@ def _static(size: Value | None) -> Dims:
 def _convert(walk: Walk, call: Call) -> Value:
     source = call.first
     if call.method == "identity" and not isinstance(source, Variable | Array) and not is_one(source):
-        return walk.tensor(call.site, call.values, proof=Proof.NEST)
+        return walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST)
     requested = call.given("dtype") or call.given("dtype_hint")
     dtype = named_dtype(requested) if requested or call.is_open else dtype_of(source)
     shape = _static(call.get("shape")) if call.given("shape") else shape_of(source)
@@ -91,7 +91,7 @@ def _convert(walk: Walk, call: Call) -> Value:
 
 
 def is_one(value: Value) -> bool:
-    return type(value) is Tensor and value.proof is Proof.ONE
+    return type(value) is Tensor and value.certainty is Certainty.TENSOR
 
 
 @model("tf: fill")
@@ -236,7 +236,7 @@ def _select(walk: Walk, call: Call) -> Value:
         choices = [each for each in call.values[1:3] if not scalar_kind(each)] or call.values[1:2]
         return walk.tensor(call.site, call.values, dtype_of(choices[0]) if choices else None)
     if call.name == "keras.ops.where":
-        return walk.tensor(call.site, call.values, proof=Proof.NEST)
+        return walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST)
     dtype = "int64" if call.method == "where" else dtype_of(call.first)
     result = walk.tensor(call.site, call.values, dtype)
     is_dynamic = result.trace is not None and not result.is_constant and not call.given("axis")

@@ -8,7 +8,7 @@ from tf_lint.analysis.context import Loop
 from tf_lint.analysis.joins import join
 from tf_lint.analysis.marks import (
     DIVERSE,
-    PLAIN,
+    PYTHON_VALUE,
     SYMBOLIC,
     VERSION,
     Drawn,
@@ -29,10 +29,10 @@ from tf_lint.analysis.tensors import first_size, length_changes
 from tf_lint.analysis.values import (
     NONE,
     UNKNOWN,
+    Certainty,
     Const,
     Dataset,
     DatasetIterator,
-    Proof,
     Range,
     Scalar,
     Shape,
@@ -58,7 +58,7 @@ def passed_on(call: Call) -> Marks:
     """The marks that a plain Python result inherits from the arguments."""
     marks = marks_in(all_leaves(call.values))
     return frozenset(
-        mark for mark in marks if type(mark) is not MissingSize and mark not in (SYMBOLIC, PLAIN)
+        mark for mark in marks if type(mark) is not MissingSize and mark not in (SYMBOLIC, PYTHON_VALUE)
     )
 
 
@@ -79,7 +79,8 @@ def _range(walk: Walk, call: Call) -> Value:
         and walk.context.autograph
         and call.name == "range"
         and any(
-            type(each) is Variable or (type(each) is Tensor and each.proof is Proof.ONE) for each in bounds
+            type(each) is Variable or (type(each) is Tensor and each.certainty is Certainty.TENSOR)
+            for each in bounds
         )
     ):
         return walk.tensor(call.site, bounds, "int32", (None,))
@@ -94,7 +95,9 @@ def _range(walk: Walk, call: Call) -> Value:
     ):
         known = range(*numbers)
         return Range(len(known), Const(known[0]) if len(known) == 1 else _index(), known.start)
-    is_python = not walk.context.graph or all(scalar_kind(each) or PLAIN in each.marks for each in bounds)
+    is_python = not walk.context.graph or all(
+        scalar_kind(each) or PYTHON_VALUE in each.marks for each in bounds
+    )
     return Range(None, _index() if is_python else UNKNOWN, marks=host)
 
 
@@ -137,7 +140,7 @@ def _len(walk: Walk, call: Call) -> Value:
         size = len(value.contents.values) if value.contents.is_exact else None
     elif type(value) is Shape:
         size = shapes.rank(value.dims)
-    elif type(value) is Tensor and value.proof is not Proof.ONE:
+    elif type(value) is Tensor and value.certainty is not Certainty.TENSOR:
         size = None
     elif (
         type(value) is Tensor
@@ -153,8 +156,10 @@ def _len(walk: Walk, call: Call) -> Value:
 def _number(walk: Walk, call: Call) -> Value:
     value = call.first
     if walk.context.graph and (is_symbolic(value) or type(value) is Variable):
-        proof = value.proof if type(value) is Tensor else Proof.ONE
-        return walk.tensor(call.site, [value], "int32" if call.name == "int" else "float32", proof=proof)
+        certainty = value.certainty if type(value) is Tensor else Certainty.TENSOR
+        return walk.tensor(
+            call.site, [value], "int32" if call.name == "int" else "float32", certainty=certainty
+        )
     if (
         type(value) is Const
         and isinstance(value.value, int | float)
@@ -182,7 +187,7 @@ def _numeric(walk: Walk, call: Call) -> Value:
         return (
             values[0] if call.name == "abs" else unknown(frozenset([SYMBOLIC] if walk.context.graph else []))
         )
-    kinds = {scalar_kind(each) or ("float" if PLAIN in each.marks else None) for each in values}
+    kinds = {scalar_kind(each) or ("float" if PYTHON_VALUE in each.marks else None) for each in values}
     marks = passed_on(call) - {DIVERSE}
     return (
         Scalar("float" if "float" in kinds else "int", marks=marks)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.joins import join_all
-from tf_lint.analysis.marks import DIVERSE, PLAIN
+from tf_lint.analysis.marks import DIVERSE, PYTHON_VALUE
 from tf_lint.analysis.models.registry import attribute_model, model, new_object
 from tf_lint.analysis.objects import Class, Decorated, Partial, definition_of
 from tf_lint.analysis.site import Site
@@ -16,12 +16,12 @@ from tf_lint.analysis.walk.state import Walk
 
 def awaiting_function(walk: Walk, call: Call) -> Value:
     """For a decorator that was given only its options: the same call, once the function is there too."""
-    return Partial(walk.birth(call.site), api(call.name), call.with_positional([]))
+    return Partial(walk.allocate(call.site), api(call.name), call.with_positional([]))
 
 
 @model("functools: partial")
 def _partial(walk: Walk, call: Call) -> Value:
-    return Partial(walk.birth(call.site), call.first, call.with_positional(call.positional[1:]))
+    return Partial(walk.allocate(call.site), call.first, call.with_positional(call.positional[1:]))
 
 
 @model("functools: wraps")
@@ -53,7 +53,7 @@ def _second(walk: Walk, call: Call) -> Value:
 def _cache(walk: Walk, call: Call) -> Value:
     if definition_of(call.first) is None:
         return awaiting_function(walk, call)
-    return Decorated(walk.birth(call.site), "cache", call.first)
+    return Decorated(walk.allocate(call.site), "cache", call.first)
 
 
 @model("functools: reduce")
@@ -93,7 +93,7 @@ def _options(walk: Walk, call: Call) -> Value:
 
 @attribute_model("Options")
 def _option(walk: Walk, owner: Value, name: str, site: Site) -> Value:
-    return Unknown(marks=frozenset([PLAIN]))
+    return Unknown(marks=frozenset([PYTHON_VALUE]))
 
 
 @model("itertools: count")
@@ -113,7 +113,7 @@ def _combine(walk: Walk, call: Call) -> Value:
 @model("math: sqrt exp log log2 log10 log1p pow sin cos tan tanh fabs floor ceil")
 def _math(walk: Walk, call: Call) -> Value:
     return Scalar(
-        "int" if call.method in ("floor", "ceil") else "float", marks=marks_in(call.values) - {PLAIN}
+        "int" if call.method in ("floor", "ceil") else "float", marks=marks_in(call.values) - {PYTHON_VALUE}
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.marks import PLAIN, Rankless, Resizes
+from tf_lint.analysis.marks import PYTHON_VALUE, Rankless, Resizes
 from tf_lint.analysis.models.ops import is_one
 from tf_lint.analysis.models.registry import attribute_model, model
 from tf_lint.analysis.objects import ITEMS, Array, Container, Variable
@@ -12,9 +12,9 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import as_dims, dtype_of, shape_of
 from tf_lint.analysis.values import (
     UNKNOWN,
+    Certainty,
     Const,
     Items,
-    Proof,
     Scalar,
     Shape,
     Tensor,
@@ -44,10 +44,12 @@ def _numpy(walk: Walk, call: Call) -> Value:
     if dtype_of(source) == "string" and shape == ():
         return Scalar("str", marks=source.marks)
     is_numeric = dtype_of(source) != "string" and (
-        type(source) is not Tensor or source.proof is not Proof.PRESUMED
+        type(source) is not Tensor or source.certainty is not Certainty.PRESUMED
     )
     return (
-        Array(walk.birth(call.site), shape, dtype_of(source), marks=source.marks) if is_numeric else UNKNOWN
+        Array(walk.allocate(call.site), shape, dtype_of(source), marks=source.marks)
+        if is_numeric
+        else UNKNOWN
     )
 
 
@@ -67,7 +69,9 @@ def _attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
         return api(f"tensorflow.{dtype}") if dtype and dtype != shapes.FLOATING else UNKNOWN
     if name == "value" and type(owner) is Variable and owner.is_keras:
         return owner
-    return Unknown(marks=frozenset([PLAIN])) if name in ("ndim", "name", "device", "trainable") else None
+    return (
+        Unknown(marks=frozenset([PYTHON_VALUE])) if name in ("ndim", "name", "device", "trainable") else None
+    )
 
 
 @model("TensorShape: as_list")
@@ -77,7 +81,9 @@ def _as_list(walk: Walk, call: Call) -> Value:
     sizes = [dim_value(shape, "?" if each == "..." else each, call.site) for each in shape.dims]
     if shapes.rank(shape.dims) is not None:
         return walk.sequence(call.site, "list", sizes)
-    return Container(walk.birth(call.site), "list", slots={ITEMS: Items(tuple(sizes), False, len(sizes) - 1)})
+    return Container(
+        walk.allocate(call.site), "list", slots={ITEMS: Items(tuple(sizes), False, len(sizes) - 1)}
+    )
 
 
 @model("tf: TensorShape")
@@ -95,4 +101,4 @@ def _shape_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value |
     if name not in ("rank", "ndims") or type(owner) is not Shape:
         return None
     rank = shapes.rank(owner.dims)
-    return Unknown(marks=frozenset([PLAIN])) if rank is None else Const(rank)
+    return Unknown(marks=frozenset([PYTHON_VALUE])) if rank is None else Const(rank)

@@ -28,8 +28,8 @@ from tf_lint.analysis.values import (
     NONE,
     TRUE,
     UNKNOWN,
+    Certainty,
     Items,
-    Proof,
     Scalar,
     Spec,
     Tensor,
@@ -48,7 +48,7 @@ def construct_or_call(walk: Walk, call: Call) -> Value:
         walk.start_runtime(call.site)
         return new_object(walk, call, "Strategy")
     if call.method in ("RaggedTensor", "SparseTensor", "IndexedSlices") or ".RaggedTensor." in call.name:
-        return walk.tensor(call.site, call.values, proof=Proof.NEST)
+        return walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST)
     return new_object(walk, call, call.method) if call.method[:1].isupper() else unmodelled(walk, call)
 
 
@@ -62,7 +62,7 @@ def _variable(walk: Walk, call: Call) -> Value:
         else dtype_of(call.first)
     )
     shape = shapes.ANY_SHAPE if call.given("shape") else shapes.concrete(shape_of(call.first))
-    return Variable(walk.birth(call.site), dtype, shape, is_keras)
+    return Variable(walk.allocate(call.site), dtype, shape, is_keras)
 
 
 @model("Variable: *")
@@ -79,7 +79,7 @@ def _variable_method(walk: Walk, call: Call) -> Value:
 def _module_variables(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
     if type(owner) is not Instance or name not in ("variables", "trainable_variables"):
         return None
-    return walk.sequence(site, "tuple", [Variable(owner.birth)], is_exact=False)
+    return walk.sequence(site, "tuple", [Variable(owner.allocation)], is_exact=False)
 
 
 @model("tf: TensorSpec")
@@ -112,14 +112,16 @@ def _watch(walk: Walk, call: Call) -> Value:
 
 @model("GradientTape: gradient jacobian batch_jacobian")
 def _gradient(walk: Walk, call: Call) -> Value:
-    walk.repeat_worthy += call.method != "gradient"
+    walk.second_pass_reasons += call.method != "gradient"
     call.parameters = ("target", "sources")
     sources = call.get("sources") or call.get("source") or UNKNOWN
 
     def gradient(source: Value) -> Value:
-        is_one = type(source) is Variable or getattr(source, "proof", None) is Proof.ONE
-        # A gradient may be None, which only a nest's proof allows for.
-        result = walk.tensor(call.site, [], dtype_of(source) if is_one else None, proof=Proof.NEST)
+        is_one = type(source) is Variable or getattr(source, "certainty", None) is Certainty.TENSOR
+        # A gradient may be None, so it is not surely one tensor.
+        result = walk.tensor(
+            call.site, [], dtype_of(source) if is_one else None, certainty=Certainty.TENSOR_OR_NEST
+        )
         result.is_constant = False
         return result
 
@@ -196,7 +198,7 @@ def _device_setting(walk: Walk, call: Call) -> Value:
         run_all_imports(walk)
     start = walk.world.slots.get(STARTED)
     walk.emit(
-        DeviceSetting(call.site, walk.context, call, start.birth if type(start) is HeapObject else None)
+        DeviceSetting(call.site, walk.context, call, start.allocation if type(start) is HeapObject else None)
     )
     return NONE
 
@@ -254,7 +256,7 @@ def _distribute_from_function(walk: Walk, call: Call) -> Value:
 
 @model("Strategy: reduce gather")
 def _reduce_replicas(walk: Walk, call: Call) -> Value:
-    return walk.tensor(call.site, call.values, proof=Proof.NEST)
+    return walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST)
 
 
 @model("tf.saved_model: load")
@@ -266,8 +268,8 @@ def _load(walk: Walk, call: Call) -> Value:
 def _signatures(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
     if name != "signatures":
         return None
-    signature = Instance(walk.birth(site), None, "", "Signature", Call(site, receiver=owner))
-    return Container(walk.birth(site), "dict", slots={ITEMS: Items((signature,), is_exact=False)})
+    signature = Instance(walk.allocate(site), None, "", "Signature", Call(site, receiver=owner))
+    return Container(walk.allocate(site), "dict", slots={ITEMS: Items((signature,), is_exact=False)})
 
 
 @model("tf.saved_model: save", "tf.train: Checkpoint")

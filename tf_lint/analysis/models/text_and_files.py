@@ -5,7 +5,7 @@ from __future__ import annotations
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.marks import (
     DIVERSE,
-    PLAIN,
+    PYTHON_VALUE,
     VERSION,
 )
 from tf_lint.analysis.models.python_builtins import passed_on
@@ -69,7 +69,7 @@ def _path(walk: Walk, call: Call) -> Value:
 @model("os.path: join")
 def _join_path(walk: Walk, call: Call) -> Value:
     ending = ending_of(call.positional[-1]) if call.positional and call.rest is None else ""
-    return Scalar("str", ending and f"/{ending}", marks=marks_in(call.values) - {PLAIN})
+    return Scalar("str", ending and f"/{ending}", marks=marks_in(call.values) - {PYTHON_VALUE})
 
 
 @model("tempfile: mkdtemp")

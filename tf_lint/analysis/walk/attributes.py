@@ -8,7 +8,7 @@ from tf_lint.analysis.events import Assignment
 from tf_lint.analysis.joins import join_all
 from tf_lint.analysis.marks import State
 from tf_lint.analysis.objects import (
-    Birth,
+    Allocation,
     BoundMethod,
     Class,
     Container,
@@ -107,7 +107,7 @@ def _bind(walk: Walk, member: Value, owner: Value, name: str, site: Site) -> Val
     if type(member) is Decorated and member.kind == "staticmethod":
         return member.function
     if type(member) is Decorated and member.kind == "classmethod":
-        return BoundMethod(walk.birth(site), member.function, class_of(owner) or UNKNOWN)
+        return BoundMethod(walk.allocate(site), member.function, class_of(owner) or UNKNOWN)
     if type(owner) is not Instance:
         return member
     if type(member) is OneOf:
@@ -122,16 +122,20 @@ def _bind(walk: Walk, member: Value, owner: Value, name: str, site: Site) -> Val
     if type(member) is GraphFunction:
         return _own_copy(walk, member, owner)
     return (
-        BoundMethod(walk.birth(site), member, owner) if isinstance(member, Function | Decorated) else member
+        BoundMethod(walk.allocate(site), member, owner)
+        if isinstance(member, Function | Decorated)
+        else member
     )
 
 
 def _own_copy(walk: Walk, shared: GraphFunction, owner: Instance) -> Value:
     """Each instance gets its own `tf.function`, with its own traces, for a decorated method."""
     if shared not in owner.slots:
-        birth = Birth(owner.birth.time, shared.birth.site, owner.birth.context)
-        method = BoundMethod(birth, shared.function, owner)
-        owner.slots[shared] = GraphFunction(birth, method, shared.options, shared.describe, origin=shared)
+        allocation = Allocation(owner.allocation.time, shared.allocation.site, owner.allocation.context)
+        method = BoundMethod(allocation, shared.function, owner)
+        owner.slots[shared] = GraphFunction(
+            allocation, method, shared.options, shared.describe, origin=shared
+        )
     return owner.slots[shared]
 
 
@@ -161,4 +165,4 @@ def write_attribute(
         return
     note_write(walk, name, value, assignment.statement)
     if isinstance(value, HeapObject):
-        value.is_kept = value.has_escaped = value.is_collected = True
+        value.is_kept = value.has_escaped = value.is_in_container = True

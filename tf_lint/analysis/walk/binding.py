@@ -21,10 +21,10 @@ from tf_lint.analysis.objects import (
 from tf_lint.analysis.syntax import dotted, parameters
 from tf_lint.analysis.values import (
     UNKNOWN,
+    Certainty,
     Dataset,
     Items,
     Lazy,
-    Proof,
     Scalar,
     Tensor,
     Unknown,
@@ -52,16 +52,16 @@ def bind(walk: Walk, function: Function, call: Call) -> dict[str, Value]:
         elif name not in bound:
             bound[name] = _missing(function, name, call, is_positional=index < len(named))
         value = bound[name]
-        if type(value) is Tensor and value.proof is Proof.PRESUMED:
+        if type(value) is Tensor and value.certainty is Certainty.PRESUMED:
             bound[name] = _reconsider(function, each, value)
         elif ARGUMENT in value.marks and type(value) is Unknown:
             bound[name] = _declared(function, each, value)
     if type(params.star_arg) is cst.Param:
         extra = tuple(call.positional[len(named) :])
         items = Items(extra) if call.rest is None else Items((*extra, call.rest), False, len(extra))
-        bound[params.star_arg.name.value] = Container(walk.birth(call.site), "tuple", slots={ITEMS: items})
+        bound[params.star_arg.name.value] = Container(walk.allocate(call.site), "tuple", slots={ITEMS: items})
     if params.star_kwarg is not None:
-        mapping = Container(walk.birth(call.site), "dict", slots={(k,): v for k, v in keywords.items()})
+        mapping = Container(walk.allocate(call.site), "dict", slots={(k,): v for k, v in keywords.items()})
         if call.has_unknown_keywords:
             mapping.slots[ITEMS] = Items((UNKNOWN,), is_exact=False)
         bound[params.star_kwarg.name.value] = mapping
@@ -94,7 +94,7 @@ def _reconsider(function: Function, parameter: cst.Param, presumed: Tensor) -> V
     if parameter.annotation is not None:
         annotation = file.source.tree.code_for_node(parameter.annotation.annotation)
         if _ONE_TENSOR.fullmatch(annotation):
-            return replace(presumed, proof=Proof.ONE)
+            return replace(presumed, certainty=Certainty.TENSOR)
         if _DATASET.fullmatch(annotation):
             return Dataset(UNKNOWN)
         is_sequence = (

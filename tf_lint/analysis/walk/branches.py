@@ -97,7 +97,7 @@ def choose(walk: Walk, test: Test, site: Site, when_true: Action, when_false: Ac
     if test.truth is None:
         return run_arms(walk, arms)
     live, dead = arms if test.truth else reversed(arms)
-    walk.repeat_worthy += 1
+    walk.second_pass_reasons += 1
     steady_state = _steady_state(walk, live)
     with walk.within(walk.context.inside(live.branch)):
         flow = live.action()

@@ -33,11 +33,11 @@ from tf_lint.analysis.values import (
     NONE,
     UNKNOWN,
     Api,
+    Certainty,
     Const,
     Deferred,
     Member,
     OneOf,
-    Proof,
     Tensor,
     Value,
     comes_from_graph,
@@ -75,7 +75,7 @@ def eval_call(walk: Walk, node: cst.Call) -> Value:
         time = walk.time
         receiver = walk.eval(func.value)
         call.has_temporary_receiver = (
-            type(receiver) is Instance and receiver.birth.time > time and not receiver.is_kept
+            type(receiver) is Instance and receiver.allocation.time > time and not receiver.is_kept
         )
         callee = read_attribute(walk, receiver, func.attr.value, walk.site(func))
     else:
@@ -162,7 +162,11 @@ def call_each(walk: Walk, callees: list[Value], call: Call, on_tensor: bool = Fa
 
 
 def _less_sure(value: Value) -> Value:
-    return replace(value, proof=Proof.NEST) if type(value) is Tensor and value.proof is Proof.ONE else value
+    return (
+        replace(value, certainty=Certainty.TENSOR_OR_NEST)
+        if type(value) is Tensor and value.certainty is Certainty.TENSOR
+        else value
+    )
 
 
 def _call_deferred(walk: Walk, callee: Deferred, call: Call) -> Value:
@@ -224,7 +228,7 @@ def invoke(walk: Walk, function: Function, call: Call) -> Value:
         return _skip(walk, function, receiver, call)
 
     time, file = walk.tick(), function.site.file
-    scope = Scope(walk.birth(call.site), file, function.closure, "function")
+    scope = Scope(walk.allocate(call.site), file, function.closure, "function")
     invocation = Invocation(
         time, call.site, function, receiver, scope, ARGUMENT in (call.rest or UNKNOWN).marks
     )
@@ -251,9 +255,9 @@ def _note_visit(walk: Walk, function: Function) -> None:
     walk.steps_left -= 1
     if function.site.file is not walk.file and not walk.context.trace:
         walk.foreign_steps_left -= function.facts.size
-    walk.ledger.walked.add(function.node)
+    walk.entry_points.walked.add(function.node)
     if walk.context.trace:
-        walk.ledger.traced.setdefault(function.node, (function, walk.context))
+        walk.entry_points.traced.setdefault(function.node, (function, walk.context))
 
 
 def _run_body(walk: Walk, function: Function) -> None:

@@ -72,7 +72,7 @@ class _Collector:
 def eval_comprehension(walk: Walk, node: Comprehension) -> Value:
     site, outer = walk.site(node), walk.frame.scope
     collector = _Collector(walk, node)
-    walk.frame.scope = Scope(walk.birth(site), outer.file, outer, "comprehension")
+    walk.frame.scope = Scope(walk.allocate(site), outer.file, outer, "comprehension")
     try:
         collector.run(node.for_in)
     finally:
@@ -82,7 +82,7 @@ def eval_comprehension(walk: Walk, node: Comprehension) -> Value:
         return walk.sequence(
             site, _KINDS[type(node)], values, collector.is_exact, frozenset(collector.lengths)
         )
-    mapping = Container(walk.birth(site), "dict")
+    mapping = Container(walk.allocate(site), "dict")
     for key, value in collector.results:
         items.put(walk, mapping, key if collector.is_exact else UNKNOWN, value)
     if not collector.is_exact:

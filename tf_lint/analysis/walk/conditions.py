@@ -19,9 +19,9 @@ from tf_lint.analysis.values import (
     NONE,
     TRUE,
     UNKNOWN,
+    Certainty,
     Const,
     OneOf,
-    Proof,
     Scalar,
     Tensor,
     Unknown,
@@ -76,7 +76,7 @@ def needs_graph(walk: Walk, value: Value) -> bool:
     return (
         type(value) is Tensor
         and value.trace is not None
-        and (value.proof is Proof.ONE or value.dtype == "bool")
+        and (value.certainty is Certainty.TENSOR or value.dtype == "bool")
     )
 
 
@@ -215,7 +215,7 @@ def _narrow_by_type(walk: Walk, node: cst.Call, test: Test) -> None:
             and (type(value) is Tensor or type(value) is OneOf or SYMBOLIC in value.marks)
         ):
             test.if_true.narrowed[scope, target.value] = UNKNOWN
-            if type(value) is not Tensor or value.proof is Proof.PRESUMED or name == "is_tensor":
+            if type(value) is not Tensor or value.certainty is Certainty.PRESUMED or name == "is_tensor":
                 test.if_false.narrowed[scope, target.value] = UNKNOWN
 
 
@@ -230,7 +230,7 @@ def _tested(walk: Walk, *values: Value) -> tuple[Hashable, ...]:
                 containers.add(state.holder)
             elif type(state.key) is str:
                 names.add(state.key)
-    return (*sorted(names), *sorted(containers, key=lambda each: each.birth.time))
+    return (*sorted(names), *sorted(containers, key=lambda each: each.allocation.time))
 
 
 def _guard(

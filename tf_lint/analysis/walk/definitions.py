@@ -49,7 +49,7 @@ def _define(walk: Walk, node: cst.FunctionDef | cst.ClassDef) -> Value:
             dotted(getattr(expression, "func", expression)) or ""
         ):
             # This one is the project's own and could not be followed, or its name says so: it may be a guard.
-            value = Decorated(walk.birth(walk.site(expression)), "once", value)
+            value = Decorated(walk.allocate(walk.site(expression)), "once", value)
     return value
 
 
@@ -63,9 +63,9 @@ def make_function(walk: Walk, node: Definition) -> Function:
         if each.default is not None
     }
     name = node.name.value if type(node) is cst.FunctionDef else "<lambda>"
-    function = Function(walk.birth(walk.site(node)), name, node, closure, defaults, owner)
+    function = Function(walk.allocate(walk.site(node)), name, node, closure, defaults, owner)
     if type(node) is cst.FunctionDef and scope.file is walk.file and scope.kind != "class":
-        walk.ledger.functions.append(function)
+        walk.entry_points.functions.append(function)
     return function
 
 
@@ -79,7 +79,7 @@ def _default(walk: Walk, node: cst.BaseExpression) -> Value:
 def _make_class(walk: Walk, node: cst.ClassDef) -> Class:
     outer = walk.frame.scope
     parent = outer.parent if outer.kind == "class" else outer
-    cls = Class(walk.birth(walk.site(node)), node.name.value, parent)
+    cls = Class(walk.allocate(walk.site(node)), node.name.value, parent)
     _inherit(cls, [_base(walk, each.value) for each in node.bases])
     annotated = (each for each in statements(node) if type(each) is cst.AnnAssign)
     inherited = tuple(name for base in reversed(cls.lineage[1:]) for name in base.fields)
@@ -87,7 +87,7 @@ def _make_class(walk: Walk, node: cst.ClassDef) -> Class:
         dict.fromkeys((*inherited, *reversed([dotted(each.target) or "" for each in annotated])))
     )
 
-    body = Scope(cls.birth, outer.file, parent, "class", defines=cls, slots=cls.slots)
+    body = Scope(cls.allocation, outer.file, parent, "class", defines=cls, slots=cls.slots)
     frame, walk.frame = walk.frame, Frame(body)
     try:
         with walk.within(walk.context):
@@ -95,7 +95,7 @@ def _make_class(walk: Walk, node: cst.ClassDef) -> Class:
     finally:
         walk.frame = frame
     if outer.file is walk.file:
-        walk.ledger.classes.append(cls)
+        walk.entry_points.classes.append(cls)
     return cls
 
 

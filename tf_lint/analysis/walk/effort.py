@@ -88,7 +88,7 @@ def is_worth_following(
         is_own_object = (
             type(receiver) is Instance
             and receiver.cls is not None
-            and receiver.cls.birth.site.file is walk.file
+            and receiver.cls.allocation.site.file is walk.file
         )
         if not (is_own_object and not walk.file.is_test) and not carries_something(walk, call):
             return False

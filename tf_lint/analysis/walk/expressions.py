@@ -75,7 +75,7 @@ def _sequence(walk: Walk, node: cst.List | cst.Tuple | cst.Set) -> Value:
 
 
 def _dict(walk: Walk, node: cst.Dict) -> Value:
-    mapping = Container(walk.birth(walk.site(node)), "dict")
+    mapping = Container(walk.allocate(walk.site(node)), "dict")
     for element in node.elements:
         if isinstance(element, cst.DictElement):
             key, value = walk.eval(element.key), walk.eval(element.value)

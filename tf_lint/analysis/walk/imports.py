@@ -15,7 +15,7 @@ from tf_lint.analysis.events import OldApiUse
 from tf_lint.analysis.finder import Location
 from tf_lint.analysis.heap import Heap
 from tf_lint.analysis.marks import VERSION
-from tf_lint.analysis.objects import Birth, Module, Scope
+from tf_lint.analysis.objects import Allocation, Module, Scope
 from tf_lint.analysis.site import CodeFile, Site
 from tf_lint.analysis.syntax import dotted
 from tf_lint.analysis.values import UNKNOWN, Api, Const, Lazy, OneOf, Value
@@ -172,7 +172,7 @@ def run_module(walk: Walk, module: Module) -> Scope | None:
             return None
         if file and tree:
             read_environment(walk, file)
-            module.scope = scope = Scope(Birth(0, Site(file, tree), Context()), file, None, "module")
+            module.scope = scope = Scope(Allocation(0, Site(file, tree), Context()), file, None, "module")
             scope.slots["__name__"] = Const(file.path.stem)
             at_import_time(walk, scope, lambda: walk.run(tree))
     return module.scope

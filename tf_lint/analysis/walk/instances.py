@@ -22,9 +22,9 @@ def instantiate(walk: Walk, cls: Class, call: Call, is_synthetic: bool = False) 
         return record
     base = _library_base(cls)
     is_keras2 = cls.is_keras2 or walk.keras_version == 2
-    instance = Instance(walk.birth(call.site), cls, base, role_of(cls), call, is_keras2, is_synthetic)
-    if not is_synthetic and cls.birth.site.file is walk.file:
-        walk.ledger.instances[cls] = instance
+    instance = Instance(walk.allocate(call.site), cls, base, role_of(cls), call, is_keras2, is_synthetic)
+    if not is_synthetic and cls.allocation.site.file is walk.file:
+        walk.entry_points.instances[cls] = instance
     if defines(instance, "__init__"):
         call_method(walk, instance, "__init__", call)
     elif any(each.dataclass_options for each in cls.lineage):
@@ -60,7 +60,7 @@ def escape(walk: Walk, values: Iterable[Value]) -> None:
             forget_order(walk, value)
         for leaf in objects_in(leaves(value)):
             leaf.has_escaped = leaf.is_kept = True
-            leaf.is_collected |= walk.context.trace is None
+            leaf.is_in_container |= walk.context.trace is None
             if type(leaf) is Instance and leaf.is_unbuilt:
                 for each in (leaf, *leaf.sublayers()):
                     walk.heap.write(each, BUILT, UNKNOWN if each.is_unbuilt else each.slots.get(BUILT))

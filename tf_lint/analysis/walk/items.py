@@ -15,7 +15,7 @@ from tf_lint.analysis.events import Assignment, Indexing, ItemStore, Mutation
 from tf_lint.analysis.joins import join_all, sample, samples
 from tf_lint.analysis.marks import (
     DIVERSE,
-    PLAIN,
+    PYTHON_VALUE,
     SYMBOLIC,
     HostValue,
     Marks,
@@ -31,10 +31,10 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import (
     NONE,
     UNKNOWN,
+    Certainty,
     Const,
     Items,
     OneOf,
-    Proof,
     Scalar,
     Shape,
     Tensor,
@@ -117,7 +117,7 @@ def read_item(walk: Walk, target: Value, indices: list[Value], site: Site) -> Va
     lengths = frozenset(mark for each in indices if type(each) is Slice for mark in each.length_marks())
     marks = frozenset(mark for mark in marks_in([target, *indices]) if type(mark) is not Resizes) | lengths
     if type(target) is Array:
-        return Array(walk.birth(site), _indexed(target.shape, indices), target.dtype, marks=marks)
+        return Array(walk.allocate(site), _indexed(target.shape, indices), target.dtype, marks=marks)
     if defines(target, "__getitem__"):
         return call_method(walk, target, "__getitem__", Call(site, [index]))
     if scalar_kind(target) == "str":
@@ -172,7 +172,7 @@ def dim_value(shape: Shape, size: shapes.Dim, site: Site) -> Value:
         return Const(None, marks=frozenset([MissingSize(site)]))
     if isinstance(size, int):
         return Const(size)
-    return Unknown(marks=frozenset([PLAIN, *(Varies(mark.loop) for mark in shape.marks_of(Resizes))]))
+    return Unknown(marks=frozenset([PYTHON_VALUE, *(Varies(mark.loop) for mark in shape.marks_of(Resizes))]))
 
 
 def shape_value(dims: Dims, site: Site, marks: Marks = frozenset()) -> Shape:
@@ -208,15 +208,15 @@ def _read_tensor(
     walk: Walk, target: Tensor | Variable, indices: list[Value], flat: list[Value], site: Site
 ) -> Value:
     first = indices[0]
-    proof = target.proof if type(target) is Tensor else Proof.ONE
+    certainty = target.certainty if type(target) is Tensor else Certainty.TENSOR
     if scalar_kind(first) == "str":
         # A dict that was only presumed to hold tensors may as well hold settings.
-        is_nest = type(target) is Tensor and proof is Proof.NEST
+        is_nest = type(target) is Tensor and certainty is Certainty.TENSOR_OR_NEST
         return replace(target, dtype=None) if is_nest else unknown(frozenset([SYMBOLIC]))
-    if len(indices) > 1 and proof is Proof.NEST:
-        proof = Proof.ONE
-    shape = _indexed(target.shape, indices) if proof is Proof.ONE else ANY_SHAPE
-    result = walk.tensor(site, [target, *flat], target.dtype, shape, proof)
+    if len(indices) > 1 and certainty is Certainty.TENSOR_OR_NEST:
+        certainty = Certainty.TENSOR
+    shape = _indexed(target.shape, indices) if certainty is Certainty.TENSOR else ANY_SHAPE
+    result = walk.tensor(site, [target, *flat], target.dtype, shape, certainty)
     if type(target) is Tensor and target.entries is not None and (axis := as_int(first)) is not None:
         result.is_constant = shapes.dim(target.entries, axis) is not None
     return result.marked(mark for each in indices if type(each) is Slice for mark in each.length_marks())
@@ -257,7 +257,7 @@ def note_mutation(
 ) -> None:
     for value in objects_in(values):
         value.is_kept = True
-        value.is_collected |= how == "set" or walk.context.is_speculative
+        value.is_in_container |= how == "set" or walk.context.is_speculative
     note_write(walk, container, UNKNOWN, site)
     walk.emit(Mutation(site, walk.context, container, target, how, key, values))
 
@@ -266,7 +266,7 @@ def note_unknown_mutation(walk: Walk, target: Value, values: tuple[Value, ...], 
     for state in target.marks_of(State):
         note_write(walk, state.holder if type(state.holder) is Container else state.key, UNKNOWN, site)
     for value in objects_in(values):
-        value.is_kept = value.has_escaped = value.is_collected = True
+        value.is_kept = value.has_escaped = value.is_in_container = True
 
 
 def put(walk: Walk, container: Container, index: Value, value: Value) -> None:

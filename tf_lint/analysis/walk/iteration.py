@@ -15,12 +15,12 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import first_size
 from tf_lint.analysis.values import (
     UNKNOWN,
+    Certainty,
     Const,
     Dataset,
     DatasetIterator,
     Items,
     OneOf,
-    Proof,
     Range,
     Scalar,
     Shape,
@@ -64,7 +64,7 @@ def stream_of(walk: Walk, value: Value, site: Site) -> Stream:
             return _of_zip(walk, value, site)
         case Dataset() | DatasetIterator():
             if type(value) is Dataset:
-                walk.repeat_worthy += bool(value.traces)
+                walk.second_pass_reasons += bool(value.traces)
                 for trace in value.traces:
                     walk.emit(Replay(site, walk.context, trace, value))
             kind: LoopKind = "dataset" if type(value) is Dataset else "iterator"
@@ -72,7 +72,9 @@ def stream_of(walk: Walk, value: Value, site: Site) -> Stream:
         case Tensor() | Variable():
             return _of_tensor(walk, value, site)
         case Array():
-            row = Array(walk.birth(site), shapes.without_first(value.shape), value.dtype, marks=value.marks)
+            row = Array(
+                walk.allocate(site), shapes.without_first(value.shape), value.dtype, marks=value.marks
+            )
             return Stream(replace(row, marks=_diverse(row)), length=first_size(value))
         case Shape(dims=dims) if shapes.rank(dims) is not None:
             sizes = tuple(dim_value(value, each, site) for each in dims)
@@ -103,7 +105,7 @@ def _of_container(walk: Walk, container: Container) -> Stream:
 
 
 def _of_tensor(walk: Walk, value: Tensor | Variable, site: Site) -> Stream:
-    if type(value) is Tensor and value.proof is not Proof.ONE:
+    if type(value) is Tensor and value.certainty is not Certainty.TENSOR:
         # It may be a list, a dict or a Dataset just as well.
         return Stream(replace(value, dtype=None, extends=()) if value.trace else unknown(frozenset()))
     row = walk.tensor(site, [value], value.dtype, shapes.without_first(value.shape)).marked([DIVERSE])
@@ -141,14 +143,14 @@ def produced(walk: Walk, element: Value, site: Site, depth: int = 3) -> Value:
         return rebuilt(walk, element, site, lambda each: produced(walk, each, site, depth - 1))
     graph = walk.context.graph
     if type(element) is not Tensor:
-        return Tensor(graph, proof=Proof.NEST, marks=frozenset([DIVERSE]))
+        return Tensor(graph, certainty=Certainty.TENSOR_OR_NEST, marks=frozenset([DIVERSE]))
     shape = element.shape if graph else shapes.concrete(element.shape)
-    return Tensor(graph, element.dtype, shape, element.proof, marks=frozenset([DIVERSE]))
+    return Tensor(graph, element.dtype, shape, element.certainty, marks=frozenset([DIVERSE]))
 
 
 def rebuilt(walk: Walk, container: Container, site: Site, convert: Callable[[Value], Value]) -> Container:
     """A new container of the same structure, with each item converted."""
-    copy = Container(walk.birth(site), container.kind, container.fields)
+    copy = Container(walk.allocate(site), container.kind, container.fields)
     for key, value in container.slots.items():
         if key == ITEMS and type(value) is Items:
             copy.slots[key] = replace(value, values=tuple(map(convert, value.values)))

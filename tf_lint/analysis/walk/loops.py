@@ -19,9 +19,9 @@ from tf_lint.analysis.syntax import descendants, dotted
 from tf_lint.analysis.tensors import as_tensor, length_changes
 from tf_lint.analysis.values import (
     UNKNOWN,
+    Certainty,
     Const,
     OneOf,
-    Proof,
     Range,
     Tensor,
     Unsettled,
@@ -72,7 +72,11 @@ def _is_python_iterable(source: Value) -> bool:
 
 def _presumed_parameter(walk: Walk, node: cst.For, source: Value) -> str | None:
     trace, invocation = walk.context.innermost(Trace), walk.context.innermost(Invocation)
-    if type(source) is not Tensor or source.proof is not Proof.PRESUMED or type(node.iter) is not cst.Name:
+    if (
+        type(source) is not Tensor
+        or source.certainty is not Certainty.PRESUMED
+        or type(node.iter) is not cst.Name
+    ):
         return None
     if not (trace and invocation and trace.wrapper and trace.call_site is None and walk.context.autograph):
         return None
@@ -173,7 +177,7 @@ def _approximate(walk: Walk, loop: Loop, stream: Stream, body: Body, may_repeat:
         item = stream.element if stream.length == 1 else _varying(walk, stream.element, loop)
         return body(item)
 
-    worth_before, updates_before = walk.repeat_worthy, len(walk.updates)
+    reasons_before, updates_before = walk.second_pass_reasons, len(walk.updates)
     for _ in range(2):
         checkpoint = walk.heap.checkpoint(loop.time)
         flow = _one_pass(walk, loop, next_pass)
@@ -182,7 +186,7 @@ def _approximate(walk: Walk, loop: Loop, stream: Stream, body: Body, may_repeat:
             # A loop of unknown length may be empty, so what follows it is not dead.
             return flow if stream.length else None
         _widen(walk, loop, before, set(walk.updates[updates_before:]))
-        if not may_repeat or walk.repeat_worthy == worth_before or walk.steps_left <= 0:
+        if not may_repeat or walk.second_pass_reasons == reasons_before or walk.steps_left <= 0:
             break
     return None
 

@@ -75,7 +75,7 @@ def read_slot(walk: Walk, holder: HeapObject, key: Hashable, value: Value, site:
     trace = walk.context.trace
     if type(value) not in _DATA or (trace is None and holder not in walk.rebinds_variable):
         return value
-    if trace is None or holder.birth.time > trace.time:
+    if trace is None or holder.allocation.time > trace.time:
         if type(key) is str:
             walk.emit(Read(site, walk.context, holder, key, value))
         return value
@@ -114,7 +114,7 @@ def write_slot(
     if isinstance(value, HeapObject) and not (type(holder) is Scope and holder.kind == "function"):
         value.is_kept = True
     trace = walk.context.trace
-    if trace is not None and holder.birth.time < trace.time:
+    if trace is not None and holder.allocation.time < trace.time:
         is_update = slot not in trace.overwritten and (is_update or OldValue(*slot) in value.marks)
         if not is_update:
             trace.overwritten.add(slot)

@@ -13,7 +13,7 @@ from tf_lint.analysis.events import Formatting, Operation
 from tf_lint.analysis.joins import join_all
 from tf_lint.analysis.marks import (
     DIVERSE,
-    PLAIN,
+    PYTHON_VALUE,
     SYMBOLIC,
     Marks,
     MissingSize,
@@ -27,10 +27,10 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import dtype_of, length_changes, shape_of
 from tf_lint.analysis.values import (
     Api,
+    Certainty,
     Const,
     Items,
     OneOf,
-    Proof,
     Scalar,
     Tensor,
     Unknown,
@@ -91,18 +91,20 @@ def binary(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> 
     if isinstance(left, Tensor | Variable) or isinstance(right, Tensor | Variable):
         return _on_tensors(walk, site, operator, left, right)
     if type(left) is Instance and left.role == "Path":
-        return Instance(walk.birth(site), None, left.api, "Path", left.call.passing(right))
+        return Instance(walk.allocate(site), None, left.api, "Path", left.call.passing(right))
     kinds = scalar_kind(left), scalar_kind(right)
     if None not in kinds:
         return _on_scalars(operator, left, right, marks)
     if all(type(each) is Array or kind for each, kind in zip((left, right), kinds, strict=True)):
         shape = shapes.broadcast(shape_of(left), shape_of(right)) if operator != "@" else shapes.ANY_SHAPE
-        return Array(walk.birth(site), shape, marks=marks)
-    if any(PLAIN in each.marks for each in (left, right)) and {"int", "float"} & set(kinds):
-        return Scalar("float" if "float" in kinds or operator == "/" else "int", marks=marks - {PLAIN})
+        return Array(walk.allocate(site), shape, marks=marks)
+    if any(PYTHON_VALUE in each.marks for each in (left, right)) and {"int", "float"} & set(kinds):
+        return Scalar("float" if "float" in kinds or operator == "/" else "int", marks=marks - {PYTHON_VALUE})
     if operator == "+" and "str" in kinds:
         return Scalar("str", ending_of(right), marks=marks)
-    return unknown(marks if all(PLAIN in each.marks for each in (left, right)) else marks - {PLAIN})
+    return unknown(
+        marks if all(PYTHON_VALUE in each.marks for each in (left, right)) else marks - {PYTHON_VALUE}
+    )
 
 
 def _on_scalars(operator: str, left: Value, right: Value, marks: Marks) -> Value:
@@ -154,7 +156,7 @@ def formatted(walk: Walk, parts: list[tuple[Site, Value, bool]], ending: str) ->
         if walk.context.trace:
             walk.emit(Formatting(site, walk.context, value, is_numeric))
         marks |= {mark for mark in value.marks if type(mark) is not MissingSize and mark is not SYMBOLIC}
-        if type(value) is Tensor and value.trace and value.proof is not Proof.PRESUMED:
+        if type(value) is Tensor and value.trace and value.certainty is not Certainty.PRESUMED:
             marks |= {TensorText(site)}
     return Scalar("str", ending, marks=marks)
 
@@ -162,7 +164,7 @@ def formatted(walk: Walk, parts: list[tuple[Site, Value, bool]], ending: str) ->
 def _on_containers(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> Value | None:
     sequence, other = (left, right) if type(left) is Container else (right, left)
     assert type(sequence) is Container
-    if isinstance(other, Variable | Array) or (type(other) is Tensor and other.proof is Proof.ONE):
+    if isinstance(other, Variable | Array) or (type(other) is Tensor and other.certainty is Certainty.TENSOR):
         return None
     if sequence.kind not in ("list", "tuple"):
         return unknown(other.marks)
@@ -185,17 +187,17 @@ def _on_containers(walk: Walk, site: Site, operator: str, left: Value, right: Va
     return result
 
 
-def _proof(*values: Value) -> Proof:
-    proofs = {
-        each.proof if type(each) is Tensor else Proof.ONE
+def _certainty(*values: Value) -> Certainty:
+    certainties = {
+        each.certainty if type(each) is Tensor else Certainty.TENSOR
         for each in values
         if isinstance(each, Tensor | Variable)
     }
-    return Proof.PRESUMED if proofs == {Proof.PRESUMED} else Proof.ONE
+    return Certainty.PRESUMED if certainties == {Certainty.PRESUMED} else Certainty.TENSOR
 
 
 def _on_tensors(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> Value:
-    if "str" in (scalar_kind(left), scalar_kind(right)) and _proof(left, right) is Proof.PRESUMED:
+    if "str" in (scalar_kind(left), scalar_kind(right)) and _certainty(left, right) is Certainty.PRESUMED:
         return Unknown()
     dtypes = [each.dtype for each in (left, right) if isinstance(each, Tensor | Variable) and each.dtype]
     dtype = min(dtypes, key=lambda each: (not shapes.is_floating(each), each in _WEAK_DTYPES), default=None)
@@ -208,7 +210,7 @@ def _on_tensors(walk: Walk, site: Site, operator: str, left: Value, right: Value
         rows, columns = shape_of(left), shape_of(right)
         is_plain = shapes.rank(rows) == shapes.rank(columns) == 2
         shape = (rows[0], columns[1]) if is_plain else shapes.common(rows, (None, "..."))
-    return elementwise(walk, site, [left, right], dtype, shape, _proof(left, right))
+    return elementwise(walk, site, [left, right], dtype, shape, _certainty(left, right))
 
 
 def elementwise(
@@ -217,11 +219,11 @@ def elementwise(
     inputs: list[Value],
     dtype: str | None,
     shape: shapes.Dims,
-    proof: Proof = Proof.ONE,
+    certainty: Certainty = Certainty.TENSOR,
 ) -> Tensor:
     """An op that keeps its inputs' shape, and so whatever is amiss with that shape."""
     kept = [mark for each in inputs for mark in (*length_changes(each), *each.marks_of(Rankless))]
-    return walk.tensor(site, inputs, dtype, shape, proof).marked(kept)
+    return walk.tensor(site, inputs, dtype, shape, certainty).marked(kept)
 
 
 def unary(walk: Walk, node: cst.UnaryOperation) -> Value:
@@ -229,11 +231,11 @@ def unary(walk: Walk, node: cst.UnaryOperation) -> Value:
     if type(value) is Const and isinstance(value.value, int | float) and type(node.operator) is cst.Minus:
         return Const(-value.value, marks=value.marks)
     if isinstance(value, Tensor | Variable):
-        return elementwise(walk, walk.site(node), [value], dtype_of(value), value.shape, _proof(value))
+        return elementwise(walk, walk.site(node), [value], dtype_of(value), value.shape, _certainty(value))
     if kind := scalar_kind(value):
         return Scalar(kind, marks=value.marks)
     return (
-        Array(walk.birth(walk.site(node)), value.shape, marks=value.marks)
+        Array(walk.allocate(walk.site(node)), value.shape, marks=value.marks)
         if type(value) is Array
         else unknown(value.marks)
     )
@@ -256,7 +258,7 @@ def compare(walk: Walk, site: Site, operator: str, left: Value, right: Value) ->
         folded = _fold(operator, left.value, right.value)
         truth = None if folded is None else bool(folded)
     elif Array in (type(left), type(right)):
-        return Array(walk.birth(site), marks=marks)
+        return Array(walk.allocate(site), marks=marks)
     elif comes_from_graph(left) or comes_from_graph(right) or not (scalar_kind(left) and scalar_kind(right)):
         return unknown(marks)
     marks -= {SYMBOLIC}
@@ -264,14 +266,14 @@ def compare(walk: Walk, site: Site, operator: str, left: Value, right: Value) ->
 
 
 def _compare_tensors(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> Value:
-    proof = _proof(left, right)
+    certainty = _certainty(left, right)
     has_python_only_side = any(
         scalar_kind(each) in ("str", "bool") or isinstance(each, Api | Container) for each in (left, right)
     )
-    if proof is Proof.PRESUMED and has_python_only_side:
+    if certainty is Certainty.PRESUMED and has_python_only_side:
         return Scalar("bool")
     shape = shapes.broadcast(shape_of(left), shape_of(right))
-    return walk.tensor(site, [left, right], "bool", shape, proof)
+    return walk.tensor(site, [left, right], "bool", shape, certainty)
 
 
 def _is_same(left: Value, right: Value) -> bool | None:
@@ -283,7 +285,7 @@ def _is_same(left: Value, right: Value) -> bool | None:
     if not is_none(right):
         return _is_same(right, left) if is_none(left) else None
     if type(left) is Tensor:
-        return False if left.proof is Proof.ONE else None
+        return False if left.certainty is Certainty.TENSOR else None
     return None if isinstance(left, Unknown | Api) else False
 
 

@@ -20,7 +20,7 @@ from tf_lint.analysis.joins import samples
 from tf_lint.analysis.marks import NO_MARKS, SYMBOLIC, WATCHED, Mark, Marks
 from tf_lint.analysis.objects import (
     ITEMS,
-    Birth,
+    Allocation,
     Class,
     Container,
     ContainerKind,
@@ -38,7 +38,7 @@ from tf_lint.analysis.project import Project
 from tf_lint.analysis.shapes import ANY_SHAPE, Dims
 from tf_lint.analysis.site import CodeFile, Site
 from tf_lint.analysis.syntax import Facts
-from tf_lint.analysis.values import FALSE, Items, Proof, Tensor, Unknown, Value, is_true
+from tf_lint.analysis.values import FALSE, Certainty, Items, Tensor, Unknown, Value, is_true
 
 Handlers = Callable[[str, bool], Sequence[Callable[[Any], None]]]
 """By hook, and by whether the event is in graph code."""
@@ -79,7 +79,7 @@ class Frame:
 
 
 @dataclass
-class Ledger:
+class EntryPoints:
     """What the walk has made and met, from which it works out what is left to walk."""
 
     functions: list[Function] = field(default_factory=list)
@@ -138,10 +138,10 @@ class Walk(ABC):
         self.options = options
         self._handlers = handlers
         self.heap = Heap()
-        self.ledger = Ledger()
+        self.entry_points = EntryPoints()
         self.context = Context()
         self.time = 0
-        origin = Birth(0, Site(file, file.source.tree), self.context)
+        origin = Allocation(0, Site(file, file.source.tree), self.context)
         self.world = HeapObject(origin, slots={RUNS_EAGERLY: FALSE})
         """Holds process-wide state, such as whether TensorFlow's runtime has started."""
         self.frame = Frame(Scope(origin, file, None, "module"))
@@ -154,7 +154,7 @@ class Walk(ABC):
         self.visits: Counter[Hashable] = Counter()
         self.is_resolving = False
         self.op_count = 0
-        self.repeat_worthy = 0
+        self.second_pass_reasons = 0
         """Counts things that may go differently the second time, so that other loops get only one pass."""
         self.updates: list[Slot] = []
         """The slots that got a value computed from their old one."""
@@ -188,18 +188,18 @@ class Walk(ABC):
     def site(self, node: cst.CSTNode) -> Site:
         return Site(self.frame.scope.file, node)
 
-    def birth(self, site: Site) -> Birth:
+    def allocate(self, site: Site) -> Allocation:
         # Imports run when first needed, but what they make is as old as the program.
         self.time += 1
         is_module_level = self.context.is_importing and self.context.trace is None
-        return Birth(0 if is_module_level else self.time, site, self.context)
+        return Allocation(0 if is_module_level else self.time, site, self.context)
 
     def within(self, context: Context) -> _Within:
         return _Within(self, context)
 
     def outlives_trace(self, holder: HeapObject) -> bool:
         trace = self.context.trace
-        return trace is not None and holder.birth.time < trace.time
+        return trace is not None and holder.allocation.time < trace.time
 
     @property
     def runs_functions_eagerly(self) -> bool:
@@ -207,7 +207,7 @@ class Walk(ABC):
 
     def start_runtime(self, site: Site) -> None:
         if STARTED not in self.world.slots:
-            self.heap.write(self.world, STARTED, HeapObject(Birth(0, site, self.context)))
+            self.heap.write(self.world, STARTED, HeapObject(Allocation(0, site, self.context)))
 
     def sequence(
         self,
@@ -220,7 +220,7 @@ class Walk(ABC):
         values = tuple(values)
         if not is_exact or len(values) > LONGEST_EXACT_SEQUENCE:
             values, is_exact = samples(values), False
-        return Container(self.birth(site), kind, slots={ITEMS: Items(values, is_exact, marks=marks)})
+        return Container(self.allocate(site), kind, slots={ITEMS: Items(values, is_exact, marks=marks)})
 
     def tensor(
         self,
@@ -228,11 +228,11 @@ class Walk(ABC):
         inputs: Iterable[Value] = (),
         dtype: str | None = None,
         shape: Dims = ANY_SHAPE,
-        proof: Proof = Proof.ONE,
+        certainty: Certainty = Certainty.TENSOR,
     ) -> Tensor:
         """The result of an op on the inputs, in the graph that is being built, if any."""
         graph = self.context.graph
-        result = Tensor(graph, dtype, shape, proof, is_constant=True)
+        result = Tensor(graph, dtype, shape, certainty, is_constant=True)
         marks: list[Mark] = []
         for each in inputs:
             for leaf in leaves(each) if type(each) is Container else (each,):

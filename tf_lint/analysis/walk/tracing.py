@@ -9,7 +9,16 @@ from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Invocation, Trace, TraceKind
 from tf_lint.analysis.events import GraphCall, Replay, TraceEnd
-from tf_lint.analysis.marks import DIVERSE, FIXED_SHAPE, PLAIN, SYMBOLIC, Carried, Output, Rankless, Varies
+from tf_lint.analysis.marks import (
+    DIVERSE,
+    FIXED_SHAPE,
+    PYTHON_VALUE,
+    SYMBOLIC,
+    Carried,
+    Output,
+    Rankless,
+    Varies,
+)
 from tf_lint.analysis.objects import (
     Array,
     ConcreteFunction,
@@ -23,9 +32,9 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import dtype_of, length_changes
 from tf_lint.analysis.values import (
     UNKNOWN,
+    Certainty,
     Const,
     OneOf,
-    Proof,
     Scalar,
     Spec,
     Tensor,
@@ -77,7 +86,11 @@ def run_on_host(walk: Walk, callee: Value, call: Call, as_numpy: bool = False) -
     def real(value: Value) -> Value:
         if type(value) is not Tensor:
             return value
-        return Array(walk.birth(call.site)) if as_numpy else Tensor(None, value.dtype, proof=value.proof)
+        return (
+            Array(walk.allocate(call.site))
+            if as_numpy
+            else Tensor(None, value.dtype, certainty=value.certainty)
+        )
 
     invocations = tuple(each for each in walk.context.regions if type(each) is Invocation)
     with walk.within(
@@ -87,7 +100,7 @@ def run_on_host(walk: Walk, callee: Value, call: Call, as_numpy: bool = False) -
 
 
 def opaque_result(walk: Walk, call: Call) -> Tensor:
-    result = walk.tensor(call.site, call.values, proof=Proof.NEST)
+    result = walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST)
     result.is_constant = False
     return result
 
@@ -113,7 +126,7 @@ def as_placeholder(
             if value.trace is not None:
                 walk.use(value, site)
             return Tensor(
-                graph, value.dtype, value.shape, value.proof, marks=frozenset(value.marks_of(Rankless))
+                graph, value.dtype, value.shape, value.certainty, marks=frozenset(value.marks_of(Rankless))
             )
         case Array() | Spec():
             return Tensor(graph, value.dtype, value.shape)
@@ -121,8 +134,8 @@ def as_placeholder(
             copy = rebuilt(walk, value, site, lambda each: as_placeholder(walk, each, site, owner, depth - 1))
             copy.argument_of = owner
             return copy
-        case Unknown() if depth == DEEPEST_NEST and PLAIN not in value.marks:
-            return Tensor(graph, proof=Proof.PRESUMED)
+        case Unknown() if depth == DEEPEST_NEST and PYTHON_VALUE not in value.marks:
+            return Tensor(graph, certainty=Certainty.PRESUMED)
         case Const() | Scalar():
             return replace(value, marks=value.marks & {DIVERSE})
         case OneOf() if any(isinstance(each, Tensor | Array) for each in value.options):
@@ -137,20 +150,26 @@ def as_output(walk: Walk, value: Value, site: Site, depth: int = DEEPEST_NEST) -
         return rebuilt(walk, value, site, lambda each: as_output(walk, each, site, depth - 1))
     if isinstance(value, Tensor | Variable | Array):
         shape = value.shape if graph else shapes.concrete(value.shape)
-        proof = Proof.NEST if type(value) is Tensor and value.proof is not Proof.ONE else Proof.ONE
-        return Tensor(graph, value.dtype, shape, proof, marks=frozenset(value.marks_of(Carried)))
+        certainty = (
+            Certainty.TENSOR_OR_NEST
+            if type(value) is Tensor and value.certainty is not Certainty.TENSOR
+            else Certainty.TENSOR
+        )
+        return Tensor(graph, value.dtype, shape, certainty, marks=frozenset(value.marks_of(Carried)))
     if scalar_kind(value):
         return Tensor(graph, dtype_of(value), ())
     return (
-        Tensor(graph, proof=Proof.NEST) if isinstance(value, Unknown) and SYMBOLIC in value.marks else value
+        Tensor(graph, certainty=Certainty.TENSOR_OR_NEST)
+        if isinstance(value, Unknown) and SYMBOLIC in value.marks
+        else value
     )
 
 
 def call_graph_function(walk: Walk, function: GraphFunction, call: Call) -> Value:
-    walk.repeat_worthy += 1
+    walk.second_pass_reasons += 1
     if walk.runs_functions_eagerly and not walk.context.trace:
         if definition := function.definition:
-            walk.ledger.run_eagerly.add(definition.node)
+            walk.entry_points.run_eagerly.add(definition.node)
         return walk.call(function.function, call)
     arguments = by_parameter(function.function, call)
     walk.emit(GraphCall(call.site, walk.context, function, call, arguments))
@@ -193,7 +212,7 @@ def trace_for(walk: Walk, function: GraphFunction, call: Call, has_caller: bool 
         walk.emit(Replay(call.site, walk.context, earlier))
         return earlier
 
-    site = function.birth.site
+    site = function.allocation.site
     trace = new_trace(walk, site, "function", "`tf.function` traces", function.function)
     trace.wrapper, trace.is_first = function, not function.traces
     trace.call_site = call.site if has_caller else None
@@ -220,7 +239,7 @@ def _inputs(walk: Walk, function: GraphFunction, call: Call, trace: Trace) -> Ca
     if specs is not None:
         return call.passing(*(_from_spec(walk, each, call.site) for each in specs))
     if function.signature is not None:
-        return Call(call.site, rest=Tensor(walk.context.graph, proof=Proof.NEST))
+        return Call(call.site, rest=Tensor(walk.context.graph, certainty=Certainty.TENSOR_OR_NEST))
     inputs = with_placeholders(walk, call, trace)
     if trace.origin.trace is None and not function.relaxes_shapes:
         for real, placeholder in zip(call.values, inputs.values, strict=True):
@@ -236,7 +255,11 @@ def _inputs(walk: Walk, function: GraphFunction, call: Call, trace: Trace) -> Ca
 
 def _from_spec(walk: Walk, spec: Value, site: Site) -> Value:
     is_known = isinstance(spec, Spec | Container)
-    return as_placeholder(walk, spec, site) if is_known else Tensor(walk.context.graph, proof=Proof.NEST)
+    return (
+        as_placeholder(walk, spec, site)
+        if is_known
+        else Tensor(walk.context.graph, certainty=Certainty.TENSOR_OR_NEST)
+    )
 
 
 def _relax(placeholder: Value, earlier: Value | None, resizes: bool) -> None:

@@ -6,7 +6,7 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Dataset, TensorArray
 from tf_lint.finding import Applicability
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Change, Page, Rule, Suggestion
+from tf_lint.rules.base import Page, Rule, Suggestion, TextEdit
 
 _ARRAY_WRITES = ("TensorArray.write", "TensorArray.unstack", "TensorArray.scatter", "TensorArray.split")
 
@@ -70,7 +70,7 @@ class DiscardedResult(Rule):
     def _report_drop(self, event: Discard, kind: str, effect: str, applicability: Applicability) -> None:
         receiver = event.site.receiver or event.site
         is_named = receiver.is_name or receiver.part("attr") is not None
-        change = Change.before(event.site, f"{receiver.code} = ")
+        change = TextEdit.before(event.site, f"{receiver.code} = ")
         self.report(
             event.site,
             event.context,

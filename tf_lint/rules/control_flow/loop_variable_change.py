@@ -4,7 +4,7 @@ from tf_lint.analysis import shapes
 from tf_lint.analysis.events import LoopEnd
 from tf_lint.analysis.marks import FIXED_SHAPE
 from tf_lint.analysis.objects import grows_from
-from tf_lint.analysis.values import Proof, Tensor
+from tf_lint.analysis.values import Certainty, Tensor
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
 
@@ -95,7 +95,7 @@ def _reshapes(before: Tensor, after: Tensor) -> bool:
         return True
     if not grows_from(after, before):
         return False
-    if FIXED_SHAPE in before.marks or before.proof is Proof.PRESUMED:
+    if FIXED_SHAPE in before.marks or before.certainty is Certainty.PRESUMED:
         return True
     # An axis whose size we don't know may be None already, and then it is free to grow.
     return any(

@@ -10,7 +10,7 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import NONE, Const, Shape, Tensor, Value
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Change, Page, Rule, Suggestion
+from tf_lint.rules.base import Page, Rule, Suggestion, TextEdit
 
 _ARITHMETIC = frozenset({"+", "-", "*", "/", "//", "%", "**", "<", "<=", ">", ">="})
 _NEEDS_NUMBERS = Names("range int float", "Generator: normal uniform truncated_normal")
@@ -137,5 +137,5 @@ def _fix(site: Site, shape_argument: Site | None) -> Suggestion | None:
     is_direct = shape_argument is not None and site in (shape_argument, *shape_argument.elements())
     if not (attribute and tensor and tf) or not (is_direct if attribute == site else site.code.endswith("]")):
         return None
-    change = Change.replace(attribute, f"{tf}.shape({tensor.code})")
+    change = TextEdit.replace(attribute, f"{tf}.shape({tensor.code})")
     return Suggestion(f"Use `{tf}.shape`", "safe" if is_direct else "unsafe", [change])

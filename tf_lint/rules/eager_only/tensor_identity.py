@@ -4,7 +4,7 @@ from tf_lint.analysis.context import Invocation
 from tf_lint.analysis.events import Condition, LibraryCall, Operation
 from tf_lint.analysis.objects import Variable
 from tf_lint.analysis.tables import Names
-from tf_lint.analysis.values import Const, Proof, Tensor, Value, scalar_kind
+from tf_lint.analysis.values import Certainty, Const, Tensor, Value, scalar_kind
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Report, Rule
 
@@ -69,7 +69,7 @@ class TensorIdentity(Rule):
             or type(literal) is not Const
         ):
             return
-        if type(value) is Variable or (type(value) is Tensor and value.proof is Proof.ONE):
+        if type(value) is Variable or (type(value) is Tensor and value.certainty is Certainty.TENSOR):
             name = (event.site.part("left") or event.site).text
             invocation = event.context.innermost(Invocation)
             is_argument = invocation is not None and name in invocation.function.parameter_names

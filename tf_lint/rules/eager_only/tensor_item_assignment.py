@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from tf_lint.analysis.events import ItemStore
 from tf_lint.analysis.objects import Array, Variable
-from tf_lint.analysis.values import Proof, Tensor, is_one_symbolic, is_symbolic, scalar_kind
+from tf_lint.analysis.values import Certainty, Tensor, is_one_symbolic, is_symbolic, scalar_kind
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Change, Page, Rule, Suggestion
+from tf_lint.rules.base import Page, Rule, Suggestion, TextEdit
 from tf_lint.rules.wording import receiver_text
 
 
@@ -50,7 +50,7 @@ class TensorItemAssignment(Rule):
     def on_item_store(self, event: ItemStore) -> None:
         target, statement, tf = event.target, event.assignment.statement, event.site.tf
         is_tensor = type(target) is Tensor and (
-            target.proof is Proof.ONE or (event.has_several_axes and is_symbolic(target))
+            target.certainty is Certainty.TENSOR or (event.has_several_axes and is_symbolic(target))
         )
         if type(target) is Variable:
             kind, help = (
@@ -87,5 +87,5 @@ def _fix(event: ItemStore) -> Suggestion | None:
         return None
     value = assignment.value.enclosed_code if assignment.value.is_sequence else assignment.value.code
     return Suggestion(
-        "Use `assign`", "safe", [Change.replace(assignment.statement, f"{event.site.code}.assign({value})")]
+        "Use `assign`", "safe", [TextEdit.replace(assignment.statement, f"{event.site.code}.assign({value})")]
     )

@@ -18,10 +18,12 @@ def may_retrace(event: GraphCall) -> bool:
 def repeating_loop(event: GraphCall, loops: Iterable[Loop]) -> Loop | None:
     """The innermost of some loops that is running, and calls the same `tf.function` in each pass."""
     running = (
-        each for each in loops if event.context.is_in(each) and event.function.birth.time < each.pass_began
+        each
+        for each in loops
+        if event.context.is_in(each) and event.function.allocation.time < each.pass_began
     )
     return max(running, key=lambda each: each.time, default=None)
 
 
 def definition_note(function: GraphFunction) -> tuple[Site, str]:
-    return function.birth.site, f"`{function.name}` is a `tf.function`"
+    return function.allocation.site, f"`{function.name}` is a `tf.function`"

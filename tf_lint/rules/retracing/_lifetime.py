@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from tf_lint.analysis.context import Invocation, Loop
 from tf_lint.analysis.events import Event, GraphCall
 from tf_lint.analysis.marks import ARGUMENT
-from tf_lint.analysis.objects import Birth, GraphFunction, HeapObject, Instance
+from tf_lint.analysis.objects import Allocation, GraphFunction, HeapObject, Instance
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import UNKNOWN, Unknown, Value
 
@@ -17,7 +17,7 @@ _FEWEST_INSTANCES = 3
 @dataclass
 class Lifetime:
     made: GraphFunction | Instance
-    birth: Birth
+    allocation: Allocation
     calls: list[Event] = field(default_factory=list)
     has_own_state: bool = False
     """It works on what was made together with it, so it could not be shared."""
@@ -28,9 +28,11 @@ class Lifetime:
 
         For a project's own wrapper around `tf.function`, that is the call to the wrapper.
         """
-        use, site = self.calls[0].context, self.birth.site
+        use, site = self.calls[0].context, self.allocation.site
         finished = [
-            each for each in self.birth.context.regions if type(each) is Invocation and not use.is_in(each)
+            each
+            for each in self.allocation.context.regions
+            if type(each) is Invocation and not use.is_in(each)
         ]
         definition = self.made.definition if type(self.made) is GraphFunction else None
         wrappers = (each for each in finished if definition is None or definition.predates(each))
@@ -41,14 +43,14 @@ class Lifetime:
         """Whether it serves just one call."""
         first = self.calls[0].context
         is_in_loop = any(
-            type(each) is Loop for call in self.calls for each in call.context.since(self.birth.time)
+            type(each) is Loop for call in self.calls for each in call.context.since(self.allocation.time)
         )
         is_once = not is_in_loop and all(each.context.excludes(first) for each in self.calls[1:])
-        return is_once and not self.has_own_state and not self.made.is_collected
+        return is_once and not self.has_own_state and not self.made.is_in_container
 
     @property
     def is_local(self) -> bool:
-        invocation = self.birth.context.innermost(Invocation)
+        invocation = self.allocation.context.innermost(Invocation)
         return invocation is not None and self.calls[0].context.is_in(invocation)
 
     @property
@@ -56,7 +58,7 @@ class Lifetime:
         """In a library the callers are out of sight, but a function that passes on its arguments is there to
         be reused.
         """
-        invocation, use = self.birth.context.innermost(Invocation), self.calls[0]
+        invocation, use = self.allocation.context.innermost(Invocation), self.calls[0]
         if type(use) is not GraphCall or use.function.origin or self.made.is_kept or not self.is_local:
             return False
         arguments = [*use.call.values, use.call.rest or UNKNOWN]
@@ -65,10 +67,10 @@ class Lifetime:
 
     def note_state(self, state: Value) -> None:
         """Its graph reads, builds or updates this object."""
-        context = self.birth.context
+        context = self.allocation.context
         repeat = context.innermost(Loop) or context.innermost(Invocation)
-        is_older = isinstance(state, HeapObject) and state.birth.time < (
-            repeat.time if repeat else self.birth.time
+        is_older = isinstance(state, HeapObject) and state.allocation.time < (
+            repeat.time if repeat else self.allocation.time
         )
         self.has_own_state |= not is_older
 
@@ -76,8 +78,10 @@ class Lifetime:
 def are_repeated(lifetimes: list[Lifetime]) -> bool:
     """Whether some that were made at one place follow one another in one run."""
     first = lifetimes[0]
-    origin = first.birth.context
-    later = [each.birth.context for each in lifetimes[1:] if not each.birth.context.excludes(origin)]
+    origin = first.allocation.context
+    later = [
+        each.allocation.context for each in lifetimes[1:] if not each.allocation.context.excludes(origin)
+    ]
     if any(each.is_in(loop) for loop in origin.all(Loop) for each in later):
         return True
     in_same_run = [each for each in later if each.entry is origin.entry]

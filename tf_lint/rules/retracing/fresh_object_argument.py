@@ -79,17 +79,17 @@ class FreshObjectArgument(Rule):
     def on_graph_call(self, event: GraphCall) -> None:
         for name, value in event.arguments.items() if may_retrace(event) else ():
             if isinstance(value, HeapObject) and _kind(value):
-                self._uses[event.function, name, value.birth.site].append((value, event))
+                self._uses[event.function, name, value.allocation.site].append((value, event))
 
     def finish(self) -> None:
         for (function, name, made_at), uses in self._uses.items():
             objects = [value for value, _ in uses]
             first, event = uses[0]
             is_each_used_once = len(set(objects)) == len(objects) > 1 and not any(
-                type(each) is Loop for value, use in uses for each in use.context.since(value.birth.time)
+                type(each) is Loop for value, use in uses for each in use.context.since(value.allocation.time)
             )
             is_same_run = all(not use.context.excludes(event.context) for _, use in uses)
-            if is_each_used_once and is_same_run and not first.is_collected:
+            if is_each_used_once and is_same_run and not first.is_in_container:
                 written = event.call.site_of(first) or event.site
                 self.report(
                     written,

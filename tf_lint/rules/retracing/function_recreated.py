@@ -63,10 +63,14 @@ class FunctionRecreated(Rule):
 
     def on_graph_call(self, event: GraphCall) -> None:
         function, method = event.function, event.function.function
-        if event.context.trace is None and function.birth.context.trace is None and event.concrete is None:
+        if (
+            event.context.trace is None
+            and function.allocation.context.trace is None
+            and event.concrete is None
+        ):
             owner = method.receiver if function.origin and type(method) is BoundMethod else None
-            birth = owner.birth if type(owner) is Instance else function.birth
-            self._lifetimes.setdefault(function, Lifetime(function, birth)).calls.append(event)
+            allocation = owner.allocation if type(owner) is Instance else function.allocation
+            self._lifetimes.setdefault(function, Lifetime(function, allocation)).calls.append(event)
 
     def on_call(self, event: LibraryCall) -> None:
         call, receiver = event.call, event.call.receiver
@@ -76,7 +80,7 @@ class FunctionRecreated(Rule):
         elif call.name in _TRACING_EACH_TIME:
             self._check_hidden_function(event)
         elif type(receiver) is Instance and receiver.role == "Model":
-            lifetime = self._lifetimes.setdefault(receiver, Lifetime(receiver, receiver.birth))
+            lifetime = self._lifetimes.setdefault(receiver, Lifetime(receiver, receiver.allocation))
             lifetime.has_own_state |= call.method in _OWN_WEIGHTS or _may_differ(receiver)
             if call.method in ("predict", "predict_on_batch"):
                 lifetime.calls.append(event)
@@ -109,8 +113,8 @@ class FunctionRecreated(Rule):
     def finish(self) -> None:
         by_place: dict[Hashable, list[Lifetime]] = defaultdict(list)
         called = {made: each for made, each in self._lifetimes.items() if each.calls}
-        # The methods of an instance share its birth, and one that is put to good use justifies the instance.
-        justified = {each.birth for each in called.values() if not each.is_wasted}
+        # An instance's methods share its allocation, and one that is put to good use justifies them all.
+        justified = {each.allocation for each in called.values() if not each.is_wasted}
         for made, lifetime in called.items():
             definition = definition_of(made)
             source = as_str(made.call.first) if type(made) is Instance else None
@@ -118,7 +122,7 @@ class FunctionRecreated(Rule):
                 lifetime
             )
         for group in by_place.values():
-            if justified.isdisjoint(each.birth for each in group) and (
+            if justified.isdisjoint(each.allocation for each in group) and (
                 are_repeated(group) or group[0].is_made_for_each_call
             ):
                 self._report_waste(group[0])

@@ -10,7 +10,7 @@ from tf_lint.analysis.objects import GraphFunction, leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Const, scalar_kind
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Change, Page, Report, Rule, Suggestion
+from tf_lint.rules.base import Page, Report, Rule, Suggestion, TextEdit
 from tf_lint.rules.retracing._calls import definition_note, may_retrace, repeating_loop
 
 
@@ -115,5 +115,5 @@ def _fix(event: GraphCall, name: str, written: Site | None) -> Suggestion | None
     is_scalar = scalar_kind(event.arguments[name]) is not None
     if not (tf and written and parameters and is_scalar) or name in parameters.used_as_python:
         return None
-    changes = [Change.before(written, f"{tf}.constant("), Change.after(written, ")")]
+    changes = [TextEdit.before(written, f"{tf}.constant("), TextEdit.after(written, ")")]
     return Suggestion("Pass a tensor", "unsafe", changes)

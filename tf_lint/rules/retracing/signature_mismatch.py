@@ -82,9 +82,9 @@ class SignatureMismatch(Rule):
     def on_graph_call(self, event: GraphCall) -> None:
         function = event.function
         if event.concrete is not None:
-            problem, source = _concrete_problem(event, event.concrete.trace), event.concrete.birth.site
+            problem, source = _concrete_problem(event, event.concrete.trace), event.concrete.allocation.site
         elif function.signature is not None and not _definition_problem(function):
-            problem, source = _call_problem(event), function.birth.site
+            problem, source = _call_problem(event), function.allocation.site
         else:
             return
         if problem:

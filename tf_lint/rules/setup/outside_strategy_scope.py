@@ -88,20 +88,20 @@ class OutsideStrategyScope(Rule):
         if type(model) is not Instance or type(optimizer) is not Instance:
             return
         for inside, outside in ((model, optimizer), (optimizer, model)):
-            scope, context = inside.birth.context.block("strategy"), outside.birth.context
+            scope, context = inside.allocation.context.block("strategy"), outside.allocation.context
             is_known = scope and type(scope.owner) is Instance and _REPLICATING.search(scope.owner.api)
             is_sure = not outside.is_synthetic and (
-                not context.is_speculative or context.entry is inside.birth.context.entry
+                not context.is_speculative or context.entry is inside.allocation.context.entry
             )
             if scope and is_known and is_sure and context.block("strategy") is None:
                 self.report(
-                    outside.birth.site,
+                    outside.allocation.site,
                     context,
                     f"this {outside.role.lower()} is made outside the strategy's scope, "
                     f"and its {inside.role.lower()} inside: training raises",
                     f"make both inside `with {scope.site.text}:`",
                     notes=[
-                        (inside.birth.site, f"the {inside.role.lower()} is made in the scope"),
+                        (inside.allocation.site, f"the {inside.role.lower()} is made in the scope"),
                         (event.site, "they train together here"),
                     ],
                 )

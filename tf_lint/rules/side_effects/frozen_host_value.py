@@ -23,7 +23,7 @@ from tf_lint.analysis.values import (
     scalar_kind,
 )
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Change, Page, Rule, Suggestion
+from tf_lint.rules.base import Page, Rule, Suggestion, TextEdit
 from tf_lint.rules.side_effects._graph_draws import graph_draw
 from tf_lint.rules.wording import each_run
 
@@ -132,7 +132,7 @@ class FrozenHostValue(Rule):
             context,
             f"`{site.callee.text}` runs once, while tracing: every {each_run(context)} gets the same value",
             help,
-            fix=Suggestion(f"Use `{tf}.random`", "unsafe", [Change.replace(site, replacement or "")])
+            fix=Suggestion(f"Use `{tf}.random`", "unsafe", [TextEdit.replace(site, replacement or "")])
             if is_fixable
             else None,
             unless=lambda: context.is_set_up,

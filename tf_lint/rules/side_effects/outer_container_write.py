@@ -8,7 +8,7 @@ from tf_lint.analysis.events import ItemStore, LibraryCall, Mutation, StateRead
 from tf_lint.analysis.marks import HostValue
 from tf_lint.analysis.objects import Array, Container, HeapObject, all_leaves
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import Proof, Tensor, Value, comes_from_graph, is_symbolic, scalar_kind
+from tf_lint.analysis.values import Certainty, Tensor, Value, comes_from_graph, is_symbolic, scalar_kind
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Report, Rule
 from tf_lint.rules.side_effects._trace_time import records_traces
@@ -135,6 +135,11 @@ def _matters(event: Mutation) -> bool:
 
 def _is_argument(value: Value, context: Context) -> bool:
     trace = context.innermost(Trace)
-    if type(value) is not Tensor or value.proof is Proof.ONE or trace is None or trace.wrapper is None:
+    if (
+        type(value) is not Tensor
+        or value.certainty is Certainty.TENSOR
+        or trace is None
+        or trace.wrapper is None
+    ):
         return False
     return value is trace.unknown_argument or any(value is each for each in trace.parameters.values())

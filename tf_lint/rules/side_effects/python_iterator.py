@@ -72,7 +72,7 @@ class PythonIterator(Rule):
                 f"`{event.site.text}` runs once, while tracing: every {each_run(context)} gets the same item",
                 "pass the item in as an argument, "
                 f"or iterate a `{event.site.tf}.data.Dataset` with `iter(dataset)`",
-                notes=[(source.birth.site, "this makes a Python iterator")],
+                notes=[(source.allocation.site, "this makes a Python iterator")],
                 unless=lambda: context.is_set_up or Drawn(call.site) in self._name_sources,
             )
 

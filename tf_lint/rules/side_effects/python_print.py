@@ -7,9 +7,9 @@ from tf_lint.analysis.events import LibraryCall
 from tf_lint.analysis.marks import TensorText
 from tf_lint.analysis.objects import Instance
 from tf_lint.analysis.tables import Names
-from tf_lint.analysis.values import Const, Proof, Tensor, Value
+from tf_lint.analysis.values import Certainty, Const, Tensor, Value
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Change, Page, Rule, Suggestion
+from tf_lint.rules.base import Page, Rule, Suggestion, TextEdit
 from tf_lint.rules.wording import each_run
 
 _PRINTS = Names("print", "pprint: pprint pp", "sys.stdout: write", "sys.stderr: write", "rich: print")
@@ -86,7 +86,7 @@ class PythonPrint(Rule):
 
 
 def _shows_tensor(value: Value) -> bool:
-    is_tensor = type(value) is Tensor and value.trace is not None and value.proof is Proof.ONE
+    is_tensor = type(value) is Tensor and value.trace is not None and value.certainty is Certainty.TENSOR
     return is_tensor or any(value.marks_of(TensorText))
 
 
@@ -120,4 +120,4 @@ def _fix(event: LibraryCall) -> Suggestion | None:
     is_preformatted = any(any(each.marks_of(TensorText)) for each in call.values)
     if not (tf and is_plain) or is_preformatted or call.has_unknown_keywords or event.context.xla:
         return None
-    return Suggestion(f"Use `{tf}.print`", "unsafe", [Change.before(call.site.callee, f"{tf}.")])
+    return Suggestion(f"Use `{tf}.print`", "unsafe", [TextEdit.before(call.site.callee, f"{tf}.")])

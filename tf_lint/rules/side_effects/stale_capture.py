@@ -16,7 +16,7 @@ class StaleCapture(Rule):
     name = "stale-capture"
     yields_to = ("TF102", "TF103", "TF203")
     watches_eager_code = True
-    evidence = (seen.StaleCapture(),)
+    evidence = (seen.ChangedAfterTracing(),)
     page = Page(
         summary="""
             Reports a Python value that graph code reads, when the program changes it between two runs of

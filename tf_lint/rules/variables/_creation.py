@@ -34,7 +34,7 @@ def is_made_once(context: Context) -> bool:
 
 
 def makes_variable(event: LibraryCall) -> bool:
-    return type(event.result) is Variable and event.result.birth.site is event.site
+    return type(event.result) is Variable and event.result.allocation.site is event.site
 
 
 def outcome(context: Context) -> str:

@@ -100,8 +100,8 @@ class CollectedOwner(Rule):
             and not event.context.holds(loaded)
         ):
             self.report(
-                signature.birth.site,
-                signature.birth.context,
+                signature.allocation.site,
+                signature.allocation.context,
                 "only the signature is kept, so the loaded object's variables are deleted with it",
                 "keep what `saved_model.load` returned for as long as the signature is used",
                 notes=[(event.site, "the variables are read here, which raises")],

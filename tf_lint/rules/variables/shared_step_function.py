@@ -79,6 +79,6 @@ class SharedStepFunction(Rule):
                 else "build the model first, with `keras.Input` or one eager call"
             )
             + f", or make one `{trace.site.tf}.function` for each",
-            notes=[(builder.birth.site, "it is made here, and not yet built")],
+            notes=[(builder.allocation.site, "it is made here, and not yet built")],
             traced=trace.wrapper.definition,
         )

@@ -65,12 +65,13 @@ class StatefulObjectCreation(Rule):
         owner = new_owner(context, made)
         if owner is None:
             return
-        birth = owner.birth
+        allocation = owner.allocation
         state = "on Keras 3 it owns a seed variable" if is_seed else "it owns variables"
         self.report(
-            birth.site,
-            birth.context,
-            f"a new `{owner.name}` is made each time this is traced, and {state}: {outcome(birth.context)}",
+            allocation.site,
+            allocation.context,
+            f"a new `{owner.name}` is made each time this is traced, and {state}: "
+            f"{outcome(allocation.context)}",
             "make it once, in `__init__` or `build` or outside the function, and only use it here",
-            unless=lambda: is_made_once(birth.context) or birth.context.trace is None,
+            unless=lambda: is_made_once(allocation.context) or allocation.context.trace is None,
         )

@@ -11,7 +11,7 @@ from tf_lint.analysis.tables import Names
 from tf_lint.analysis.tensors import dtype_of
 from tf_lint.analysis.values import UNKNOWN, Tensor, scalar_kind
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Change, Page, Report, Rule, Suggestion
+from tf_lint.rules.base import Page, Report, Rule, Suggestion, TextEdit
 from tf_lint.rules.wording import assign_method
 
 _FREEZES = Names("tf: constant convert_to_tensor identity stop_gradient", "Variable: numpy read_value value")
@@ -145,4 +145,4 @@ def _fix(event: Store) -> Suggestion | None:
     if value.is_sequence:
         return None
     result = f"{name} {operator} {operand}" if operator else operand
-    return Suggestion("Use `assign`", "unsafe", [Change.replace(statement, f"{name}.assign({result})")])
+    return Suggestion("Use `assign`", "unsafe", [TextEdit.replace(statement, f"{name}.assign({result})")])

@@ -4,7 +4,7 @@ from tf_lint.analysis.events import LibraryCall
 from tf_lint.analysis.site import Argument
 from tf_lint.analysis.values import Api
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Change, Page, Rule, Suggestion
+from tf_lint.rules.base import Page, Rule, Suggestion, TextEdit
 
 _SUCCESSORS = {
     "experimental_compile": "jit_compile",
@@ -65,7 +65,7 @@ class DeprecatedOption(Rule):
                 message, help = f"`{old}` is deprecated", f"use `{new}`"
                 is_free = new not in call.keywords and not call.has_unknown_keywords
                 fix = (
-                    Suggestion(f"Rename to `{new}`", "safe", [Change.replace(argument.keyword, new)])
+                    Suggestion(f"Rename to `{new}`", "safe", [TextEdit.replace(argument.keyword, new)])
                     if is_free
                     else None
                 )
@@ -83,11 +83,11 @@ def _removal(arguments: list[Argument], position: int) -> Suggestion | None:
     if any(each.value.is_parenthesized or each.starred for each in arguments) or argument.keyword is None:
         return None
     if after:
-        change = Change("", (argument.keyword, "start"), (after[0].keyword or after[0].value, "start"))
+        change = TextEdit("", (argument.keyword, "start"), (after[0].keyword or after[0].value, "start"))
     elif before:
-        change = Change("", (before[-1].value, "end"), (argument.value, "end"))
+        change = TextEdit("", (before[-1].value, "end"), (argument.value, "end"))
     elif not argument.has_comma:
-        change = Change("", (argument.keyword, "start"), (argument.value, "end"))
+        change = TextEdit("", (argument.keyword, "start"), (argument.value, "end"))
     else:
         return None
     return Suggestion("Remove the option", "safe", [change])
