@@ -1,4 +1,7 @@
-"""Programs say what they expect in comments: `# expect: TF101` on the line of each finding."""
+"""Programs say what they expect in comments: `# expect: TF101` on the line of each finding.
+
+Several findings on one line are written `# expect: TF101, TF501`.
+"""
 
 import re
 from pathlib import Path
@@ -16,8 +19,15 @@ def case_name(path):
 
 
 def marks(text):
-    found = ((row, re.search(r"# expect: (\w+)", line)) for row, line in enumerate(text.split("\n"), 1))
-    return [(row, match[1]) for row, match in found if match]
+    """The row and code of each expected finding, in order."""
+    expected = []
+    for row, line in enumerate(text.split("\n"), 1):
+        if mark := re.search(r"#\s*expect:([^#]*)", line):
+            codes = mark[1].replace(",", " ").split()
+            if not codes or not all(re.fullmatch(r"TF\d{3}", code) for code in codes):
+                raise ValueError(f"line {row} must list rule codes after `expect:`: {line.strip()}")
+            expected += [(row, code) for code in sorted(codes)]
+    return expected
 
 
 def marks_under(path):
@@ -26,18 +36,18 @@ def marks_under(path):
 
 
 def findings_under(path):
-    return sorted(
-        (Path(each.filename).name, each.location.row, each.code) for each in tf_lint.lint_paths([path])
-    )
+    findings = tf_lint.lint_paths([path])
+    return sorted((Path(finding.filename).name, finding.location.row, finding.code) for finding in findings)
 
 
 def check(program, imports=USUAL_IMPORTS):
     """Asserts that a program gets exactly its marked findings, and returns them."""
     text = imports + dedent(program)
     findings = tf_lint.lint_source(text)
-    assert [(each.location.row, each.code) for each in findings] == marks(text), [
-        each.message for each in findings
-    ]
+    found, expected = sorted((finding.location.row, finding.code) for finding in findings), marks(text)
+    lines = text.split("\n")
+    story = [f"{lines[finding.location.row - 1].strip()}: {finding.message}" for finding in findings]
+    assert found == expected, "\n".join([f"found {found}, expected {expected}", *story])
     return findings
 
 
@@ -49,4 +59,5 @@ def write_project(folder, files):
 
 def check_project(folder, files):
     write_project(folder, files)
-    assert findings_under(folder) == sorted(marks_under(folder))
+    found, expected = findings_under(folder), sorted(marks_under(folder))
+    assert found == expected, f"found {found}, expected {expected}"

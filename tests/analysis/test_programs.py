@@ -1,19 +1,39 @@
-"""Small programs, kept in text files by subject. Each starts at a `--- title` line."""
+"""Small programs, kept in `programs/` with a text file for each feature.
+
+A case runs from a `--- title` line to the next, and must get exactly the findings that it marks with
+`# expect: TF101` or `# expect: TF101, TF501`. It is one of these:
+
+- One program. The imports of `keras`, `np` and `tf` are put before it.
+- A project. Each file starts at a `[file app/helper.py]` line, and is written as it stands.
+"""
 
 import re
 from pathlib import Path
 
 import pytest
 
-from tests.marks import check
+from tests.marks import check, check_project
 
-PROGRAMS = [
-    pytest.param(text, id=f"{file.stem}: {title}")
-    for file in sorted(Path(__file__).with_name("programs").glob("*.txt"))
-    for title, text in re.findall(r"^--- (.*?)\n(.*?)(?=^--- |\Z)", file.read_text("utf-8"), re.M | re.S)
-]
+CASE = re.compile(r"^--- (.*?)\n(.*?)(?=^--- |\Z)", re.MULTILINE | re.DOTALL)
+FILE_HEADER = re.compile(r"^\[file (\S+)\]\n", re.MULTILINE)
 
 
-@pytest.mark.parametrize("program", PROGRAMS)
-def test_a_program_gets_exactly_its_marked_findings(program):
-    check(program)
+def cases():
+    for file in sorted(Path(__file__).with_name("programs").glob("*.txt")):
+        text = file.read_text(encoding="utf-8")
+        for case in CASE.finditer(text):
+            row = text.count("\n", 0, case.start()) + 1
+            yield pytest.param(case[2], id=f"{file.name}:{row} {case[1]}")
+
+
+@pytest.mark.parametrize("case", list(cases()))
+def test_findings(case, tmp_path):
+    assert case.strip(), "the case is empty"
+    program, *parts = FILE_HEADER.split(case)
+    if not parts:
+        check(program)
+        return
+    names, texts = parts[::2], parts[1::2]
+    assert not program.strip(), "a project's code belongs under a [file ...] line"
+    assert len(set(names)) == len(names), "a file is named twice"
+    check_project(tmp_path, dict(zip(names, texts, strict=True)))

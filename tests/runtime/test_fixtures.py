@@ -1,24 +1,21 @@
 """Every fixture and every rule page's examples, on real TensorFlow, through the real verdicts."""
 
-import re
 from pathlib import Path
 
 import pytest
 
+from tests.marks import CASES, case_name, marks_under
 from tests.runtime.harness import observed
 from tf_lint.config.configuration import Configuration
 from tf_lint.engine.linter import Linter
 from tf_lint.rules import all_rules
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
-MARK = re.compile(r"# expect: (TF\d+)")
 RUNNABLE_RULES = [code for code, rule in all_rules().items() if rule.evidence]
 
 
 def fixtures(suffix):
-    found = (path for path in sorted(FIXTURES.glob("*/*")) if path.stem.endswith(suffix))
-    runnable = [path for path in found if path.parent.name != "snippets"]
-    return pytest.mark.parametrize("path", runnable, ids=lambda path: f"{path.parent.name}/{path.stem}")
+    runnable = [path for path in CASES if path.stem.endswith(suffix) and path.parent.name != "snippets"]
+    return pytest.mark.parametrize("path", runnable, ids=case_name)
 
 
 def verified(path):
@@ -40,12 +37,7 @@ def assert_runs_clean(path):
 
 @fixtures("_bad")
 def test_a_bad_fixture_shows_its_mistake_at_its_line(path):
-    marks = {
-        (file.name, row, mark[1])
-        for file in (path.rglob("*.py") if path.is_dir() else [path])
-        for row, line in enumerate(file.read_text(encoding="utf-8").split("\n"), start=1)
-        if (mark := MARK.search(line))
-    }
+    marks = set(marks_under(path))
     seen = verified(path)
     confirmed = [each.finding for each in seen.verdicts if each.outcome == "confirmed"]
     assert marks == {(Path(each.filename).name, each.location.row, each.code) for each in confirmed}, (
