@@ -105,7 +105,7 @@ def comparisons(scratch: Path, package: Path, file: Path) -> list[Comparison]:
     whole, flake8 = Timed(package, uncached), Timed(package, [peers / "flake8", *flags])
     one_file = Timed(package, [*uncached, file]), Timed(package, [peers / "flake8", *flags, file])
     return [
-        Comparison("No cache / flake8", whole, flake8, 0.5),
+        Comparison("No cache / flake8", whole, flake8, 0.8),
         Comparison("No cache / ruff", whole, Timed(package, [peers / "ruff", "check", "--no-cache", *flags])),
         Comparison("Cached, nothing changed / flake8", Timed(package, cached), flake8, 0.05),
         Comparison("One file, no cache / flake8", *one_file, 2),

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import ast
 import functools
-import gc
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -83,8 +82,6 @@ class Plugin:
         from tf_lint.config.values import CHECKS
         from tf_lint.engine.linter import Linter
 
-        # At its usual pace, the collector would search those trees again and again.
-        gc.set_threshold(20_000)
         options = cls._options
         # Judging a comment can mean checking its module's callers, which is wasted if flake8 drops TF002.
         judges_noqa = DecisionEngine(options).decision_for("TF002") is Decision.Selected

@@ -7,7 +7,6 @@ import pytest
 from libcst.metadata import MetadataWrapper, PositionProvider
 
 from tf_lint.source.file import SourceFile
-from tf_lint.source.shared_nodes import is_shared
 
 RARE_SYNTAX = '''\
 from a import (b as c,
@@ -63,10 +62,6 @@ def test_positions_are_right_after_characters_that_libcst_loses(text):
     assert line[span.location.column - 1 : span.end_location.column - 1] == source.code(call) == "mark(1)"
 
 
-def test_a_node_without_a_place_is_an_error_not_a_wrong_place():
-    source = SourceFile(Path("a.py"), "f(a, b, c)\n")
-    comma = next(node for node in nodes(source.tree) if isinstance(node, cst.Comma))
-    assert is_shared(comma)
-    for node in (comma, cst.Name("stranger")):
-        with pytest.raises(LookupError):
-            source.span(node)
+def test_a_node_of_another_tree_is_an_error_not_a_wrong_place():
+    with pytest.raises(LookupError):
+        SourceFile(Path("a.py"), "f(a, b, c)\n").span(cst.Name("stranger"))

@@ -10,7 +10,6 @@ import click
 
 from tf_lint.cli.check_run import CheckRequest, CheckRun
 from tf_lint.cli.flags import SETTING_FLAGS, take_configuration
-from tf_lint.source.loading import claim_process
 
 
 @click.command(params=list(SETTING_FLAGS), short_help="Check files and folders (the default).")
@@ -42,7 +41,6 @@ def check(context: click.Context, /, **arguments: Any) -> None:
       tf-lint check --fix --unsafe-fixes train.py
       tf-lint check --output-format sarif -o tf-lint.sarif
     """
-    claim_process()
     gc.disable()  # the checker collects between files, when there is least to look at
     exclusive = [name for name in ("diff", "add_noqa", "statistics", "show_traced") if arguments[name]]
     if arguments["add_noqa"]:

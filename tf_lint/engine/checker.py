@@ -23,7 +23,8 @@ class Checker:
         self._has_checked = False
 
     def check(self, target: Target) -> FileReport:
-        # A walk leaves cycles. Those of the last file in a process are not worth freeing.
+        # Our own processes pause the collector, and a walk leaves cycles. Collecting before a check and
+        # not after it spares the work for the last file.
         if self._has_checked and not gc.isenabled():
             gc.collect(0)
         self._has_checked = True

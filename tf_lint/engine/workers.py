@@ -7,6 +7,7 @@ The standard pools cannot do that, and they lose every pending file when one wor
 from __future__ import annotations
 
 import contextlib
+import gc
 import multiprocessing
 import signal
 from collections import deque
@@ -16,7 +17,6 @@ from typing import cast
 
 from tf_lint.engine.checker import Checker
 from tf_lint.engine.records import FileReport, Target, failed
-from tf_lint.source.loading import claim_process
 from tf_lint.source.stack import on_big_stack
 
 
@@ -90,7 +90,7 @@ class _Worker:
 
 def _serve(connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the parent stops its workers
-    claim_process()
+    gc.disable()  # the checker collects between files, when there is least to look at
     on_big_stack(lambda: _answer(connection))  # once for all files, since a new stack is slow to make
 
 

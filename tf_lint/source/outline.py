@@ -6,13 +6,15 @@ Most functions of an imported module or a test file are never walked, and parsin
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, cast
 
 import libcst as cst
+from libcst.metadata import MetadataWrapper, PositionProvider
 
 from tf_lint.source.bodies import function_bodies
-from tf_lint.source.shared_nodes import PARSER_ERRORS, parse_module
+
+PARSER_ERRORS = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, UnicodeError)
 
 _HEADER = "if 1:"
 
@@ -32,7 +34,7 @@ class LazyBody(cst.BaseSuite):
     def own_tree(self) -> cst.Module | None:
         """None if the body has a syntax error."""
         try:
-            tree = parse_module(self.own_text)
+            tree = cst.parse_module(self.own_text)
         except PARSER_ERRORS:
             return None
         return tree if len(tree.body) == 1 else None
@@ -57,11 +59,29 @@ class LazyBody(cst.BaseSuite):
 
 def parse_outline(text: str) -> tuple[cst.Module, list[LazyBody]] | None:
     """None if the text must be parsed whole, as it must to explain a syntax error."""
-    places = function_bodies(text)
+    return _parse_around(text, function_bodies(text)) if _lazy_bodies_work() else None
+
+
+@cache
+def _lazy_bodies_work() -> bool:
+    """`LazyBody` implements private methods of LibCST's nodes, so it is tried on a sample before use."""
+    sample = "def f():\n    a  # b\nc\n"
+    try:
+        outline = _parse_around(sample, function_bodies(sample))
+        if outline is None:
+            return False
+        tree, [body] = outline
+        last = MetadataWrapper(tree, unsafe_skip_copy=True).resolve(PositionProvider)[tree.body[-1]]
+        return tree.code == sample and last.start.line == 3 and len(body.body) == 1
+    except Exception:
+        return False
+
+
+def _parse_around(text: str, places: Sequence[tuple[int, int]]) -> tuple[cst.Module, list[LazyBody]] | None:
     edges = [0, *(edge for place in places for edge in place), len(text)]
     kept = (text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
     try:
-        tree = parse_module("0".join(kept))
+        tree = cst.parse_module("0".join(kept))
     except PARSER_ERRORS:
         return None
     if not places:

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 from tf_lint.finding import Position
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.limits import check_limits
-from tf_lint.source.loading import load_libcst
 
 if TYPE_CHECKING:
     import libcst as cst
@@ -30,10 +29,12 @@ _VAGUE_MESSAGE = re.compile(r"invalid syntax$|expected '[(:]'|f-string|multiple 
 def parse(text: str) -> cst.Module:
     """Raises `UnreadableError`. LibCST knows syntax that is newer than the running Python."""
     _prepare(text)
-    from tf_lint.source.shared_nodes import PARSER_ERRORS, parse_module
+    import libcst as cst
+
+    from tf_lint.source.outline import PARSER_ERRORS
 
     try:
-        return parse_module(text)
+        return cst.parse_module(text)
     except PARSER_ERRORS as error:
         raise _explain(text, getattr(error, "raw_line", 1)) from error
 
@@ -50,7 +51,6 @@ def _prepare(text: str) -> None:
     check_limits(text)
     if "\0" in text:  # LibCST takes one in a comment or a string, but Python does not
         raise UnreadableError("syntax error: the code holds a null character")
-    load_libcst()
 
 
 def check_syntax(text: str) -> None:

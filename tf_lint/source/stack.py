@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 import threading
 from collections.abc import Callable
@@ -12,11 +11,11 @@ _STACK_BYTES = 255 * 2**20  # the most that Windows allows; only the pages in us
 _RECURSION_LIMIT = 50_000
 _Result = TypeVar("_Result")
 _this_thread = threading.local()
-_one_at_a_time = threading.Lock()  # the settings below belong to the whole interpreter
+_one_at_a_time = threading.Lock()  # the recursion limit belongs to the whole interpreter
 
 
 def on_big_stack(work: Callable[[], _Result]) -> _Result:
-    """Runs `work` with a deep stack, and with the garbage collector paused, which halves the parsing time."""
+    """Runs `work` in a thread with a deep stack. The recursion limit is raised until it ends."""
     if getattr(_this_thread, "has_big_stack", False):
         return work()
     results: list[_Result] = []
@@ -25,17 +24,14 @@ def on_big_stack(work: Callable[[], _Result]) -> _Result:
     def run() -> None:
         _this_thread.has_big_stack = True
         with _one_at_a_time:
-            recursion_limit, was_collecting = sys.getrecursionlimit(), gc.isenabled()
+            recursion_limit = sys.getrecursionlimit()
             sys.setrecursionlimit(max(recursion_limit, _RECURSION_LIMIT))
-            gc.disable()
             try:
                 results.append(work())
             except BaseException as error:
                 errors.append(error)
             finally:
                 sys.setrecursionlimit(recursion_limit)
-                if was_collecting:
-                    gc.enable()
 
     thread = threading.Thread(target=run, daemon=True)
     usual_size = threading.stack_size(_STACK_BYTES)
