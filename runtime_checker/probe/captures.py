@@ -14,7 +14,7 @@ from typing import Any
 from runtime_checker.probe import internals, values
 from runtime_checker.probe.events import Fact
 from runtime_checker.probe.hooks import TraceRequest
-from runtime_checker.probe.observer import Observer, Reporter, Trace
+from runtime_checker.probe.observer import ObservedTrace, Observer, Reporter
 from runtime_checker.probe.signatures import brief
 from runtime_checker.probe.values import UNKNOWN
 
@@ -38,18 +38,18 @@ class _Write:
     watch: int
     path: str
     detail: str
-    traces: frozenset[Trace]
+    traces: frozenset[ObservedTrace]
 
 
 class Captures(Reporter):
     def __init__(self, observer: Observer) -> None:
         super().__init__(observer.journal)
         self._observer = observer
-        self._reads: weakref.WeakKeyDictionary[Trace, list[_Read]] = weakref.WeakKeyDictionary()
+        self._reads: weakref.WeakKeyDictionary[ObservedTrace, list[_Read]] = weakref.WeakKeyDictionary()
         self._writes: list[_Write] = []
         self._proven: set[int] = set()
 
-    def note_read(self, watch: int, path: str, frame: FrameType, trace: Trace) -> None:
+    def note_read(self, watch: int, path: str, frame: FrameType, trace: ObservedTrace) -> None:
         node = values.parse(path)
         names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
         getters = {name: _getter(frame, name) for name in names}
@@ -106,7 +106,7 @@ class Captures(Reporter):
             if trace in write.traces and write.watch not in self._proven:
                 self._prove(write.watch, trace, write.path, write.detail)
 
-    def _prove(self, watch: int, trace: Trace, path: str, detail: str) -> None:
+    def _prove(self, watch: int, trace: ObservedTrace, path: str, detail: str) -> None:
         self._proven.add(watch)
         self.journal.emit(Fact(watch, "stale", trace.id, path, detail))
 
