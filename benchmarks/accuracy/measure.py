@@ -3,19 +3,28 @@
     python benchmarks/accuracy/measure.py [BATCH_FOLDER...]
 
 A program is a folder with `main.py` and `plants.json`. A model wrote and labelled both without running
-the linter. The exit status is 1 if a batch has a false alarm or under 85% of its plants are found.
+the linter. Two optional keys of a plant pin what the linter does with it, and are model-labelled too:
+
+    "at"      Pieces of text that the planted program holds exactly once. The finding belongs on a line
+              where one starts. Without this key, it belongs on a line that the edits wrote.
+    "missed"  true for a known miss.
+
+The exit status is 1 for a false alarm, a finding in the wrong place, a miss that is not pinned, or a
+pinned miss that is now found.
 """
 
 import json
+import re
 import shutil
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import tf_lint
 
-REQUIRED_RECALL = 0.85
+Place = tuple[str, int]  # A file's path inside its program, and a row.
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,17 @@ class Plant:
     codes: tuple[str, ...]  # The expected code, then any that are equally right.
     why: str
     edits: tuple[dict[str, str], ...]
+    at: tuple[str, ...]
+    is_known_miss: bool
+
+
+@dataclass
+class Score:
+    planted: int = 0
+    found: int = 0
+    false_alarms: int = 0
+    failures: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
 
 
 def batches() -> list[Path]:
@@ -35,7 +55,16 @@ def programs(batch: Path) -> list[Path]:
 
 def plants(program: Path) -> list[Plant]:
     entries = json.loads((program / "plants.json").read_text(encoding="utf-8"))
-    return [Plant((e["code"], *e.get("also", ())), e["why"], tuple(e["edits"])) for e in entries]
+    return [
+        Plant(
+            codes=(entry["code"], *entry.get("also", ())),
+            why=entry["why"],
+            edits=tuple(entry["edits"]),
+            at=tuple(entry.get("at", ())),
+            is_known_miss=entry.get("missed", False),
+        )
+        for entry in entries
+    ]
 
 
 def copy_program(program: Path, parent: Path, plant: Plant | None = None) -> Path:
@@ -51,48 +80,104 @@ def copy_program(program: Path, parent: Path, plant: Plant | None = None) -> Pat
     return copy
 
 
-def lint(program: Path, plant: Plant | None = None) -> list[tf_lint.Finding]:
+def read_sources(program: Path) -> dict[str, str]:
+    return {
+        path.relative_to(program).as_posix(): path.read_text(encoding="utf-8")
+        for path in program.rglob("*.py")
+    }
+
+
+def edited_places(program: Path, copy: Path) -> set[Place]:
+    originals = read_sources(program)
+    places: set[Place] = set()
+    for name, source in read_sources(copy).items():
+        lines = SequenceMatcher(a=originals[name].split("\n"), b=source.split("\n"), autojunk=False)
+        for change, _, _, start, end in lines.get_opcodes():
+            if change != "equal":
+                places.update((name, index + 1) for index in range(start, end))
+    return places
+
+
+def place_of(text: str, copy: Path) -> Place:
+    places = [
+        (name, source.count("\n", 0, match.start()) + 1)
+        for name, source in read_sources(copy).items()
+        for match in re.finditer(re.escape(text), source)
+    ]
+    if len(places) != 1:
+        raise ValueError(f"the planted {copy.name} must hold this exactly once: {text!r}")
+    return places[0]
+
+
+def lint(copy: Path) -> list[tuple[Place, tf_lint.Finding]]:
+    return [
+        (
+            (Path(finding.filename).resolve().relative_to(copy.resolve()).as_posix(), finding.location.row),
+            finding,
+        )
+        for finding in tf_lint.lint_paths([copy])
+    ]
+
+
+def describe(place: Place, finding: tf_lint.Finding) -> str:
+    return f"{place[0]}:{place[1]} {finding.code} {finding.message}"
+
+
+def score_plant(score: Score, name: str, program: Path, plant: Plant, false_alarms: set[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        return list(tf_lint.lint_paths([copy_program(program, Path(scratch), plant)]))
+        copy = copy_program(program, Path(scratch), plant)
+        expected = {place_of(text, copy) for text in plant.at} or edited_places(program, copy)
+        findings = lint(copy)
+    is_found = False
+    for place, finding in findings:
+        if finding.message in false_alarms:
+            continue  # It earns no credit. Rows cannot be compared, because a plant shifts them.
+        if finding.code not in plant.codes:
+            score.remarks.append(f"extra        {name}: {describe(place, finding)}")
+        elif place in expected:
+            is_found = True
+        else:
+            score.failures.append(
+                f"wrong place  {name}: {describe(place, finding)}; expected {sorted(expected)}"
+            )
+    score.planted += 1
+    score.found += is_found
+    if is_found and plant.is_known_miss:
+        score.failures.append(f'now found    {name}: remove its "missed" key')
+    elif plant.is_known_miss:
+        score.remarks.append(f"known miss   {name} {plant.codes[0]}: {plant.why}")
+    elif not is_found:
+        score.failures.append(f"miss         {name} {plant.codes[0]}: {plant.why}")
 
 
-def describe(finding: tf_lint.Finding) -> str:
-    return f"{Path(finding.filename).name}:{finding.location.row} {finding.code} {finding.message}"
-
-
-def measure(batch: Path) -> bool:
-    """Prints what went wrong in a batch and its totals. Returns whether the batch passes."""
-    found = planted = false_alarms = 0
+def measure(batch: Path) -> Score:
+    score = Score()
     for program in programs(batch):
         name = f"{batch.name}/{program.name}"
-        clean = lint(program)
-        false_alarms += len(clean)
-        for finding in clean:
-            print(f"false alarm  {name}: {describe(finding)}")
-        # Compared without rows, which a plant shifts. A false alarm earns no credit for a plant.
-        known = {(finding.code, finding.message) for finding in clean}
+        with tempfile.TemporaryDirectory() as scratch:
+            alarms = lint(copy_program(program, Path(scratch)))
+        score.false_alarms += len(alarms)
+        score.failures += [f"false alarm  {name}: {describe(*alarm)}" for alarm in alarms]
+        messages = {finding.message for _, finding in alarms}
         for index, plant in enumerate(plants(program)):
-            new = [
-                finding for finding in lint(program, plant) if (finding.code, finding.message) not in known
-            ]
-            hit = next((finding for finding in new if finding.code in plant.codes), None)
-            planted += 1
-            if hit is None:
-                print(f"miss         {name}[{index}] {plant.codes[0]}: {plant.why}")
-                print(f"             reported: {'; '.join(map(describe, new)) or 'nothing'}")
-                continue
-            found += 1
-            for finding in new:
-                if finding is not hit:
-                    print(f"extra        {name}[{index}] beside {hit.code}: {describe(finding)}")
-    correct = len(programs(batch))
-    print(f"{batch.name}: found {found} of {planted}; {false_alarms} findings on {correct} correct programs")
-    return planted > 0 and not false_alarms and found / planted >= REQUIRED_RECALL
+            score_plant(score, f"{name}[{index}]", program, plant, messages)
+    if not score.planted:
+        score.failures.append(f"no plants    {batch}")
+    return score
 
 
 def main(arguments: list[str]) -> int:
-    passed = [measure(batch) for batch in [Path(argument).resolve() for argument in arguments] or batches()]
-    return 0 if all(passed) else 1
+    has_failed = False
+    for batch in [Path(argument).resolve() for argument in arguments] or batches():
+        score = measure(batch)
+        for line in (*score.remarks, *score.failures):
+            print(line)
+        print(
+            f"{batch.name}: found {score.found} of {score.planted}; "
+            f"{score.false_alarms} findings on {len(programs(batch))} correct programs"
+        )
+        has_failed |= bool(score.failures)
+    return int(has_failed)
 
 
 if __name__ == "__main__":
