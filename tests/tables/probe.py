@@ -2,6 +2,7 @@
 
 import json
 import sys
+import traceback
 import warnings
 
 import tensorflow as tf
@@ -179,7 +180,15 @@ def xla():
             yield name
 
 
+def disagreements(subject):
+    """A subject that crashes fails its own test, and leaves the others to be asked."""
+    try:
+        return list(globals()[subject]())
+    except Exception:
+        return [traceback.format_exc()]
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     tf.get_logger().setLevel("FATAL")
-    print(json.dumps({subject: list(globals()[subject]()) for subject in sys.argv[1:]}))
+    print(json.dumps({subject: disagreements(subject) for subject in sys.argv[1:]}))
