@@ -1,20 +1,39 @@
 """The walk ends, without an error of its own, whatever it is given."""
 
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import tf_lint
 from tests.analysis.generated import CALLEES, HEADER, MEMBERS, PROGRAMS
-from tests.marks import CASES, check
+from tests.marks import CASES
+
+ROOT = Path(__file__).parents[2]
+SECONDS = 120  # for work that takes a second or so
+
+# The walk runs in a thread of its own. A signal would leave it running, and blocking every later walk, so
+# a hang in this process has to end the process.
+ends_or_aborts = pytest.mark.timeout(SECONDS + 5 * settings().max_examples, method="thread")
+ends = pytest.mark.timeout(SECONDS)
+
+
+def check_in_child(program):
+    """A huge power holds the GIL, so that no timer in its own process can fire. A child can be killed."""
+    command = [sys.executable, "-c", "import sys, tests.marks; tests.marks.check(sys.stdin.read())"]
+    run = subprocess.run(command, input=program, cwd=ROOT, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr[-2000:]
 
 
 def internal_errors(program):
-    return [each.message for each in tf_lint.lint_source(program) if each.code == "TF001"]
+    return [finding.message for finding in tf_lint.lint_source(program) if finding.code == "TF001"]
 
 
+@ends_or_aborts
 @given(PROGRAMS)
 @example(HEADER + "tf.function(lambda: [a for a in ()])()")
 def test_generated_programs_never_crash_the_walk(program):
@@ -55,15 +74,17 @@ RECEIVERS = [
 ]
 
 
+@ends_or_aborts
 @pytest.mark.parametrize("decorator", ["", "@tf.function"])
 def test_no_model_minds_being_called_wrongly(decorator):
     methods = (f"{receiver}.{member}" for receiver in RECEIVERS for member in MEMBERS.elements)
-    calls = [f"{callee}({each})" for callee in (*CALLEES.elements, *methods) for each in ARGUMENTS]
+    calls = [f"{callee}({passed})" for callee in (*CALLEES.elements, *methods) for passed in ARGUMENTS]
     for start in range(0, len(calls), 1000):
-        body = "".join(f"    {each}\n" for each in calls[start : start + 1000])
+        body = "".join(f"    {call}\n" for call in calls[start : start + 1000])
         assert internal_errors(f"{HEADER}def g(*a): pass\n{decorator}\ndef run(f):\n{body}") == []
 
 
+@ends_or_aborts
 @given(st.sampled_from([case for case in CASES if case.is_file()]), st.randoms())
 def test_layout_and_comments_never_change_the_findings(case, random):
     text = case.read_text(encoding="utf-8")
@@ -74,13 +95,14 @@ def test_layout_and_comments_never_change_the_findings(case, random):
             re.sub(r"^( {4})+", lambda match: "\t" * (len(match[0]) // 4), line) + random.choice(["", "  "])
         )
     spaced = "\n".join(lines).replace("(x", "( x").replace(", ", " ,  ")
-    assert [each.code for each in tf_lint.lint_source(spaced)] == [
-        each.code for each in tf_lint.lint_source(text)
+    assert [finding.code for finding in tf_lint.lint_source(spaced)] == [
+        finding.code for finding in tf_lint.lint_source(text)
     ]
 
 
+@ends
 def test_huge_constants_are_not_computed():
-    check(
+    check_in_child(
         """
         @tf.function
         def f(x):
@@ -92,24 +114,30 @@ def test_huge_constants_are_not_computed():
     )
 
 
+@ends
 def test_a_string_that_doubles_is_not_built():
-    check("text = 'ab'\n" + "text = f'{text}{text}'\n" * 60)
+    check_in_child("text = 'ab'\n" + "text = f'{text}{text}'\n" * 60)
 
 
+@ends
 def test_an_exponential_call_graph_ends():
     levels = "".join(f"def f{n}(x):\n    return f{n + 1}(x) + f{n + 1}(x) + f{n + 1}(x)\n" for n in range(20))
-    check(f"{levels}def f20(x):\n    return x.numpy()  # expect: TF501\ntf.function(f0)(tf.ones([1]))\n")
+    check_in_child(
+        f"{levels}def f20(x):\n    return x.numpy()  # expect: TF501\ntf.function(f0)(tf.ones([1]))\n"
+    )
 
 
+@ends
 def test_deeply_nested_loops_end():
     loops = "".join(
         f"{'    ' * n}for i{n} in range(x):\n{'    ' * (n + 1)}step(i{n} > 0)\n" for n in range(18)
     )
-    check(f"step = tf.function(lambda flag: flag)\nx = 9\n{loops}")
+    check_in_child(f"step = tf.function(lambda flag: flag)\nx = 9\n{loops}")
 
 
+@ends
 def test_containers_that_hold_themselves_end():
-    check(
+    check_in_child(
         """
         rows, table = [], {}
         rows.append(rows)
