@@ -1,5 +1,6 @@
 """Projects that are generated, or need more than their marks checked. See also `programs/imports.txt`."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -75,3 +76,12 @@ def test_a_test_with_no_sign_of_tracing_is_left_to_its_own_run(tmp_path):
     text = "from __future__ import print_function\nimport tensorflow as tf\ndef {}():\n    tf.log(1.0)\n"
     write_project(tmp_path, {"test_log.py": text.format("test_log"), "log.py": text.format("log")})
     assert [Path(finding.filename).name for finding in tf_lint.lint_paths([tmp_path])] == ["log.py"]
+
+
+@pytest.mark.parametrize(("last_line", "codes"), [("data.take(1)", []), ("data.batch(2)", ["TF302"])])
+def test_a_notebook_cell_may_end_by_showing_a_sample_of_a_dataset(tmp_path, last_line, codes):
+    source = f"import tensorflow as tf\ndata = tf.data.Dataset.range(4)\n{last_line}"
+    cell = {"cell_type": "code", "source": source, "metadata": {}, "outputs": [], "execution_count": None}
+    notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    write_project(tmp_path, {"look.ipynb": json.dumps(notebook)})
+    assert [finding.code for finding in tf_lint.lint_paths([tmp_path / "look.ipynb"])] == codes
