@@ -12,6 +12,7 @@ from tf_lint.finding import Finding, Note, Position, Span
 from tf_lint.report.places import line_of
 from tf_lint.source.file import UnreadableError, read_source
 from tf_lint.source.notebook import Origin
+from tf_lint.source.workspace import Workspace
 
 
 class Sources:
@@ -48,7 +49,7 @@ class Sources:
             try:
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore")
-                    self._trees[filename] = ast.parse(read_source(Path(filename)).text)
+                    self._trees[filename] = ast.parse(read_source(Path(filename), Workspace()).text)
             except (UnreadableError, SyntaxError, ValueError, RecursionError, MemoryError):
                 self._trees[filename] = ast.Module([], [])
         return self._trees[filename]

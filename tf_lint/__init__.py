@@ -28,4 +28,5 @@ def lint_source(text: str) -> list[Finding]:
     from tf_lint.engine.linter import Linter
 
     linter = Linter()
-    return linter.findings(linter.check([linter.target("-", text)]))
+    linter.workspace.set_overlay("-", text)
+    return linter.findings(linter.check([linter.target("-")]))

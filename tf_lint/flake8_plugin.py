@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import ast
+import contextlib
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,6 +15,7 @@ import tf_lint
 
 if TYPE_CHECKING:
     from tf_lint.engine.linter import Linter
+    from tf_lint.source.workspace import Workspace
 
 
 class Plugin:
@@ -62,14 +64,36 @@ class Plugin:
 
         linter = self._linter()
         try:
-            target = replace(linter.target(self._filename, self._text), is_valid_python=True)
-            findings = linter.findings(linter.check([target]))
+            with self._as_given(linter.workspace) as path:
+                target = replace(linter.target(path), is_valid_python=True)
+                findings = linter.findings(linter.check([target]))
         except ConfigError as error:  # an exception would end flake8's whole run with a traceback
             yield 1, 0, printable(f"TF001 file not checked: {error}"), type(self)
             return
         for finding in findings:
             text = printable(f"{finding.code} {finding.message}")
             yield finding.location.row, finding.location.column - 1, text, type(self)
+
+    @contextlib.contextmanager
+    def _as_given(self, workspace: Workspace) -> Iterator[Path]:
+        """Yields a path at which the workspace holds the text that flake8 gave, as from standard input."""
+        from tf_lint.source.file import SourceFile, UnreadableError, is_notebook, read_source
+
+        path = Path(self._filename)
+        if is_notebook(path):  # an editor sends one cell's code under the notebook's name
+            path = Path(f"{path}.py")
+        try:
+            is_saved = read_source(path, workspace).text == SourceFile(path, self._text).text
+        except UnreadableError:
+            is_saved = False
+        if is_saved:  # an overlay would make the workspace forget what earlier files have looked up
+            yield path
+            return
+        workspace.set_overlay(path, self._text)
+        try:
+            yield path
+        finally:
+            workspace.set_overlay(path, None)
 
     @classmethod
     @functools.cache

@@ -17,6 +17,7 @@ from tf_lint.finding import Finding, Span
 from tf_lint.rule_runner import run_rules
 from tf_lint.rules.base import Report
 from tf_lint.source.file import SourceFile
+from tf_lint.source.workspace import Workspace
 
 if TYPE_CHECKING:
     from tf_lint.analysis.walk.state import EntryPoints
@@ -45,17 +46,17 @@ class Inspection:
 
 
 class Inspector:
-    """One for each process and run: it keeps the modules that it has parsed."""
+    """One for each process and workspace: it keeps the modules that it has parsed."""
 
-    def __init__(self) -> None:
-        self._files = Files()
+    def __init__(self, workspace: Workspace) -> None:
+        self._files = Files(workspace)
 
     def read(self, path: Path) -> SourceFile:
         return self._files.read(path).source
 
-    def inspect(self, source: SourceFile, options: AnalysisOptions, list_traced: bool = False) -> Inspection:
+    def inspect(self, path: Path, options: AnalysisOptions, list_traced: bool = False) -> Inspection:
         self._files.trim()
-        file = self._files.wrap(source)
+        file = self._files.read(path)
         project = Project(self._files, file, options.roots)
         may_matter = (file.may_trace or not file.is_test) and project.reaches_tensorflow()
         if not may_matter and not options.graph_decorators:

@@ -17,6 +17,7 @@ from runtime_checker import probe
 from runtime_checker.probe.plan import FOLDER_VARIABLE
 from runtime_checker.sources import Sources
 from tf_lint.source.file import UnreadableError, is_notebook, read_source
+from tf_lint.source.workspace import Workspace
 
 _BOOTSTRAP = Path(probe.__file__).with_name("bootstrap")
 _INTERVIEW = """
@@ -121,7 +122,7 @@ def _require_tensorflow(python: str) -> None:
 
 def _script_of(path: Path, run_folder: Path, sources: Sources) -> Path:
     try:
-        notebook = read_source(path).notebook
+        notebook = read_source(path, Workspace()).notebook
     except UnreadableError as error:
         raise CannotRunError(f"cannot read {path}: {error}") from error
     assert notebook is not None

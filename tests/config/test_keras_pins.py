@@ -2,6 +2,7 @@ import pytest
 
 from tf_lint.config.configuration import Configuration
 from tf_lint.config.keras_pins import pinned_keras_version
+from tf_lint.source.workspace import Workspace
 
 
 @pytest.mark.parametrize(
@@ -49,7 +50,7 @@ from tf_lint.config.keras_pins import pinned_keras_version
 )
 def test_pins(project, name, text, version):
     project.write(name, text)
-    assert pinned_keras_version(project.root) == version
+    assert pinned_keras_version(project.root, Workspace()) == version
 
 
 def test_the_nearest_pin_within_the_project_holds(project, monkeypatch):

@@ -53,7 +53,7 @@ def test_selection(layers, expected):
         ("[tool.tf_lint]", "did you mean `[tool.tf-lint]`?"),
         ("[tool]\ntf-lint = 1", "must be a table"),
         ("[tool.tf-lint]\nselect = [", "not valid TOML"),
-        ("[tool.tf-lint]\n".encode("utf-16"), "saved as UTF-16"),
+        ("[tool.tf-lint]\n".encode("utf-16"), "save it as UTF-8"),
     ],
 )
 def test_a_mistake_names_the_file_and_the_remedy(project, text, complaint):

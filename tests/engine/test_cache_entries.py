@@ -10,6 +10,7 @@ import tf_lint
 from tests.frontends.project import CALLER, HELPER
 from tf_lint.engine.cache import Cache
 from tf_lint.engine.linter import Linter
+from tf_lint.source.workspace import Workspace
 
 
 class Cached:
@@ -22,7 +23,7 @@ class Cached:
         time.sleep(0.05)  # a file changed in the same clock tick as the start is not trusted
 
     def store(self, meanwhile=lambda: None):
-        cache = Cache(self.folder)
+        cache = Cache(self.folder, Workspace())
         assert cache.load(self.target) is None
         [self.report] = Linter().check([self.target]).values()
         meanwhile()
@@ -30,7 +31,7 @@ class Cached:
         cache.save()
 
     def load(self, **changes):
-        return Cache(self.folder).load(replace(self.target, **changes))
+        return Cache(self.folder, Workspace()).load(replace(self.target, **changes))
 
 
 @pytest.fixture
@@ -94,7 +95,7 @@ def test_an_entry_depends_on_the_settings_and_our_version(cached, monkeypatch):
 def test_a_damaged_entry_is_never_believed(cached):
     cached.store()
     [path] = (cached.folder / "reports").iterdir()
-    entry, cache = path.read_bytes(), Cache(cached.folder)
+    entry, cache = path.read_bytes(), Cache(cached.folder, Workspace())
     assert cache.load(cached.target)
     json_pieces = st.sampled_from([b"{}", b"[]", b"null", b"7", b'"\\u0000",', b'{"Span":[]}', b"[" * 9999])
 

@@ -66,7 +66,8 @@ PROGRAMS = st.builds(
 
 def fix(path, content):
     linter = Linter()
-    rewriter = Rewriter(linter, [linter.target(path, content)], write=False)
+    linter.workspace.set_overlay(path, content)
+    rewriter = Rewriter(linter, [linter.target(path)], write=False)
     remaining = rewriter.fix(unsafe=True)
     assert not rewriter.failures
     assert [finding for finding in remaining if finding.fix or finding.code == "TF001"] == []
@@ -86,6 +87,16 @@ def test_fixes_always_parse_and_settle(project):
         assert fix(path, fixed) == fixed
 
     check()
+
+
+def test_unsaved_text_is_fixed_as_text_and_never_written(project):
+    path = project.write("a.py", "saved = True\n")
+    text = "\ufeff# coding: ascii\n" + PRINTING.replace("print", "'é'; print")
+    linter = Linter()
+    linter.workspace.set_overlay(path, text)
+    assert Rewriter(linter, [linter.target(path)], write=True).fix(unsafe=True) == []
+    assert linter.workspace.read(path) == text.replace("print", "tf.print")
+    assert project.read("a.py") == "saved = True\n"
 
 
 def rewriter_with(path, *edits):

@@ -27,6 +27,10 @@ def test_standard_input_is_checked_and_not_the_disk(project):
     assert flake8(project, "--stdin-display-name", "train.py", "-", stdin=CALLER) == ["train.py:7:12 TF101"]
 
 
+def test_a_cell_may_come_under_the_name_of_its_notebook(project):
+    assert flake8(project, "--stdin-display-name", "a.ipynb", "-", stdin=PRINTING) == ["a.ipynb:6:5 TF101"]
+
+
 def test_flake8_chooses_the_rules_and_its_options_set_the_analysis(project):
     project.configure('ignore = ["TF101"]\ngraph-decorators = ["lib.other"]')
     project.write(".flake8", "[flake8]\ntf-lint-graph-decorators = lib.compiled\ntf-lint-keras-version = 2\n")

@@ -80,7 +80,7 @@ def test_what_is_not_a_notebook_names_the_cause(project):
         "cut_short": (notebook(STEP)[:-20], "JSON is invalid"),
         "format3": (json.dumps({"worksheets": [], "nbformat": 3}), "format 3"),
         "list": ("[]", "no list of `cells`"),
-        "utf16": (notebook(STEP).encode("utf-16"), "UTF-16"),
+        "utf16": (notebook(STEP).encode("utf-16"), "save it as UTF-8"),
     }
     for name, (content, _) in causes.items():
         project.write(f"{name}.ipynb", content)

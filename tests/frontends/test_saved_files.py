@@ -25,12 +25,12 @@ SAVED = {
     "with spaces and 日本語/é": ACCENTED.encode(),
 }
 REFUSED = {
-    "utf16": (PRINTING.encode("utf-16"), 1, "saved as UTF-16"),
-    "utf16_unmarked": (PRINTING.encode("utf-16-le"), 1, "binary or UTF-16"),
-    "utf32": (PRINTING.encode("utf-32"), 1, "saved as UTF-32"),
-    "undeclared_latin_1": (ACCENTED.encode("latin-1"), 6, "not valid UTF-8"),
+    "utf16": (PRINTING.encode("utf-16"), 1, "save it as UTF-8"),
+    "utf16_unmarked": (PRINTING.encode("utf-16-le"), 1, "save it as UTF-8"),
+    "utf32": (PRINTING.encode("utf-32"), 1, "save it as UTF-8"),
+    "undeclared_latin_1": (ACCENTED.encode("latin-1"), 6, "save it as UTF-8"),
     "unknown_coding": (b"# coding: klingon\n", 1, "klingon"),
-    "not_a_text_coding": (b"# coding: hex\n", 1, "coding line"),
+    "not_a_text_coding": (b"# coding: hex\n", 1, "not a text encoding"),
     "python2": (PRINTING.replace("print(x)", "print 'x'").encode(), 6, "Python 2"),
     "python2_raise": (b"import os\nraise ValueError, 'no'\n", 2, "Python 2"),
     "conflict": (
@@ -129,8 +129,8 @@ def test_a_fault_in_one_file_costs_that_file_alone(project):
     sabotage = """
         from tf_lint.inspection import Inspector
         inspect = Inspector.inspect
-        def faulty(self, source, *rest, **named):
-            return 1 / 0 if source.path.name == "a.py" else inspect(self, source, *rest, **named)
+        def faulty(self, path, *rest, **named):
+            return 1 / 0 if path.name == "a.py" else inspect(self, path, *rest, **named)
         Inspector.inspect = faulty
     """
     lines = project.run_after(sabotage, "--output-format", "concise").stdout.splitlines()

@@ -1,4 +1,4 @@
-"""Finds a project's modules on disk as Python would, without importing them."""
+"""Finds a project's modules as Python would, without importing them."""
 
 from __future__ import annotations
 
@@ -9,13 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from tf_lint.source.workspace import Workspace
+
 # These are known from tables and models, even when their source is at hand.
 LIBRARIES = frozenset({"tensorflow", "keras", "tf_keras", "numpy"})
 PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 
 Answer = TypeVar("Answer")
-Memory = dict[Hashable, tuple[Any, set[str]]]
-"""Answers that the finders of one process share, each with the paths that it rests on."""
+_Answers = dict[Hashable, tuple[Any, set[str]]]
+"""Each answer with the paths that it depends on."""
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,11 @@ class Location:
 
 
 class Finder:
-    """The imports of one checked file, and of what it reaches."""
+    """Resolves the imports of one checked file, and of the modules that it reaches."""
 
-    def __init__(self, memory: Memory, main_folder: Path, roots: tuple[Path, ...]) -> None:
-        self._memory = memory
+    def __init__(self, workspace: Workspace, main_folder: Path, roots: tuple[Path, ...]) -> None:
+        self._workspace = workspace
+        self._answers = workspace.remember(_shared_answers)
         self._main_folder = str(main_folder)
         self._roots = tuple(map(str, roots))
         self.probed: set[str] = set()
@@ -64,15 +67,16 @@ class Finder:
         return Path(packages[-1], "__init__.py") if packages else None
 
     def _recall(self, question: Callable[..., Answer], *arguments: Hashable) -> Answer:
+        """Asks each question once, and adds the paths that its answer depends on to `probed`."""
         key = question.__name__, arguments
-        if key not in self._memory:
+        if key not in self._answers:
             outer, self.probed = self.probed, set()
             try:
-                self._memory[key] = question(*arguments), self.probed
+                self._answers[key] = question(*arguments), self.probed
             finally:
                 self.probed = outer
         answer: Answer
-        answer, probed = self._memory[key]
+        answer, probed = self._answers[key]
         self.probed |= probed
         return answer
 
@@ -85,18 +89,18 @@ class Finder:
             if name in folder:
                 # A namespace package has no marker, so its name is the only sign of where it starts.
                 folders += [
-                    os.path.dirname(each) for each in _upwards(folder) if os.path.basename(each) == name
+                    os.path.dirname(outer) for outer in _upwards(folder) if os.path.basename(outer) == name
                 ]
-        found = filter(None, (self._recall(self._child, each, name) for each in dict.fromkeys(folders)))
+        found = filter(None, (self._recall(self._child, place, name) for place in dict.fromkeys(folders)))
         # A regular module anywhere on the path wins over a bare folder of the same name.
-        return sorted(found, key=lambda each: each.file is None)
+        return sorted(found, key=lambda location: location.file is None)
 
     def _search_path(self, folder: str, roots: tuple[str, ...]) -> list[str]:
         packages = self._recall(self._enclosing_packages, folder)
         top = os.path.dirname(packages[-1]) if packages else folder
-        nearest = next((each for each in _upwards(top) if self._recall(self._is_project, each)), None)
+        nearest = next((outer for outer in _upwards(top) if self._recall(self._is_project, outer)), None)
         roots = (nearest, *roots) if nearest else roots
-        return [top, *(each for root in roots for each in (root, os.path.join(root, "src")))]
+        return [top, *(place for root in roots for place in (root, os.path.join(root, "src")))]
 
     def _enclosing_packages(self, folder: str) -> list[str]:
         """From the folder itself outwards."""
@@ -119,14 +123,20 @@ class Finder:
 
     def _child(self, folder: str, name: str) -> Location | None:
         stem = os.path.join(folder, name)
-        package = self._recall(self._package, stem) if self._exists(stem) and os.path.isdir(stem) else None
+        is_folder = self._exists(stem) and self._workspace.is_folder(stem)
+        package = self._recall(self._package, stem) if is_folder else None
         if not (package and package.file) and self._exists(f"{stem}.py"):
             return Location(Path(f"{stem}.py"), None)
         return package
 
     def _exists(self, path: str) -> bool:
         self.probed.add(path)
-        return os.path.exists(path)
+        return self._workspace.exists(path)
+
+
+def _shared_answers() -> _Answers:
+    """All finders of a workspace fill one table, which the workspace drops when anything changes."""
+    return {}
 
 
 def _upwards(folder: str) -> list[str]:

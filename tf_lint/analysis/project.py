@@ -7,9 +7,11 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from pathlib import Path
 
-from tf_lint.analysis.finder import Finder, Memory
+from tf_lint.analysis.finder import Finder
 from tf_lint.analysis.site import CodeFile
-from tf_lint.source.file import SourceFile, UnreadableError, read_source
+from tf_lint.source.disk import digest
+from tf_lint.source.file import UnreadableError, load_source
+from tf_lint.source.workspace import Workspace
 
 # Trees take about twenty times the memory of their text.
 MOST_CACHED_CHARACTERS = 6_000_000
@@ -23,26 +25,30 @@ _IMPORT = re.compile(
 class Files:
     """The files that one process has read, so that each is parsed once."""
 
-    def __init__(self) -> None:
-        self._files: OrderedDict[Path, CodeFile] = OrderedDict()
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._files: OrderedDict[Path, tuple[CodeFile, int]] = OrderedDict()
+        """Each with the workspace's revision at which its content was last compared."""
         self._size = 0
-        self.lookups: Memory = {}
 
     def read(self, path: Path) -> CodeFile:
-        if path not in self._files:
-            self._files[path] = CodeFile(read_source(path))
-            self._size += len(self._files[path].source.text)
+        """Raises `UnreadableError`."""
+        file, revision = self._files.get(path, (None, None))
+        if file is None or revision != self.workspace.revision:
+            content = self.workspace.read(path)
+            if file is None or file.source.digest != digest(content):
+                old_size = len(file.source.text) if file else 0
+                file = CodeFile(load_source(path, content))
+                self._size += len(file.source.text) - old_size
+            self._files[path] = file, self.workspace.revision
         self._files.move_to_end(path)
-        return self._files[path]
-
-    def wrap(self, source: SourceFile) -> CodeFile:
-        known = self._files.get(source.path)
-        return known if known and known.source.text == source.text else CodeFile(source)
+        return file
 
     def trim(self) -> None:
         """Drops the least recently used files. Call it between walks: a walk compares nodes by identity."""
         while self._size > MOST_CACHED_CHARACTERS:
-            self._size -= len(self._files.popitem(last=False)[1].source.text)
+            _, (file, _) = self._files.popitem(last=False)
+            self._size -= len(file.source.text)
 
 
 class Project:
@@ -52,7 +58,7 @@ class Project:
         self._files = files
         self._main = main
         self._read: dict[str, CodeFile | None] = {str(main.path): main}
-        self.finder = Finder(files.lookups, main.path.parent, roots)
+        self.finder = Finder(files.workspace, main.path.parent, roots)
 
     @property
     def dependencies(self) -> set[str]:

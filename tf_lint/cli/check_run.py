@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from tf_lint.report.formats import AS_JSON, FOR_PEOPLE, render
 from tf_lint.report.places import display_path
 from tf_lint.report.summary import render_statistics, render_summary, render_traced
 from tf_lint.report.text import Excerpts, render_concise
+from tf_lint.source.decoding import as_bytes
 
 if TYPE_CHECKING:
     from tf_lint.engine.fixing import Rewriter
@@ -60,8 +62,7 @@ class CheckRun:
             list_traced=request.show_traced,
             on_progress=self._progress.update,
         )
-        self._piped: Target | None = None
-        self._piped_code = b""
+        self._piped: Path | None = None
         self._report_stream = sys.stdout
 
     def run(self) -> bool:
@@ -94,14 +95,14 @@ class CheckRun:
             raise click.UsageError("standard input cannot be checked together with other paths")
         if sys.stdin is None:
             raise click.UsageError("standard input is closed")
-        self._piped_code = sys.stdin.buffer.read()
-        self._piped = self._linter.target(name or "-", self._piped_code)
-        return [] if self._linter.is_excluded(self._piped.path) else [self._piped]
+        self._piped = Path(os.path.abspath(name or "-"))
+        self._linter.workspace.set_overlay(self._piped, sys.stdin.buffer.read())
+        return [] if self._linter.is_excluded(self._piped) else [self._linter.target(self._piped)]
 
     def _fix(self, targets: Sequence[Target]) -> bool:
-        rewriter = self._rewriter(targets, write=self._piped is None)
+        rewriter = self._rewriter(targets, write=True)
         remaining = rewriter.fix(self._settings.unsafe_fixes)
-        self._return_piped_code(rewriter)
+        self._return_piped_code()
         return self._report(remaining, len(targets), fixed=self._count_changes(rewriter))
 
     def _diff(self, targets: Sequence[Target]) -> bool:
@@ -110,7 +111,9 @@ class CheckRun:
         rewriter = self._rewriter(targets, write=False)
         remaining = rewriter.fix(self._settings.unsafe_fixes)
         changes = sorted(rewriter.changes.items())
-        diff = b"".join(render_diff(path, change.before, change.after) for path, change in changes)
+        diff = b"".join(
+            render_diff(path, as_bytes(change.before), as_bytes(change.after)) for path, change in changes
+        )
         if self._request.output_file:
             terminal.save(diff, self._request.output_file)
         elif sys.stdout.isatty():
@@ -129,9 +132,9 @@ class CheckRun:
         return bool(changes) or unchecked
 
     def _add_noqa(self, targets: Sequence[Target]) -> bool:
-        rewriter = self._rewriter(targets, write=self._piped is None)
+        rewriter = self._rewriter(targets, write=True)
         unchecked = self._mention_unchecked(rewriter.add_noqa())
-        self._return_piped_code(rewriter)
+        self._return_piped_code()
         self._remark(f"Added {counted(self._count_changes(rewriter), 'noqa comment')}.")
         return unchecked or bool(rewriter.failures)
 
@@ -150,9 +153,7 @@ class CheckRun:
         if self._request.statistics:
             text = render_statistics(findings, self._format)
         else:
-            text = render(
-                findings, self._format, Excerpts({self._piped.path: self._piped_code} if self._piped else {})
-            )
+            text = render(findings, self._format, Excerpts(self._linter.workspace))
         if self._format in FOR_PEOPLE and files and not self._request.quiet:
             text += render_summary(findings, files, fixed, self._settings.unsafe_fixes)
         self._write(text)
@@ -169,12 +170,10 @@ class CheckRun:
             terminal.complain("warning", f"{display_path(path)} was not changed: {reason}")
         return sum(change.count for change in rewriter.changes.values())
 
-    def _return_piped_code(self, rewriter: Rewriter) -> None:
+    def _return_piped_code(self) -> None:
         """An editor replaces its buffer with standard output, so that gets the code, changed or not."""
         if self._piped:
-            if change := rewriter.changes.get(self._piped.path):
-                self._piped_code = change.after
-            terminal.emit(self._piped_code)
+            terminal.emit(as_bytes(self._linter.workspace.read(self._piped)))
             self._report_stream = sys.stderr
 
     def _mention_unchecked(self, findings: Sequence[Finding]) -> bool:

@@ -6,17 +6,18 @@ pip, Poetry, Pipenv, conda and the lock files all write a name and then a versio
 from __future__ import annotations
 
 import contextlib
-import glob
+import fnmatch
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tf_lint.source.disk import read_bytes
+from tf_lint.source.decoding import as_bytes
 from tf_lint.source.errors import UnreadableError
+from tf_lint.source.workspace import Workspace
 
 _FILES = (
     *("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "environment*.yml", "environment*.yaml"),
-    *("*requirements*.txt", "*requirements*.in", "requirements/*.txt", "constraints*.txt"),
+    *("*requirements*.txt", "*requirements*.in", "constraints*.txt"),
     *("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"),
 )
 _BOUND = r"(===?|~=|<=?|>=?|!=|[=~^])?[ \t]*(\d+(?:\.\d+)*)[\w.*+]*"
@@ -30,10 +31,10 @@ _REQUIREMENT = rf"""(?imx)
 _FIRST_WITH_KERAS_3 = {"keras": (3,), "tensorflow": (2, 16)}
 
 
-def pinned_keras_version(folder: Path) -> int | None:
+def pinned_keras_version(folder: Path, workspace: Workspace) -> int | None:
     """2 or 3, or `None` if the folder's files do not say. A pin of Keras itself outranks the others."""
     versions: dict[str, set[int]] = {"keras": set(), "tf-keras": set(), "tensorflow": set()}
-    for name, bounds in _requirements(folder):
+    for name, bounds in _requirements(folder, workspace):
         if name == "tf-keras" or _stays_below(bounds, _FIRST_WITH_KERAS_3[name]):
             versions[name].add(2)
         elif _starts_from(bounds, _FIRST_WITH_KERAS_3[name]):
@@ -41,14 +42,23 @@ def pinned_keras_version(folder: Path) -> int | None:
     return next((min(found) for found in versions.values() if found), None)
 
 
-def _requirements(folder: Path) -> Iterator[tuple[str, str]]:
-    for name in (name for pattern in _FILES for name in glob.glob(pattern, root_dir=folder)):
+def _requirements(folder: Path, workspace: Workspace) -> Iterator[tuple[str, str]]:
+    paths = _matching(folder, _FILES, workspace) + _matching(folder / "requirements", ["*.txt"], workspace)
+    for path in paths:
         with contextlib.suppress(UnreadableError):
             # Names and versions are ASCII; without its null bytes, so is PowerShell's UTF-16.
-            text = read_bytes(folder / name).replace(b"\0", b"").decode("ascii", "ignore")
+            text = as_bytes(workspace.read(path)).replace(b"\0", b"").decode("ascii", "ignore")
             for match in re.finditer(_REQUIREMENT, re.sub(r"#.*", "", text.replace("\r", "\n"))):
                 package = match["name"].lower().replace("_", "-")
                 yield ("tensorflow" if package.startswith("tensorflow") else package), match["bounds"]
+
+
+def _matching(folder: Path, patterns: Iterable[str], workspace: Workspace) -> list[Path]:
+    try:
+        names = [name for name in workspace.entries(folder) if not name.startswith(".")]
+    except OSError:
+        return []
+    return [folder / name for pattern in patterns for name in fnmatch.filter(names, pattern)]
 
 
 def _parse_bounds(bounds: str) -> list[tuple[str, tuple[int, ...]]]:

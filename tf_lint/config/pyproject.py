@@ -10,39 +10,39 @@ from typing import Any
 from tf_lint.config.errors import ConfigError, did_you_mean
 from tf_lint.config.options import Options
 from tf_lint.config.values import CHECKS
-from tf_lint.source.decoding import decode_utf8, with_line_feeds
-from tf_lint.source.disk import read_bytes
+from tf_lint.source.decoding import Content, as_bytes, decode_utf8, with_line_feeds
 from tf_lint.source.errors import UnreadableError
+from tf_lint.source.workspace import Workspace
 
 _OUR_NAME = re.compile(rb"tf[-_]lint", re.IGNORECASE)
 
 
-def read_pyproject(path: Path) -> Options | None:
-    """`None` if the file has no table of ours. A file that never names us may be as broken as it likes."""
-    data = _read(path)
-    if not _OUR_NAME.search(data.replace(b"\0", b"")):
+def read_pyproject(path: Path, workspace: Workspace) -> Options | None:
+    """`None` if the file has no table of ours. A file that never names tf-lint is not even parsed."""
+    data = _read(path, workspace)
+    if not _OUR_NAME.search(as_bytes(data).replace(b"\0", b"")):
         return None
     table = _our_table(path, _parse(path, data))
     return None if table is None else _to_options(path, table)
 
 
-def read_named_file(path: Path) -> Options:
+def read_named_file(path: Path, workspace: Workspace) -> Options:
     """For `--config`: in a file of another name, the keys may also stand at the top."""
-    document = _parse(path, _read(path))
+    document = _parse(path, _read(path, workspace))
     table = _our_table(path, document)
     if table is None:
         table = {} if path.name == "pyproject.toml" else document
     return _to_options(path, table)
 
 
-def _read(path: Path) -> bytes:
+def _read(path: Path, workspace: Workspace) -> Content:
     try:
-        return read_bytes(path)
+        return workspace.read(path)
     except UnreadableError as error:
         raise ConfigError(f"{path}: {error}") from error
 
 
-def _parse(path: Path, data: bytes) -> dict[str, Any]:
+def _parse(path: Path, data: Content) -> dict[str, Any]:
     if sys.version_info >= (3, 11):
         import tomllib
     else:

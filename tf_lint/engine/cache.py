@@ -1,7 +1,8 @@
 """Reports kept between runs: one JSON file for each checked file.
 
 An entry is used only while everything that went into it is the same, by content. Whatever goes wrong
-in here costs time and nothing else.
+in here costs time and nothing else. The cache describes the disk alone, so it neither keeps nor gives a
+report that involves unsaved text.
 """
 
 from __future__ import annotations
@@ -24,6 +25,7 @@ from tf_lint.inspection import Detection, TracedFunction
 from tf_lint.source.disk import digest, read_bytes, write_atomically
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.noqa import Noqa
+from tf_lint.source.workspace import Workspace
 
 _RECORDS: dict[str, Any] = {
     record.__name__: record
@@ -39,48 +41,54 @@ _SECOND = 10**9
 class Cache:
     """One for each pass over the files: it looks at every path once."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, workspace: Workspace) -> None:
         self._folder = folder
+        self._workspace = workspace
         self._entries = folder / "reports"
         self._started = time.time_ns()
         self._installation = _installation_stamp()
         self._fingerprints: dict[str, str] = {}
         self._names_at_start: dict[str, frozenset[str]] = {}
-        self._unsaved: list[tuple[Target, FileReport]] = []
+        self._added: list[tuple[Target, FileReport]] = []
 
     def load(self, target: Target) -> FileReport | None:
         try:
             seal, _, body = read_bytes(self._entry_path(target)).partition(b"\n")
             report = json.loads(body, object_hook=_from_json)
             if isinstance(report, FileReport) and seal == self._seal(target, report, body):
-                return report
+                return report if self._is_from_disk(target, report) else None
         except (UnreadableError, ValueError, TypeError, KeyError, RecursionError):
             pass
         self._list_folders_above(target.path)
         return None
 
     def add(self, target: Target, report: FileReport) -> None:
-        if report.digest:
-            self._unsaved.append((target, report))
+        if report.digest and self._is_from_disk(target, report):
+            self._added.append((target, report))
 
     def save(self) -> None:
         """Keeps the added reports whose inputs did not change while they were being checked."""
         entries = {}
-        paths = {path for _, report in self._unsaved for path in report.dependencies}
+        paths = {path for _, report in self._added for path in report.dependencies}
         for path in paths:
-            self._fingerprint(path)  # first the content, then the proof that it is the content of the start
+            self._fingerprint(path)  # before the dates are read, so that those vouch for this content
         changed = set(filter(self._changed_since_start, paths))
-        for target, report in self._unsaved:
+        for target, report in self._added:
             is_current = report.digest == self._fingerprint(str(target.path))
             if is_current and changed.isdisjoint(report.dependencies):
                 body = json.dumps(report, default=_to_json, separators=(",", ":")).encode()
                 entries[self._entry_path(target)] = self._seal(target, report, body) + b"\n" + body
-        self._unsaved.clear()
+        self._added.clear()
         with contextlib.suppress(OSError):
             if entries:
                 self._make_folder()
             for entry_path, entry in entries.items():
                 write_atomically(entry_path, entry)
+
+    def _is_from_disk(self, target: Target, report: FileReport) -> bool:
+        if not self._workspace.overlays:
+            return True
+        return not any(map(self._workspace.is_unsaved, (str(target.path), *report.dependencies)))
 
     def _make_folder(self) -> None:
         self._entries.mkdir(parents=True, exist_ok=True)
@@ -94,7 +102,7 @@ class Cache:
         return self._entries / digest(os.fsencode(target.path))
 
     def _seal(self, target: Target, report: FileReport, body: bytes) -> bytes:
-        """Covers the entry itself and all of its inputs as they are now."""
+        """A checksum of the entry itself and of all of its inputs as they are now."""
         inputs = [self._installation, ascii(target), self._fingerprint(str(target.path))]
         inputs += map(self._fingerprint, report.dependencies)
         return digest("\n".join(inputs).encode() + body).encode()
@@ -111,7 +119,7 @@ class Cache:
         return self._fingerprints[path]
 
     def _list_folders_above(self, path: Path) -> None:
-        """Such folders, like the home folder, change too often to be judged by their date."""
+        """Notes what each holds. The date of such a folder, like the home folder, changes too often."""
         for folder in map(str, path.parents):
             if folder in self._names_at_start:
                 return

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import gc
 from pathlib import Path
 
@@ -10,16 +9,17 @@ from tf_lint.crashes import describe_crash
 from tf_lint.engine.records import FileReport, Target, failed, unreadable
 from tf_lint.inspection import Inspector
 from tf_lint.source.errors import UnreadableError
-from tf_lint.source.file import SourceFile, load_source
+from tf_lint.source.file import SourceFile
 from tf_lint.source.noqa import Noqa, find_noqas
 from tf_lint.source.stack import on_big_stack
+from tf_lint.source.workspace import Workspace
 
 
 class Checker:
-    """One for each process and run: it keeps the modules that it has parsed."""
+    """One for each process and workspace: it keeps the modules that it has parsed."""
 
-    def __init__(self) -> None:
-        self._inspector = Inspector()
+    def __init__(self, workspace: Workspace) -> None:
+        self._inspector = Inspector(workspace)
         self._has_checked = False
 
     def check(self, target: Target) -> FileReport:
@@ -33,7 +33,7 @@ class Checker:
     def _check(self, target: Target) -> FileReport:
         source = None
         try:
-            source = self._load(target)
+            source = self._inspector.read(target.path)
             return self._inspect(source, target)
         except UnreadableError as error:
             return FileReport((unreadable(target.path, error),), digest=source.digest if source else "")
@@ -42,20 +42,8 @@ class Checker:
         except BaseException as error:  # a panic in LibCST's parser is no `Exception`
             return failed(target.path, describe_crash(error))
 
-    def _load(self, target: Target) -> SourceFile:
-        if target.content is None:
-            return self._inspector.read(target.path)
-        if isinstance(target.content, bytes):
-            return load_source(target.path, target.content)
-        source = SourceFile(target.path, target.content)
-        with contextlib.suppress(UnreadableError):
-            on_disk = self._inspector.read(target.path)  # perhaps parsed already, as another file's import
-            if on_disk.text == source.text:
-                return on_disk
-        return source
-
     def _inspect(self, source: SourceFile, target: Target) -> FileReport:
-        inspection = self._inspector.inspect(source, target.options, list_traced=target.list_traced)
+        inspection = self._inspector.inspect(target.path, target.options, list_traced=target.list_traced)
         if not target.is_valid_python:
             source.check_syntax()  # the inspector does not parse what cannot matter
         broken_cells = source.notebook.broken_cells if source.notebook else ()

@@ -6,14 +6,15 @@ import errno
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from tf_lint.config.selection import UNREADABLE_FILE, UNUSED_NOQA
 from tf_lint.engine.linter import Linter
-from tf_lint.engine.records import FileReport, Target
+from tf_lint.engine.records import Target
 from tf_lint.finding import Edit, Finding
-from tf_lint.source.disk import digest, read_bytes, write_atomically
+from tf_lint.source.decoding import Content
+from tf_lint.source.disk import digest, write_atomically
 from tf_lint.source.editing import EditError, apply_edits
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.file import load_source
@@ -26,22 +27,23 @@ _CellEdits = list[tuple[int | None, Edit]]
 
 
 @dataclass
-class Change:
-    before: bytes
-    after: bytes
+class FileChange:
+    before: Content
+    after: Content
     count: int = 0
     """Of fixes, or of comments."""
 
 
 class Rewriter:
-    """Checks the targets and changes them: on disk if `write`, else only in `changes`."""
+    """Checks the targets and changes them. Without `write`, and for unsaved text, a change is an overlay."""
 
     def __init__(self, linter: Linter, targets: Sequence[Target], write: bool) -> None:
         self._linter = linter
+        self._workspace = linter.workspace
         self._targets = {target.path: target for target in targets}
         self._write = write
         self.reports = linter.check(targets)
-        self.changes: dict[Path, Change] = {}
+        self.changes: dict[Path, FileChange] = {}
         self.failures: dict[Path, str] = {}
         """Why a file was left as it was."""
 
@@ -50,7 +52,7 @@ class Rewriter:
         return self._until_settled(lambda finding: _is_fixable(finding, unsafe), self._apply_fixes)
 
     def add_noqa(self) -> list[Finding]:
-        """Returns the findings that remain. A second call to a helper shows once the first is silenced."""
+        """Returns the findings that remain. It takes rounds, as a helper's finding shows at one call only."""
         return self._until_settled(
             lambda finding: finding.code not in (UNREADABLE_FILE, UNUSED_NOQA), self._add_comments
         )
@@ -83,13 +85,12 @@ class Rewriter:
         edits = on_big_stack(lambda: noqa_edits(load_source(path, data), wanted))
         return self._rewrite(path, data, edits, len(edits))
 
-    def _content(self, path: Path) -> bytes | None:
-        """The bytes that were checked, if they are still there."""
+    def _content(self, path: Path) -> Content | None:
+        """What was checked, if the file still holds it."""
         if path in self.failures:
             return None
-        content = self._targets[path].content
         try:
-            data = content if isinstance(content, bytes) else read_bytes(path)
+            data = self._workspace.read(path)
         except UnreadableError as error:
             self.failures[path] = str(error)
             return None
@@ -98,37 +99,36 @@ class Rewriter:
             return None
         return data
 
-    def _rewrite(self, path: Path, data: bytes, edits: _CellEdits, count: int) -> bool:
+    def _rewrite(self, path: Path, data: Content, edits: _CellEdits, count: int) -> bool:
         try:
             edited = on_big_stack(lambda: _edited(path, data, edits))
             if edited == data:
                 return False
-            if self._write:
-                if not os.access(path, os.W_OK):
-                    raise PermissionError(errno.EACCES, "the file is read-only")
-                write_atomically(path, edited)
-            else:
-                self._targets[path] = replace(self._targets[path], content=edited)
+            self._store(path, edited)
         except (EditError, OSError) as error:
             self.failures[path] = getattr(error, "strerror", None) or str(error)
             return False
-        change = self.changes.setdefault(path, Change(data, edited))
+        change = self.changes.setdefault(path, FileChange(data, edited))
         change.after = edited
         change.count += count
         return True
 
+    def _store(self, path: Path, content: Content) -> None:
+        if not self._write or isinstance(content, str) or self._workspace.is_unsaved(path):
+            self._workspace.set_overlay(path, content)
+            return
+        if not os.access(path, os.W_OK):
+            raise PermissionError(errno.EACCES, "the file is read-only")
+        write_atomically(path, content)
+        self._workspace.invalidate()
+
     def _check_again(self, changed: set[Path]) -> None:
-        self._linter.forget_files()
-        real = {os.path.realpath(path) for path in (changed if self._write else self.changes)}
+        """Also checks the files that import a changed one, perhaps through a link."""
+        real = {os.path.realpath(path) for path in changed}
         dependencies = {path for report in self.reports.values() for path in report.dependencies}
         altered = {path for path in dependencies if os.path.realpath(path) in real}
-        if self._write:
-            changed = changed | {
-                p for p, report in self.reports.items() if altered & set(report.dependencies)
-            }
-        self.reports |= self._linter.check([self._targets[path] for path in sorted(changed)])
-        if not self._write:  # imports are read from the disk, so what was seen in them is out of date
-            self.reports = {path: _without_helpers(report, altered) for path, report in self.reports.items()}
+        importers = {path for path, report in self.reports.items() if altered & set(report.dependencies)}
+        self.reports |= self._linter.check([self._targets[path] for path in sorted(changed | importers)])
 
 
 def _is_fixable(finding: Finding, unsafe: bool) -> bool:
@@ -166,7 +166,7 @@ def _touch(one: Edit, other: Edit) -> bool:
     return one.location <= other.end_location and other.location <= one.end_location
 
 
-def _edited(path: Path, data: bytes, edits: _CellEdits) -> bytes:
+def _edited(path: Path, data: Content, edits: _CellEdits) -> Content:
     """Raises `EditError` rather than return code that no longer parses."""
     edited = apply_edits(path, data, edits)
     try:
@@ -180,8 +180,3 @@ def _edited(path: Path, data: bytes, edits: _CellEdits) -> bytes:
     except UnreadableError as error:
         raise EditError(f"the result would not parse, which is a fault in tf-lint ({error})") from error
     return edited
-
-
-def _without_helpers(report: FileReport, helpers: set[str]) -> FileReport:
-    kept = tuple(each for each in report.detections if not (each.via and each.finding.filename in helpers))
-    return replace(report, detections=kept)

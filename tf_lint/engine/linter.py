@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from tf_lint.config.configuration import Configuration
@@ -16,6 +17,7 @@ from tf_lint.engine.records import FileReport, Target
 from tf_lint.engine.unused_noqa import possible_importers, unused_noqas
 from tf_lint.finding import Finding
 from tf_lint.source.discovery import find_files
+from tf_lint.source.workspace import Workspace
 
 Reports = Mapping[Path, FileReport]
 
@@ -31,40 +33,41 @@ class Linter:
     honour_noqa: bool = True
     list_traced: bool = False
     on_progress: Callable[[int, int], None] = lambda done, total: None
-    _checker: Checker = field(default_factory=Checker, init=False)
-    _witnesses: dict[Path, FileReport] = field(default_factory=dict, init=False)
 
-    def target(self, path: str | os.PathLike[str], content: bytes | str | None = None) -> Target:
+    @property
+    def workspace(self) -> Workspace:
+        return self.configuration.workspace
+
+    def target(self, path: str | os.PathLike[str]) -> Target:
+        """It holds the settings of the moment, so make it anew after a change."""
         absolute = Path(os.path.abspath(path))
-        return Target(
-            absolute, self.configuration.analysis_options(absolute.parent), content, self.list_traced
-        )
+        return Target(absolute, self.configuration.analysis_options(absolute.parent), self.list_traced)
 
     def find_targets(self, paths: Iterable[str | os.PathLike[str]]) -> list[Target]:
         """Each file once, sorted. A path that does not exist is kept, so that it is reported."""
         files: list[Path] = []
         for path in (Path(os.path.abspath(path)) for path in paths):
             if not self.is_excluded(path):
-                files += self._files_in(path) if os.path.isdir(path) else [path]
-        by_content: dict[str, Path] = {}
+                files += self._files_in(path) if self.workspace.is_folder(path) else [path]
+        by_real_path: dict[str, Path] = {}
         for file in sorted(files, key=lambda file: (os.path.islink(file), file.parts)):
-            by_content.setdefault(os.path.realpath(file), file)
-        return [self.target(file) for file in sorted(by_content.values(), key=lambda file: file.parts)]
+            by_real_path.setdefault(os.path.realpath(file), file)
+        return [self.target(file) for file in sorted(by_real_path.values(), key=lambda file: file.parts)]
 
     def is_excluded(self, named: Path) -> bool:
         return self.configuration.settings(named.parent).excludes_named(named)
 
     def check(self, targets: Sequence[Target]) -> dict[Path, FileReport]:
-        cache = Cache(self.configuration.cache_dir()) if self.use_cache else None
+        cache = self._open_cache() if self.use_cache else None
         reports = {}
         for target in targets:
-            if cache and target.content is None and (report := cache.load(target)):
+            if cache and (report := cache.load(target)):
                 reports[target.path] = report
         pending = [target for target in targets if target.path not in reports]
         try:
             for done, (target, report) in enumerate(self._check_afresh(pending), 1):
                 reports[target.path] = report
-                if cache and target.content is None:
+                if cache:
                     cache.add(target, report)
                 self.on_progress(done, len(pending))
         finally:
@@ -79,15 +82,23 @@ class Linter:
             findings += self._unused_noqas(reports)
         return sorted(findings, key=reading_order)
 
-    def forget_files(self) -> None:
-        """Call it after changing a file."""
-        self._checker = Checker()
-        self._witnesses.clear()
+    @cached_property
+    def _checker(self) -> Checker:
+        return Checker(self.workspace)
+
+    def _open_cache(self) -> Cache:
+        cache = Cache(self.configuration.cache_dir(), self.workspace)
+        # An entry is filed under what the disk holds now, so no earlier read may go into it.
+        self.workspace.invalidate()
+        return cache
 
     def _files_in(self, folder: Path) -> Iterator[Path]:
         settings = self.configuration.settings
         return find_files(
-            folder, lambda path: settings(path.parent).excludes(path), settings(folder).respect_gitignore
+            self.workspace,
+            folder,
+            lambda path: settings(path.parent).excludes(path),
+            settings(folder).respect_gitignore,
         )
 
     def _check_afresh(self, targets: Sequence[Target]) -> Iterator[tuple[Target, FileReport]]:
@@ -95,7 +106,7 @@ class Linter:
         if count > 1:
             from tf_lint.engine.workers import check_in_workers
 
-            return check_in_workers(targets, count)
+            return check_in_workers(targets, count, self.workspace)
         return ((target, self._checker.check(target)) for target in targets)
 
     def _unused_noqas(self, reports: Reports) -> list[Finding]:
@@ -110,13 +121,10 @@ class Linter:
         # A helper's comment may be for a caller that is not among the files being checked.
         roots = {self.configuration.roots(path.parent)[0] for path in suspects}
         project = {file for root in roots for file in self._files_in(root)}
-        callers = (
-            sorted(set(possible_importers(suspects, project)) - set(reports))
-            if project - set(reports)
-            else []
-        )
-        self._witnesses |= self.check([self.target(path) for path in callers if path not in self._witnesses])
-        return unused_noqas(judged, [*reports.values(), *(self._witnesses[path] for path in callers)])
+        unchecked = project - set(reports)
+        callers = unchecked and unchecked.intersection(possible_importers(suspects, project, self.workspace))
+        witnesses = self.check([self.target(path) for path in sorted(callers)])
+        return unused_noqas(judged, [*reports.values(), *witnesses.values()])
 
 
 def _useful_jobs(targets: Sequence[Target]) -> int:

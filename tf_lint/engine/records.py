@@ -18,8 +18,6 @@ from tf_lint.source.noqa import Noqa
 class Target:
     path: Path
     options: AnalysisOptions
-    content: bytes | str | None = None
-    """Checked in place of what the disk holds."""
     list_traced: bool = False
     is_valid_python: bool = False
     """The caller has parsed it already."""
@@ -35,7 +33,7 @@ class FileReport:
     traced: tuple[TracedFunction, ...] = ()
     dependencies: tuple[str, ...] = ()
     digest: str = ""
-    """Of the bytes that were checked. Empty if the report must not be reused."""
+    """Of the content that was checked. Empty if the report must not be reused."""
 
     @property
     def is_complete(self) -> bool:

@@ -13,9 +13,10 @@ from tf_lint.engine.merging import with_noqas
 from tf_lint.engine.records import FileReport, engine_finding
 from tf_lint.finding import Finding, Fix, Position
 from tf_lint.rules import all_rules
-from tf_lint.source.disk import read_bytes
+from tf_lint.source.decoding import as_bytes
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.noqa import Noqa
+from tf_lint.source.workspace import Workspace
 
 _OUR_CODE = re.compile(r"TF\d+")
 _Use = tuple[str, int | None, Position, str]
@@ -40,12 +41,14 @@ def unused_noqas(judged: Mapping[Path, FileReport], witnesses: Iterable[FileRepo
     return findings
 
 
-def possible_importers(modules: Collection[Path], files: Iterable[Path]) -> Iterator[Path]:
+def possible_importers(
+    modules: Collection[Path], files: Iterable[Path], workspace: Workspace
+) -> Iterator[Path]:
     """The files that name one of the modules, or name a file that does, and so on."""
     contents = {}
     for path in files:
         with contextlib.suppress(UnreadableError):
-            contents[path] = read_bytes(path)
+            contents[path] = as_bytes(workspace.read(path))
     pending = list(modules)
     while pending:
         module = pending.pop()

@@ -11,19 +11,25 @@ import gc
 import multiprocessing
 import signal
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 from typing import cast
 
 from tf_lint.engine.checker import Checker
 from tf_lint.engine.records import FileReport, Target, failed
+from tf_lint.source.decoding import Content
 from tf_lint.source.stack import on_big_stack
+from tf_lint.source.workspace import Workspace
 
 
-def check_in_workers(targets: Sequence[Target], count: int) -> Iterator[tuple[Target, FileReport]]:
+def check_in_workers(
+    targets: Sequence[Target], count: int, workspace: Workspace
+) -> Iterator[tuple[Target, FileReport]]:
     """Yields reports as they come."""
     bounds = [len(targets) * index // count for index in range(count + 1)]
-    workers = [_Worker(deque(targets[bounds[index] : bounds[index + 1]])) for index in range(count)]
+    workers = [_Worker(deque(targets[start:end]), workspace.overlays) for start, end in pairwise(bounds)]
     try:
         for worker in workers:
             worker.feed(workers)
@@ -41,18 +47,19 @@ def check_in_workers(targets: Sequence[Target], count: int) -> Iterator[tuple[Ta
 class _Worker:
     connection: Connection
 
-    def __init__(self, queue: deque[Target]) -> None:
+    def __init__(self, queue: deque[Target], overlays: Mapping[Path, Content]) -> None:
         self.queue = queue
+        self._overlays = overlays
         self.sent: deque[Target] = deque()
-        """It is checking the first, and finds the second waiting when it is done."""
+        """At most two: the file that the worker is checking, and the next, so that it never idles."""
         self._process: multiprocessing.Process | None = None
 
     def feed(self, workers: Sequence[_Worker]) -> None:
+        """Sends the next files. A worker that has run out takes half of the longest queue."""
         if not self.queue and not self.sent:
             fullest = max((worker.queue for worker in workers), key=len)
             self.queue.extendleft([fullest.pop() for _ in range((len(fullest) + 1) // 2)])
-        # A file's content could fill the pipe while the worker is sending, and then both would wait.
-        while self.queue and len(self.sent) < (2 if self.queue[0].content is None else 1):
+        while self.queue and len(self.sent) < 2:
             if self._process is None:
                 self._start()
             self.sent.append(self.queue.popleft())
@@ -82,22 +89,22 @@ class _Worker:
 
     def _start(self) -> None:
         self.connection, far_end = multiprocessing.Pipe()
-        process = multiprocessing.Process(target=_serve, args=(far_end,), daemon=True)
+        process = multiprocessing.Process(target=_serve, args=(far_end, self._overlays), daemon=True)
         process.start()
         self._process = process
         far_end.close()
 
 
-def _serve(connection: Connection) -> None:
+def _serve(connection: Connection, overlays: Mapping[Path, Content]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the parent stops its workers
     gc.disable()  # the checker collects between files, when there is least to look at
-    on_big_stack(lambda: _answer(connection))  # once for all files, since a new stack is slow to make
+    checker = Checker(Workspace(overlays))
+    on_big_stack(lambda: _answer(connection, checker))  # once for all files: a new stack is slow to make
 
 
-def _answer(connection: Connection) -> None:
+def _answer(connection: Connection, checker: Checker) -> None:
     parent = multiprocessing.parent_process()
     assert parent is not None
-    checker = Checker()
     with contextlib.suppress(EOFError, OSError):
         while parent.sentinel not in wait([connection, parent.sentinel]):
             connection.send(checker.check(connection.recv()))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from click import style
@@ -11,8 +11,9 @@ from tf_lint.finding import Finding
 from tf_lint.report.escaping import printable
 from tf_lint.report.places import point_of, remarks
 from tf_lint.source.errors import UnreadableError
-from tf_lint.source.file import SourceFile, load_source, read_source
+from tf_lint.source.file import SourceFile, read_source
 from tf_lint.source.stack import on_big_stack
+from tf_lint.source.workspace import Workspace
 
 _COLOURS = {"error": "red", "warning": "yellow"}
 _MAX_ROWS = 4
@@ -21,10 +22,10 @@ _TAB = "    "
 
 
 class Excerpts:
-    """Reads the lines that findings point at. `contents` stands in for the disk."""
+    """Reads the lines that findings point at."""
 
-    def __init__(self, contents: Mapping[Path, bytes] | None = None) -> None:
-        self._contents = contents or {}
+    def __init__(self, workspace: Workspace | None = None) -> None:
+        self._workspace = workspace or Workspace()
         self._last: SourceFile | None = None
 
     def lines(self, finding: Finding) -> list[str]:
@@ -35,7 +36,7 @@ class Excerpts:
 
     def _read(self, path: Path) -> SourceFile:
         try:
-            return load_source(path, self._contents[path]) if path in self._contents else read_source(path)
+            return read_source(path, self._workspace)
         except UnreadableError:
             return SourceFile(path, "")
 

@@ -11,45 +11,41 @@ from tf_lint.source.errors import UnreadableError
 
 LINE_ENDING = re.compile(r"\r\n?|\n")
 
+Content = bytes | str
+"""What a file holds. Text, as an editor gives it, is decoded already, whatever its coding line says."""
 
-def decode_python(data: bytes) -> tuple[str, str]:
+
+def decode_python(content: Content) -> tuple[str, str]:
     """The text, with its own line endings, and the name of its encoding."""
-    _refuse_wide_encodings(data)
-    # Only a coding line's ASCII matters here; a bad byte is reported below, with its place.
-    first_lines = (re.sub(rb"[\x80-\xff]", b"?", line) for line in data[:4096].splitlines(keepends=True))
+    if isinstance(content, str):
+        return content.removeprefix("\ufeff"), "utf-8"
+    # Python allows a Latin-1 comment on or above the coding line, but `tokenize` wants UTF-8 there.
+    lines = (line.decode(errors="replace").encode() for line in content.splitlines(keepends=True))
     try:
-        encoding = "utf-8-sig"
-        if not data.startswith(codecs.BOM_UTF8):
-            encoding, _ = tokenize.detect_encoding(first_lines.__next__)
-        return decode(data, encoding), encoding
-    except (SyntaxError, LookupError) as error:
-        raise UnreadableError(f"the coding line is wrong: {error}") from error
+        encoding, _ = tokenize.detect_encoding(lines.__next__)
+        return content.decode(encoding), encoding
+    except (SyntaxError, LookupError, UnicodeError) as error:
+        raise _undecodable(error) from error
 
 
-def decode_utf8(data: bytes) -> tuple[str, str]:
+def decode_utf8(content: Content) -> tuple[str, str]:
     """For JSON and TOML, which are UTF-8 by definition; Windows editors add a byte-order mark."""
-    _refuse_wide_encodings(data)
-    encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
-    return decode(data, encoding), encoding
-
-
-def decode(data: bytes, encoding: str) -> str:
+    if isinstance(content, str):
+        return content.removeprefix("\ufeff"), "utf-8"
     try:
-        return data.decode(encoding)
+        return content.decode("utf-8-sig"), "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8"
     except UnicodeError as error:
-        row = len(data[: getattr(error, "start", 0) + 1].splitlines())
-        name = encoding.removesuffix("-sig").upper()
-        raise UnreadableError(f"not valid {name}; save the file as UTF-8", Position(row, 1)) from error
+        raise _undecodable(error) from error
+
+
+def as_bytes(content: Content) -> bytes:
+    return content.encode(errors="surrogatepass") if isinstance(content, str) else content
 
 
 def with_line_feeds(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _refuse_wide_encodings(data: bytes) -> None:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        raise UnreadableError("the file is saved as UTF-32; save it as UTF-8")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise UnreadableError("the file is saved as UTF-16; save it as UTF-8")
-    if b"\0" in data:
-        raise UnreadableError("the file holds null bytes, so it is binary or UTF-16; save it as UTF-8")
+def _undecodable(error: Exception) -> UnreadableError:
+    row = len(error.object[: error.start + 1].splitlines()) if isinstance(error, UnicodeDecodeError) else 1
+    return UnreadableError(f"cannot be decoded ({error}); save it as UTF-8", Position(row, 1))

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tf_lint.source.gitignore import GitIgnore
+from tf_lint.source.workspace import Workspace
 
 _SUFFIXES = (".py", ".pyw", ".ipynb")
 _ENVIRONMENT_MARKERS = frozenset(["pyvenv.cfg", "conda-meta"])
 _LITTER = (".#", "._")  # Emacs's locks and macOS's resource forks
 
 
-def find_files(start: Path, is_excluded: Callable[[Path], bool], respect_gitignore: bool) -> Iterator[Path]:
+def find_files(
+    workspace: Workspace, start: Path, is_excluded: Callable[[Path], bool], respect_gitignore: bool
+) -> Iterator[Path]:
     """Links to folders are not followed. A folder that cannot be listed is yielded, to be reported."""
-    pending = [(start, GitIgnore.above(start) if respect_gitignore else GitIgnore())]
+    pending = [(start, GitIgnore.above(start, workspace) if respect_gitignore else GitIgnore(workspace))]
     while pending:
         folder, git = pending.pop()
         try:
-            with os.scandir(folder) as listing:
-                entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
+            entries = workspace.entries(folder)
         except OSError:
             yield folder
             continue

@@ -8,6 +8,7 @@ import os
 import stat
 from pathlib import Path
 
+from tf_lint.source.decoding import Content, as_bytes
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.limits import MAX_FILE_BYTES
 
@@ -28,8 +29,10 @@ def read_bytes(path: str | Path) -> bytes:
         raise UnreadableError(f"cannot be read: {error.strerror}") from error
 
 
-def digest(data: bytes) -> str:
-    return hashlib.blake2b(data, digest_size=16).hexdigest()
+def digest(content: Content) -> str:
+    """Text differs from its own bytes, since a coding line applies only to those."""
+    kind = b"text" if isinstance(content, str) else b""
+    return hashlib.blake2b(as_bytes(content), digest_size=16, person=kind).hexdigest()
 
 
 def write_atomically(path: str | Path, data: bytes) -> None:

@@ -1,4 +1,4 @@
-"""Applying edits to a file's bytes. Every byte outside the edits stays as it was."""
+"""Applying edits to a file's content. Every byte outside the edits stays as it was."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tf_lint.finding import Edit, Position
-from tf_lint.source.decoding import LINE_ENDING, decode_python, decode_utf8
+from tf_lint.source.decoding import LINE_ENDING, Content, decode_python, decode_utf8
 from tf_lint.source.file import is_notebook
 from tf_lint.source.notebook import python_cells
 
@@ -28,14 +28,14 @@ class _Splice(NamedTuple):
     content: str
 
 
-def apply_edits(path: Path, data: bytes, edits: Iterable[tuple[int | None, Edit]]) -> bytes:
+def apply_edits(path: Path, data: Content, edits: Iterable[tuple[int | None, Edit]]) -> Content:
     """Each edit comes with its cell. Edits must not overlap."""
     by_cell: dict[int | None, list[Edit]] = defaultdict(list)
     for cell, edit in edits:
         by_cell[cell].append(edit)
     if not is_notebook(path):
         text, encoding = decode_python(data)
-        return _splice_bytes(data, text, encoding, _to_splices(text, by_cell[None]))
+        return _splice_content(data, text, encoding, _to_splices(text, by_cell[None]))
     document, encoding = decode_utf8(data)
     sources = python_cells(document)
     cells = list(_json_members(document, _json_member(document, document.index("{"), "cells")[0]))
@@ -44,7 +44,7 @@ def apply_edits(path: Path, data: bytes, edits: Iterable[tuple[int | None, Edit]
         start, end = _json_member(document, cells[number - 1][0], "source")
         edited = _splice_text(sources[number], _to_splices(sources[number], by_cell[number]))
         splices.append(_Splice(start, end, _json_source(edited, document[start:end], document.isascii())))
-    return _splice_bytes(data, document, encoding, splices)
+    return _splice_content(data, document, encoding, splices)
 
 
 def _to_splices(text: str, edits: Iterable[Edit]) -> list[_Splice]:
@@ -76,9 +76,11 @@ def _splice_text(text: str, splices: Sequence[_Splice]) -> str:
     return "".join(pieces) + text[done:]
 
 
-def _splice_bytes(data: bytes, text: str, encoding: str, splices: Sequence[_Splice]) -> bytes:
+def _splice_content(data: Content, text: str, encoding: str, splices: Sequence[_Splice]) -> Content:
     """Encoding the whole text again would change bytes in encodings such as cp932."""
     expected = _splice_text(text, splices)
+    if isinstance(data, str):
+        return data.removesuffix(text) + expected  # keeps a byte-order mark
     encode = codecs.getincrementalencoder(encoding)().encode
     pieces, characters_done, bytes_done = [], 0, 0
     try:

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tf_lint.finding import Position, Span
-from tf_lint.source.decoding import decode_python, decode_utf8, with_line_feeds
-from tf_lint.source.disk import digest, read_bytes
+from tf_lint.source.decoding import Content, decode_python, decode_utf8, with_line_feeds
+from tf_lint.source.disk import digest
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.parsing import check_syntax, parse, parse_lazily
+from tf_lint.source.workspace import Workspace
 
 if TYPE_CHECKING:
     import libcst as cst
@@ -32,7 +33,7 @@ class SourceFile:
         self.text = with_line_feeds(text.removeprefix("\ufeff"))
         self.notebook = notebook
         self.digest = digest
-        """Of the bytes that the text came from, if it came from bytes."""
+        """Of the file's content, before decoding."""
         self._bodies: list[LazyBody] = []
 
     @cached_property
@@ -113,16 +114,16 @@ def is_notebook(path: Path) -> bool:
     return path.suffix.lower() == ".ipynb"
 
 
-def load_source(path: Path, data: bytes) -> SourceFile:
-    """Raises `UnreadableError` if the bytes cannot be decoded."""
+def load_source(path: Path, content: Content) -> SourceFile:
+    """Raises `UnreadableError` if the content cannot be decoded."""
     if is_notebook(path):
         from tf_lint.source.notebook import parse_notebook
 
-        notebook = parse_notebook(decode_utf8(data)[0])
-        return SourceFile(path, notebook.text, notebook, digest(data))
-    return SourceFile(path, decode_python(data)[0], digest=digest(data))
+        notebook = parse_notebook(decode_utf8(content)[0])
+        return SourceFile(path, notebook.text, notebook, digest(content))
+    return SourceFile(path, decode_python(content)[0], digest=digest(content))
 
 
-def read_source(path: Path) -> SourceFile:
+def read_source(path: Path, workspace: Workspace) -> SourceFile:
     """Raises `UnreadableError` if the file cannot be read or decoded."""
-    return load_source(path, read_bytes(path))
+    return load_source(path, workspace.read(path))

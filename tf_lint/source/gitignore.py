@@ -11,8 +11,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tf_lint.source.disk import read_bytes
+from tf_lint.source.decoding import as_bytes
 from tf_lint.source.errors import UnreadableError
+from tf_lint.source.workspace import Workspace
 
 _TOKEN = re.compile(
     r"(?P<folders>(?<![^/])\*\*+/)|(?P<everything>(?<![^/])\*\*+$)|(?P<name>\*+)|(?P<character>\?)"
@@ -49,20 +50,22 @@ class _IgnoreFile:
 class GitIgnore:
     """The ignore files that hold in one folder, innermost first."""
 
+    workspace: Workspace
     files: tuple[_IgnoreFile, ...] = ()
 
     @classmethod
-    def above(cls, folder: Path) -> GitIgnore:
+    def above(cls, folder: Path, workspace: Workspace) -> GitIgnore:
         """What holds for a folder that the user named. Naming an ignored folder overrules git."""
-        top = next((f for f in (folder, *folder.parents) if os.path.exists(f / ".git")), None)
+        top = next((f for f in (folder, *folder.parents) if workspace.exists(f / ".git")), None)
         if top is None:
-            return cls()
-        rules = cls()._with(top, _global_ignore_file(top))._with(top, top / ".git" / "info" / "exclude")
+            return cls(workspace)
+        rules = cls(workspace)._with(top, _global_ignore_file(top))
+        rules = rules._with(top, top / ".git" / "info" / "exclude")
         for name in folder.relative_to(top).parts:
             rules = rules.entering(top)
             top /= name
             if rules.ignores(top, is_folder=True):
-                return cls()
+                return cls(workspace)
         return rules
 
     def entering(self, folder: Path) -> GitIgnore:
@@ -74,10 +77,10 @@ class GitIgnore:
 
     def _with(self, base: Path, ignore_file: Path) -> GitIgnore:
         try:
-            text = read_bytes(ignore_file).decode("utf-8-sig", "surrogateescape")
+            text = as_bytes(self.workspace.read(ignore_file)).decode("utf-8-sig", "surrogateescape")
         except UnreadableError:
             return self
-        return GitIgnore((_IgnoreFile(base, text), *self.files))
+        return GitIgnore(self.workspace, (_IgnoreFile(base, text), *self.files))
 
 
 def _to_regex(line: str) -> str:

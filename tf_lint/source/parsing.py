@@ -50,7 +50,7 @@ def parse_lazily(text: str) -> tuple[cst.Module, list[LazyBody]]:
 def _prepare(text: str) -> None:
     check_limits(text)
     if "\0" in text:  # LibCST takes one in a comment or a string, but Python does not
-        raise UnreadableError("syntax error: the code holds a null character")
+        raise UnreadableError("the code holds a null character, as UTF-16 does; save it as UTF-8")
 
 
 def check_syntax(text: str) -> None:
