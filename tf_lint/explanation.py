@@ -8,7 +8,8 @@ from tf_lint.analysis.context import Context, Invocation, Loop, Trace
 from tf_lint.analysis.objects import Function, definition_of
 from tf_lint.analysis.site import Site
 from tf_lint.finding import Edit, Finding, Fix, Note, Position
-from tf_lint.rules.base import Report, Suggestion
+from tf_lint.rules.base import Report
+from tf_lint.rules.edits import Suggestion
 
 MOST_EAGER_CALLERS = 3
 
@@ -82,5 +83,5 @@ def _fix(suggestion: Suggestion) -> Fix:
     def position(site: Site, edge: str) -> Position:
         return site.span.location if edge == "start" else site.span.end_location
 
-    edits = (Edit(each.content, position(*each.start), position(*each.end)) for each in suggestion.changes)
+    edits = (Edit(each.content, position(*each.start), position(*each.end)) for each in suggestion.edits)
     return Fix(suggestion.message, suggestion.applicability, tuple(edits))

@@ -2,56 +2,103 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from tf_lint.analysis.context import Context
+from tf_lint.analysis.events import Event
 from tf_lint.analysis.options import AnalysisOptions
 from tf_lint.analysis.project import Project
 from tf_lint.analysis.site import CodeFile, Site
+from tf_lint.analysis.world import World
+from tf_lint.crashes import describe_crash
 from tf_lint.rules import all_rules
-from tf_lint.rules.base import Report
+from tf_lint.rules.base import Report, Rule
+from tf_lint.rules.files.unreadable_file import UnreadableFile
 
 if TYPE_CHECKING:
-    from tf_lint.analysis.walk.state import EntryPoints
+    from tf_lint.analysis.walk.entry_points import EntryPoints
 
 
 def run_rules(file: CodeFile, project: Project, options: AnalysisOptions) -> tuple[list[Report], EntryPoints]:
     from tf_lint.analysis.entries import walk_file
 
-    reports: list[Report] = []
-    rules = [rule(reports) for rule in all_rules().values()]
-
-    @cache
-    def handlers(hook: str, in_graph: bool) -> list[Callable[[Any], None]]:
-        return [getattr(rules[index], hook) for index in _subscribers(hook, in_graph)]
-
-    entry_points = walk_file(file, project, options, handlers)
-    for rule in rules:
-        rule.finish()
+    world = World(file, options.keras_version)
+    runner = _Runner(file, world)
+    walk = walk_file(file, project, options, world, runner.send)
     distinct: dict[tuple[str, Site], Report] = {}
     # Rules go through sets of marks, so the order of their reports is not fixed; that of the walk is.
-    for report in sorted(reports, key=lambda each: [region.time for region in each.context.regions]):
-        if _stands(report, file, entry_points):
-            distinct.setdefault((report.rule.code, report.site), report)
-    return _most_specific(list(distinct.values())), entry_points
+    for report in sorted(runner.finish(walk.entry_points), key=_time_of):
+        distinct.setdefault((report.rule.code, report.site), report)
+    return _most_specific(list(distinct.values())) + runner.crashes.reports, walk.entry_points
+
+
+class _Runner:
+    """A rule that raises is dropped for this file, with all that it has reported. The others go on."""
+
+    def __init__(self, file: CodeFile, world: World) -> None:
+        self._file = file
+        self._rules = {kind: kind(world) for kind in all_rules().values()}
+        self.crashes = UnreadableFile(world)
+
+    def send(self, event: Event) -> None:
+        context = event.context
+        for kind in _subscribers(event.hook, context.trace is not None):
+            if (rule := self._rules.get(kind)) is None:
+                continue
+            count = len(rule.reports)
+            try:
+                getattr(rule, event.hook)(event)
+            except Exception as error:
+                self._drop(rule, error, event.site)
+            if context.doubt and _is_in_doubt(rule, context):
+                del rule.reports[count:]
+
+    def finish(self, entry_points: EntryPoints) -> list[Report]:
+        standing: list[Report] = []
+        for rule in list(self._rules.values()):
+            try:
+                rule.finish()
+                standing += [report for report in rule.reports if _stands(report, self._file, entry_points)]
+            except Exception as error:
+                self._drop(rule, error, None)
+        return standing
+
+    def _drop(self, rule: Rule, error: Exception, site: Site | None) -> None:
+        del self._rules[type(rule)]
+        self.crashes.report(
+            site if site and site.file is self._file else Site(self._file, self._file.source.tree),
+            Context(),
+            f"file not checked for {rule.code}: {describe_crash(error)}",
+            f"this is a fault in tf-lint: please report it with the file, and ignore {rule.code} meanwhile",
+            subject=rule.code,
+        )
 
 
 @cache
-def _subscribers(hook: str, in_graph: bool) -> list[int]:
-    rules = enumerate(all_rules().values())
-    return [index for index, rule in rules if hasattr(rule, hook) and (in_graph or rule.watches_eager_code)]
+def _subscribers(hook: str, in_graph: bool) -> list[type[Rule]]:
+    rules = all_rules().values()
+    return [rule for rule in rules if hasattr(rule, hook) and (in_graph or rule.watches_eager_code)]
+
+
+def _time_of(report: Report) -> list[int]:
+    return [region.time for region in report.context.regions]
+
+
+def _is_in_doubt(rule: Rule, context: Context) -> bool:
+    return context.doubt == "skipped" or (context.doubt == "eager" and rule.needs_graph)
 
 
 def _stands(report: Report, checked: CodeFile, entry_points: EntryPoints) -> bool:
     rule, context = report.rule, report.context
-    if context.is_importing or (report.unless is not None and report.unless()):
+    if context.is_importing or _is_in_doubt(rule, context) or (report.unless is not None and report.unless()):
         return False
     if not rule.applies_to_tests and (checked.is_test or report.site.file.is_test):
         return False
-    if rule.predicts_exception:
-        return not context.tolerates_errors
-    return not (context.trace and context.trace.is_functional and entry_points.trains_eagerly)
+    if report.raises:
+        return not report.raised_in.handles(*report.raises)
+    is_only_for_shapes = context.trace and context.trace.is_functional and entry_points.trains_eagerly
+    return not (is_only_for_shapes and rule.needs_graph)
 
 
 def _most_specific(reports: list[Report]) -> list[Report]:
@@ -63,5 +110,9 @@ def _most_specific(reports: list[Report]) -> list[Report]:
         span = report.site.span
         return report.site.file, span.cell, span.location.row
 
-    taken = {(each.rule.code, line(each)) for each in reports}
-    return [each for each in reports if not any((code, line(each)) in taken for code in each.rule.yields_to)]
+    taken = {(report.rule.code, line(report)) for report in reports}
+    return [
+        report
+        for report in reports
+        if not any((code, line(report)) in taken for code in report.rule.yields_to)
+    ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tf_lint.analysis.objects import Variable, all_leaves
@@ -10,7 +10,19 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import UNKNOWN, Value, comes_from_graph, is_dynamic, is_given, is_one_symbolic
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
+class Argument:
+    value: Value
+    site: Site | None = None
+    """Where it is written, unless it comes through `*args`, `**kwargs` or a library."""
+    name: str = ""
+    """Its parameter, where that is known."""
+
+    def text(self, fallback: str) -> str:
+        return self.site.text if self.site else fallback
+
+
+@dataclass(slots=True, eq=False)
 class Call:
     site: Site
     positional: list[Value] = field(default_factory=list)
@@ -18,8 +30,8 @@ class Call:
     rest: Value | None = None
     """After a `*args` of unknown length, a sample of the further positional arguments."""
     has_unknown_keywords: bool = False
-    sites: dict[int, Site] = field(default_factory=dict)
-    """Where arguments are written, by the `id` of their value. Those passed on by `*args` have no entry."""
+    places: dict[int | str, Site] = field(default_factory=dict)
+    """Where arguments are written, by position or keyword. Those passed on by `*args` have no entry."""
     name: str = ""
     """For a call into a library: `tf.add`, `print`, or a family and a method, such as `Dataset.map`."""
     method: str = ""
@@ -58,11 +70,31 @@ class Call:
         value = self.get(name, position)
         return value if is_given(value) else None
 
-    def named(self) -> Iterator[tuple[str, Value]]:
-        """Each argument with its parameter's name, which is empty where it is unknown."""
-        for position, value in enumerate(self.positional):
-            yield (self.parameters[position] if position < len(self.parameters) else ""), value
-        yield from self.keywords.items()
+    @property
+    def arguments(self) -> list[Argument]:
+        return self.arguments_for(self.parameters)
+
+    def arguments_for(self, parameters: Sequence[str]) -> list[Argument]:
+        positional = [
+            Argument(
+                value, self.places.get(position), parameters[position] if position < len(parameters) else ""
+            )
+            for position, value in enumerate(self.positional)
+        ]
+        return positional + [
+            Argument(value, self.places.get(name), name) for name, value in self.keywords.items()
+        ]
+
+    def argument(self, name: str, position: int | None = None) -> Argument:
+        """Like `get`, with its place. One that was not passed is unknown."""
+        if position is None and name in self.parameters:
+            position = self.parameters.index(name)
+        key = name if name in self.keywords or position is None else position
+        return Argument(self.get(name, position) or UNKNOWN, self.places.get(key), name)
+
+    @property
+    def first_argument(self) -> Argument:
+        return self.argument(self.parameters[0] if self.parameters else "", 0)
 
     @property
     def is_stateful_random(self) -> bool:
@@ -84,19 +116,20 @@ class Call:
             for leaf in all_leaves(self.values)
         )
 
-    def site_of(self, value: Value) -> Site | None:
-        return self.sites.get(id(value))
-
-    def text_of(self, value: Value, fallback: str = "the value") -> str:
-        site = self.site_of(value)
-        return site.text if site else fallback
-
     def passing(self, *positional: Value) -> Call:
         """A call from the same place with other arguments, as a library makes to a callback."""
         return Call(self.site, list(positional))
 
-    def with_positional(self, positional: list[Value]) -> Call:
-        return Call(self.site, positional, self.keywords, self.rest, self.has_unknown_keywords, self.sites)
+    def with_positional(self, positional: list[Value], shift: int = 0) -> Call:
+        """With other positional arguments, each `shift` positions after the one that it stands for."""
+        places = self.places
+        if shift:
+            places = {
+                key + shift if type(key) is int else key: site
+                for key, site in places.items()
+                if type(key) is not int or key + shift >= 0
+            }
+        return Call(self.site, positional, self.keywords, self.rest, self.has_unknown_keywords, places)
 
     def copy(self) -> Call:
         return self.with_positional(self.positional)

@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeVar
 
+from tf_lint.analysis import naming
+from tf_lint.analysis.exceptions import may_catch
+from tf_lint.analysis.marks import SKIPPED
 from tf_lint.analysis.values import UNKNOWN, Value, is_false
 
 if TYPE_CHECKING:
+    from tf_lint.analysis.call import Call
     from tf_lint.analysis.objects import Function, GraphFunction, HeapObject, Scope
     from tf_lint.analysis.site import Site
 
 SomeRegion = TypeVar("SomeRegion", bound="Region")
 
-_SET_UP_FLAG = re.compile(r"built|initiali[sz]ed|created|compiled")
-
 
 @dataclass(slots=True, eq=False, repr=False)
 class Region:
+    """A stretch of the walk. Its time is the walk's clock when it was entered, so regions can be ordered."""
+
     time: int
     site: Site
+
+    def __repr__(self) -> str:
+        from tf_lint.analysis.describe import describe_region  # it needs every kind of region
+
+        return describe_region(self)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -31,6 +39,7 @@ class Invocation(Region):
     function: Function
     receiver: Value | None
     scope: Scope
+    call: Call
     is_entry: bool = False
     """Nobody in sight calls it."""
 
@@ -47,6 +56,8 @@ class Trace(Region):
     target: Value
     origin: Context
     """Where the walk was when the trace began."""
+    done: HeapObject
+    """Flags what it has done on this path: the older slots that it overwrote, the generators it seeded."""
     wrapper: GraphFunction | None = None
     call_site: Site | None = None
     """None when no caller is in sight."""
@@ -61,12 +72,10 @@ class Trace(Region):
     unknown_argument: Value | None = None
     """What stands for every parameter when no caller is in sight."""
     written: dict[Hashable, tuple[Value, Site]] = field(default_factory=dict)
-    """The names and containers that were written to, for guards."""
-    overwritten: set[tuple[HeapObject, Hashable]] = field(default_factory=set)
-    """Slots that got a value of this trace's own, and so no longer carry state into it."""
+    """The names and containers that it wrote to on any path, which settles its guards afterwards."""
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Guard:
     """A test that may pass only once, because the trace goes on to change what it tests."""
 
@@ -81,16 +90,24 @@ class Guard:
         for key in self.tested:
             if written := self.trace.written.get(key):
                 value, site = written
-                if self.passes_when == "other" or is_false(value) == (self.passes_when == "set"):
+                if (
+                    self.passes_when == "other"
+                    or SKIPPED in value.marks
+                    or is_false(value) == (self.passes_when == "set")
+                ):
                     return site
         return None
 
     @property
     def holds(self) -> bool:
         is_set_by_library = self.passes_when == "unset" and any(
-            type(key) is str and _SET_UP_FLAG.search(key) for key in self.tested
+            type(key) is str and naming.means_set_up(key) for key in self.tested
         )
         return self.is_opaque or is_set_by_library or self.switch is not None
+
+
+Doubt = Literal["eager", "skipped"]
+"""Why an arm may never run: it seems to be for eager mode, or its test depends on code that was skipped."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -102,9 +119,11 @@ class Branch(Region):
     is_decided: bool = False
     guard: Guard | None = None
     tests_version: bool = False
+    """Its test depends on a value that tells a library's version."""
     is_handler: bool = False
     is_callback: bool = False
     """Made by `tf.cond` or the like, not by AutoGraph."""
+    doubt: Doubt | None = None
 
 
 LoopKind = Literal["python", "tensor", "dataset", "iterator", "callback"]
@@ -134,6 +153,8 @@ BlockKind = Literal[
 class Block(Region):
     kind: BlockKind
     owner: Value = UNKNOWN
+    caught: tuple[Value, ...] = ()
+    """For `catch`, the exception classes that it handles."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -149,9 +170,21 @@ class Context:
     is_importing: bool = False
     is_speculative: bool = False
     """Nobody in sight calls this code, so what ran before it is unknown."""
+    doubt: Doubt | None = None
+    """Of the arms that the walk is in, the gravest doubt."""
+
+    def __repr__(self) -> str:
+        from tf_lint.analysis.describe import describe_context
+
+        return describe_context(self)
 
     def inside(self, region: Region) -> Context:
         regions = (*self.regions, region)
+        doubt = (
+            region.doubt
+            if type(region) is Branch and region.doubt and self.doubt != "skipped"
+            else self.doubt
+        )
         return Context(
             regions,
             self.trace,
@@ -160,6 +193,7 @@ class Context:
             self.is_lifted,
             self.is_importing,
             self.is_speculative,
+            doubt,
         )
 
     @property
@@ -225,12 +259,18 @@ class Context:
         """Whether a side effect here is meant to happen only while tracing. Ask when the walk has ended."""
         return self.is_lifted or self.is_guarded
 
-    @property
-    def tolerates_errors(self) -> bool:
-        """Whether an exception here is expected by a test, or handled by the traced code itself."""
+    def handles(self, *raised: str) -> bool:
+        """Whether a test expects an error here, or the code itself catches one of these exceptions.
+
+        A handler outside the trace does not count: the function would never get its graph.
+        """
         start = self.trace.time if self.trace else -1
-        return any(
-            block.kind == "expected_error" or (block.kind == "catch" and block.time > start)
+        return bool(raised) and any(
+            block.kind == "expected_error"
+            or (
+                block.time > start
+                and any(may_catch(caught, name) for caught in block.caught for name in raised)
+            )
             for block in self.all(Block)
         )
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from tf_lint.analysis.call import Call
+from tf_lint.analysis.call import Argument, Call
 from tf_lint.analysis.context import Context, Invocation, Loop, Trace
 from tf_lint.analysis.objects import (
     Allocation,
@@ -21,14 +21,14 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Api, Dataset, Tensor, Unsettled, Value
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Event:
     hook: ClassVar[str]
     site: Site
     context: Context
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class LibraryCall(Event):
     """A call whose source is out of sight has returned.
 
@@ -40,7 +40,7 @@ class LibraryCall(Event):
     result: Value
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Discard(Event):
     """A statement is nothing but a library call."""
 
@@ -49,7 +49,7 @@ class Discard(Event):
     result: Value
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class LibraryAttribute(Event):
     """An attribute of a library's object is read."""
 
@@ -58,7 +58,7 @@ class LibraryAttribute(Event):
     name: str
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class DeviceSetting(Event):
     """A call sets something that is fixed once TensorFlow's runtime has started."""
 
@@ -68,15 +68,16 @@ class DeviceSetting(Event):
     """What started the runtime, if anything has."""
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class OldApiUse(Event):
     """A name that TensorFlow 2 has only under `compat.v1`, if at all, is read."""
 
     hook = "on_old_api"
     api: Api
+    is_import: bool
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Build(Event):
     """A library object makes its variables: as it is constructed, or on first use."""
 
@@ -85,7 +86,7 @@ class Build(Event):
     state: Literal["weights", "seed"]
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Assignment:
     statement: Site
     value: Site | None = None
@@ -93,7 +94,7 @@ class Assignment:
     """For an augmented assignment, such as `+`."""
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Store(Event):
     """A name or attribute is bound. The site is the target."""
 
@@ -107,7 +108,7 @@ class Store(Event):
     assignment: Assignment
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class ItemStore(Event):
     """`target[index] = value`, whatever the target is. The site is the subscript."""
 
@@ -119,7 +120,7 @@ class ItemStore(Event):
     has_several_axes: bool
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Mutation(Event):
     """A Python container or NumPy array is changed in place."""
 
@@ -131,7 +132,19 @@ class Mutation(Event):
     values: tuple[Value, ...]
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
+class SkippedWrites(Event):
+    """A call that the walk left out may have written these slots.
+
+    self.depth += 1
+    self.leave()  # if this is skipped, it may have put `depth` back
+    """
+
+    hook = "on_skipped_writes"
+    slots: list[tuple[HeapObject, Hashable]]
+
+
+@dataclass(slots=True, eq=False)
 class StateRead(Event):
     """Graph code reads a slot that outlives the trace."""
 
@@ -141,7 +154,7 @@ class StateRead(Event):
     value: Value
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Read(Event):
     """A name or attribute is read: in graph code, one of the trace's own; elsewhere, after a variable was
     rebound.
@@ -153,13 +166,13 @@ class Read(Event):
     value: Value
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class UnsettledRead(Event):
     hook = "on_unsettled_read"
     value: Unsettled
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class ForeignTensorUse(Event):
     """A symbolic tensor is computed with after its trace has finished."""
 
@@ -167,7 +180,7 @@ class ForeignTensorUse(Event):
     tensor: Tensor
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Condition(Event):
     """Python needs the truth of a value."""
 
@@ -177,7 +190,7 @@ class Condition(Event):
     on_tensor: bool
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Iteration(Event):
     """Python iterates a value. The construct is `for`, `comprehension`, `unpacking` or a builtin's name."""
 
@@ -186,7 +199,7 @@ class Iteration(Event):
     construct: str
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Operation(Event):
     """A binary operator or a comparison."""
 
@@ -196,7 +209,7 @@ class Operation(Event):
     right: Value
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Indexing(Event):
     hook = "on_indexing"
     target: Value
@@ -204,7 +217,7 @@ class Indexing(Event):
     """A slice contributes its bounds."""
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Formatting(Event):
     """A value is turned into text. The site is the value."""
 
@@ -213,14 +226,14 @@ class Formatting(Event):
     has_number_format: bool
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Jump(Event):
     hook = "on_jump"
     kind: Literal["break", "return", "raise"]
     value: Value
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class FunctionEnd(Event):
     """A function in graph code has been walked. Falling off its end counts as a return of None."""
 
@@ -229,7 +242,7 @@ class FunctionEnd(Event):
     returns: list[Jump]
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class LoopVariable:
     name: str
     before: Value
@@ -237,7 +250,7 @@ class LoopVariable:
     site: Site
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class LoopEnd(Event):
     """A loop in graph code has been walked."""
 
@@ -248,7 +261,7 @@ class LoopEnd(Event):
     has_shape_invariants: bool = False
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Handler(Event):
     """An `except` clause in graph code. The site is the whole `try`."""
 
@@ -259,7 +272,7 @@ class Handler(Event):
     raises_again: bool
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Recursion(Event):
     hook = "on_recursion"
     earlier: Invocation
@@ -267,7 +280,7 @@ class Recursion(Event):
     """A Python condition has led to a `return` on the way here."""
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Wrap(Event):
     """`tf.function` is applied."""
 
@@ -275,25 +288,25 @@ class Wrap(Event):
     function: GraphFunction
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class GraphCall(Event):
     """A `tf.function`, or one of its concrete functions, is called."""
 
     hook = "on_graph_call"
     function: GraphFunction
     call: Call
-    arguments: dict[str, Value]
+    arguments: dict[str, Argument]
     """What the call passes, by parameter; without `self` and defaults."""
     concrete: ConcreteFunction | None = None
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class TraceEnd(Event):
     hook = "on_trace_end"
     trace: Trace
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Replay(Event):
     """A finished graph runs again, without its Python."""
 
@@ -301,3 +314,11 @@ class Replay(Event):
     trace: Trace
     dataset: Dataset | None = None
     """For a `tf.data` callback, the Dataset that is being read."""
+    is_whole_pass: bool = True
+    """False for `iter(dataset)`, which may be asked for just one element."""
+
+
+HOOKS: dict[str, type[Event]] = {
+    event.hook: event for event in Event.__subclasses__() if event is globals()[event.__name__]
+}
+"""The test leaves out the class that `dataclass` replaces when it adds slots."""

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from tf_lint.analysis.objects import HeapObject
-from tf_lint.analysis.values import Value
+from tf_lint.analysis.values import TRUE, Value
 
 Slot = tuple[HeapObject, Hashable]
 Changes = dict[Slot, Value | None]
@@ -29,6 +30,22 @@ class Heap:
         if holder.allocation.time <= self._watched_until:
             self._log.append((holder, key, holder.slots.get(key)))
         _put(holder, key, value)
+
+    def flag(self, holder: HeapObject, *keys: Hashable) -> None:
+        """Sets slots that matter only by being there, and so hold after a branch if any arm set them."""
+        for key in keys:
+            if key not in holder.slots:
+                self.write(holder, key, TRUE)
+
+    @contextmanager
+    def unlogged(self) -> Iterator[None]:
+        """For work that was put off, such as an import: it belongs before every open checkpoint."""
+        outer = self._log, self._watched_until
+        self._log, self._watched_until = [], -1
+        try:
+            yield
+        finally:
+            self._log, self._watched_until = outer
 
     def checkpoint(self, time: int) -> Checkpoint:
         checkpoint = Checkpoint(len(self._log), self._watched_until)
@@ -61,7 +78,8 @@ class Heap:
 
 
 def _put(holder: HeapObject, key: Hashable, value: Value | None) -> None:
+    slots: dict[Hashable, Value] = holder.slots  # type: ignore[assignment]  # read-only to all other code
     if value is None:
-        holder.slots.pop(key, None)
+        slots.pop(key, None)
     else:
-        holder.slots[key] = value
+        slots[key] = value

@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import reduce
 
 from tf_lint.analysis import shapes
-from tf_lint.analysis.marks import DIVERSE, RAGGED, SYMBOLIC, Leaked, Marks, MissingSize, Rankless, Resizes
+from tf_lint.analysis.limits import Limits
+from tf_lint.analysis.marks import (
+    DIVERSE,
+    NO_MARKS,
+    RAGGED,
+    SKIPPED,
+    SYMBOLIC,
+    Marks,
+    joined,
+)
 from tf_lint.analysis.objects import (
     ITEMS,
     Array,
@@ -46,9 +55,8 @@ from tf_lint.analysis.values import (
     unknown,
 )
 
-MOST_OPTIONS = 32
-MOST_SAMPLES = 32
 MOST_STRING_MODES = 3
+"""So few different strings, such as "train" and "test", are modes and not data."""
 
 # Knowing that a value may be one of these is worth something, since calls to it can be followed.
 _FOLLOWED = (Function, BoundMethod, Partial, Decorated, GraphFunction, Class, Instance, Module, Api)
@@ -66,21 +74,21 @@ def sample(values: Sequence[Value]) -> Value:
     It is marked if they are too many different Python values to be modes.
     """
     distinct = {each.value for each in values if type(each) is Const}
-    joined = join_all(values[:MOST_SAMPLES])
+    result = join_all(values)
     if (
         len({each.contents.length for each in values if type(each) is Container} - {None}) > 2
-        and type(joined) is Container
+        and type(result) is Container
     ):
-        joined.slots[ITEMS] = joined.contents.marked([RAGGED])
+        result = replace(result, slots={**result.slots, ITEMS: result.contents.marked([RAGGED])})
     elif (
         len({each.shape for each in values if isinstance(each, Tensor | Array) and "?" not in each.shape}) > 2
     ):
-        joined = replace(joined, marks=joined.marks | {RAGGED})
-    is_diverse = len(distinct) > (MOST_STRING_MODES if scalar_kind(joined) == "str" else 1)
-    return joined.marked([DIVERSE]) if is_diverse else joined
+        result = replace(result, marks=result.marks | {RAGGED})
+    is_diverse = len(distinct) > (MOST_STRING_MODES if scalar_kind(result) == "str" else 1)
+    return result.marked([DIVERSE]) if is_diverse else result
 
 
-def join(left: Value, right: Value, depth: int = 3) -> Value:
+def join(left: Value, right: Value, depth: int = Limits.NESTING) -> Value:
     if left is right:
         return left
     if type(left) is Lazy or type(right) is Lazy:
@@ -88,8 +96,8 @@ def join(left: Value, right: Value, depth: int = 3) -> Value:
     if type(left) is Unsettled or type(right) is Unsettled:
         return join(_settled(left), _settled(right), depth)
     marks = _shared_marks(left, right)
-    if type(left) is type(right) and (joined := _join_alike(left, right, marks, depth)):
-        return joined
+    if type(left) is type(right) and (result := _join_alike(left, right, marks, depth)):
+        return result
     kinds = {scalar_kind(left), scalar_kind(right)}
     if kinds == {"int", "float"}:
         return Scalar("float", marks=marks)
@@ -103,19 +111,12 @@ def _settled(value: Value) -> Value:
 
 
 def _shared_marks(left: Value, right: Value) -> Marks:
-    """Most marks hold if they hold on any path. Those that prove an error must hold on both."""
-    either = left.marks | right.marks
-    marks = frozenset(
-        mark
-        for mark in either
-        if mark is not SYMBOLIC
-        and (
-            type(mark) not in (MissingSize, Rankless, Resizes, Leaked)
-            or (mark in left.marks and mark in right.marks)
-        )
-    )
-    both_symbolic = comes_from_graph(left) and comes_from_graph(right)
-    return marks | {SYMBOLIC} if both_symbolic and Unknown in (type(left), type(right)) else marks
+    if not (left.marks or right.marks):
+        return NO_MARKS
+    marks = joined(left.marks, right.marks)
+    # A symbolic tensor needs no mark, until it is result with something unknown.
+    is_symbolic = comes_from_graph(left) and comes_from_graph(right) and Unknown in (type(left), type(right))
+    return marks | {SYMBOLIC} if is_symbolic else marks
 
 
 def _join_alike(left: Value, right: Value, marks: Marks, depth: int) -> Value | None:
@@ -158,7 +159,11 @@ def _join_alike(left: Value, right: Value, marks: Marks, depth: int) -> Value | 
 
 
 def samples(values: tuple[Value, ...]) -> tuple[Value, ...]:
-    return tuple(dict.fromkeys(values))[:MOST_SAMPLES]
+    """Few values that stand for all of these."""
+    distinct = tuple(dict.fromkeys(values))
+    if len(distinct) <= Limits.SAMPLES:
+        return distinct
+    return (*distinct[: Limits.SAMPLES - 1], join_all(distinct[Limits.SAMPLES - 1 :]))
 
 
 def _later(
@@ -169,44 +174,37 @@ def _later(
 
 
 def _join_containers(left: Container, right: Container, depth: int) -> Container:
-    joined = Container(
-        _later(left, right).allocation, left.kind, left.fields if left.fields == right.fields else ()
-    )
-    for key in {**left.slots, **right.slots}:
-        found = [each.slots[key] for each in (left, right) if key in each.slots]
-        joined.slots[key] = join(found[0], found[-1], depth - 1)
-    if left.slots.keys() != right.slots.keys():
-        joined.slots.setdefault(ITEMS, Items((), is_exact=False))
-    return joined
+    slots: dict[Hashable, Value] = {}
+    for key in dict.fromkeys(left.content_keys + right.content_keys):
+        found = [side.slots[key] for side in (left, right) if key in side.slots]
+        slots[key] = join(found[0], found[-1], depth - 1)
+    if set(left.content_keys) != set(right.content_keys):
+        slots.setdefault(ITEMS, Items((), is_exact=False))
+    fields = left.fields if left.fields == right.fields else ()
+    return Container(_later(left, right).allocation, left.kind, fields, slots=slots)
 
 
 def _one_of(left: Value, right: Value, marks: Marks) -> Value:
-    options: list[Value] = []
+    """The options are each thing that can be called, None, and one more value that sums up the rest."""
+    by_kind: dict[Hashable, Value] = {}
     for option in (*_options(left), *_options(right)):
-        is_followed = isinstance(option, _FOLLOWED)
-        twin = next((i for i, each in enumerate(options) if _is_twin(each, option, is_followed)), None)
-        if twin is None:
-            options.append(option)
-        elif not is_followed and not is_none(option):
-            options[twin] = join(options[twin], option, 0) if _can_merge(options[twin], option) else UNKNOWN
-    plain = [each for each in options if not is_none(each)]
+        if isinstance(option, _FOLLOWED):
+            by_kind.setdefault(option.name if type(option) is Api else option, option)
+        elif is_none(option):
+            by_kind.setdefault(None, option)
+        elif (rest := by_kind.get(Unknown)) is None:
+            by_kind[Unknown] = option
+        else:
+            by_kind[Unknown] = join(rest, option, 0) if type(rest) is type(option) is Tensor else UNKNOWN
+    options = tuple(by_kind.values())
     if len(options) == 1 and not isinstance(options[0], Unknown):
         return options[0]
-    if len(options) > MOST_OPTIONS or all(isinstance(each, Unknown) for each in plain):
+    if len(options) > Limits.OPTIONS:
+        return unknown(marks | {SKIPPED})
+    if all(is_none(option) or isinstance(option, Unknown) for option in options):
         return unknown(marks)
-    return OneOf(tuple(options), marks=marks)
+    return OneOf(options, marks=marks)
 
 
 def _options(value: Value) -> tuple[Value, ...]:
     return value.options if type(value) is OneOf else (value,)
-
-
-def _is_twin(known: Value, option: Value, is_followed: bool) -> bool:
-    """Options are None, things to follow, and at most one other value, which sums up the rest."""
-    if is_followed:
-        return known is option or (type(known) is Api and type(option) is Api and known.name == option.name)
-    return not isinstance(known, _FOLLOWED) and is_none(known) == is_none(option)
-
-
-def _can_merge(left: Value, right: Value) -> bool:
-    return type(left) is Tensor and type(right) is Tensor

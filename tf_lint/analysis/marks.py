@@ -1,155 +1,286 @@
-"""Marks travel with values and say where they came from."""
+"""Marks: labels on a value that say where it came from.
+
+Each mark declares the routes by which a result inherits it, and what becomes of it where two paths meet.
+`carried` and `joined` apply those declarations, so a new mark needs no change elsewhere.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Final
+from typing import TYPE_CHECKING, Final, Literal
 
 if TYPE_CHECKING:
     from tf_lint.analysis.context import Context, Loop
     from tf_lint.analysis.objects import HeapObject, Instance
     from tf_lint.analysis.site import Site
+    from tf_lint.analysis.values import Value
+
+Route = Literal[
+    "op",  # tf.reduce_sum(v)
+    "elementwise",  # tf.abs(v), besides what any op passes on
+    "arithmetic",  # v + 1, on Python's values
+    "comparison",  # v > 1, or another result that takes only a few values
+    "item",  # v[0], where v is unknown or an array
+    "part",  # v.name, or `for item in v`, where v is unknown
+    "text",  # f"{v}"
+    "builtin",  # int(v), max(v, 1)
+    "truth",  # bool(v), any(v)
+    "numpy",  # np.sum(v)
+    "unknown_call",  # unknown_function(v)
+    "unknown_method",  # v.unknown_method(), besides what any unknown call passes on
+    "any_call",  # every library call, whatever its model says of the result
+    "into_trace",  # v as an argument of a tf.function
+    "out_of_trace",  # v as its result
+]
+Routes = frozenset[Route]
+JoinMode = Literal["either", "both"]
+"""On which paths a mark must be, to hold where they meet. One that proves an error needs both."""
+
+PYTHON: Final[Routes] = frozenset(("arithmetic", "comparison", "item", "part", "text", "builtin"))
+"""The routes of plain Python, which most marks take."""
 
 
 class Mark:
     __slots__ = ()
-    passes_ops: ClassVar[bool] = False
-    """Whether the result of a TensorFlow op inherits the mark from its inputs."""
+    routes: Routes
+    join_mode: JoinMode
+
+    def __init_subclass__(cls) -> None:
+        if not {"routes", "join_mode"} <= {*vars(cls), *cls.__annotations__}:
+            raise TypeError(f"the mark {cls.__name__} must declare `routes` and `join_mode`")
 
 
 Marks = frozenset[Mark]
 NO_MARKS: Final[Marks] = frozenset()
 
 
+def carried(route: Route, *values: Value) -> Marks:
+    """The marks that a result inherits from the values that it is computed from."""
+    marks = NO_MARKS
+    for value in values:
+        if value.marks:
+            marks |= passing(route, value.marks)
+    return marks
+
+
+def passing(route: Route, marks: Iterable[Mark]) -> Marks:
+    return frozenset(mark for mark in marks if route in mark.routes)
+
+
+def joined(left: Marks, right: Marks) -> Marks:
+    """The marks that hold where a path with `left` meets one with `right`."""
+    return (left & right).union(mark for mark in left ^ right if mark.join_mode == "either")
+
+
 @dataclass(slots=True, unsafe_hash=True)
 class State(Mark):
-    """Read from a slot that outlives the trace. The holder is None when it is unknown."""
+    """Read, while tracing, from a slot that is older than the trace. An unknown holder is None.
+
+    @tf.function
+    def step(self): return self.rate  # State(self, "rate")
+    """
 
     holder: HeapObject | None
     key: Hashable
+    routes = PYTHON | {"truth", "unknown_method"}
+    join_mode = "either"
 
 
 @dataclass(slots=True, unsafe_hash=True)
 class OldValue(Mark):
-    """Like `State`, for a slot that the running function also sets."""
+    """Read from such a slot by a function that also writes it. Storing the result there is an update.
+
+    total = self.total + x  # OldValue(self, "total")
+    self.total = total
+    """
 
     holder: HeapObject
     key: Hashable
-    passes_ops = True
+    routes = PYTHON | {"op", "numpy"}
+    join_mode = "either"
 
 
 @dataclass(slots=True, unsafe_hash=True)
 class Drawn(Mark):
-    """Taken from a Python iterator that outlives the trace."""
+    """Taken, while tracing, from a Python iterator that is older than the trace.
+
+    ids = itertools.count()
+    tf.function(lambda: next(ids))  # Drawn
+    """
 
     site: Site
+    routes = PYTHON
+    join_mode = "either"
 
 
 @dataclass(slots=True, unsafe_hash=True)
 class Varies(Mark):
-    """Takes another value in each pass of the loop."""
+    """Has another value in each pass of the loop.
+
+    for epoch in range(10):
+        rate = 0.9**epoch  # Varies
+    """
 
     loop: Loop
-    passes_ops = True
+    routes = PYTHON - {"comparison", "part"} | {"op", "numpy"}
+    join_mode = "either"
 
 
 @dataclass(slots=True, unsafe_hash=True)
 class Resizes(Mark):
-    """Has another length in each pass of the loop."""
+    """Has another length in each pass of the loop.
+
+    for end in range(10):
+        prefix = tokens[:end]  # Resizes
+    """
 
     loop: Loop
+    routes = PYTHON - {"comparison", "item", "part"} | {"elementwise"}
+    join_mode = "both"
 
 
 @dataclass(slots=True, eq=False)
 class HostValue(Mark):
-    """Drawn from Python's clock or random numbers while tracing."""
+    """Comes from Python's clock or random numbers, asked while tracing.
+
+    @tf.function
+    def gain(): return np.random.uniform()  # HostValue
+    """
 
     name: str
     site: Site
     context: Context
+    routes = PYTHON | {"truth", "numpy", "unknown_call"}
+    join_mode = "either"
 
 
 @dataclass(slots=True, eq=False)
 class Leaked(Mark):
-    """A symbolic tensor that was stored in something that outlives its trace."""
+    """A symbolic tensor that was stored in something older than its trace.
+
+    @tf.function
+    def step(self, x): self.last = x  # what `self.last` holds is Leaked
+    """
 
     site: Site
     context: Context
+    routes = PYTHON
+    join_mode = "both"
 
 
 @dataclass(slots=True, eq=False)
 class TensorText(Mark):
-    """A string that holds the `repr` of a symbolic tensor."""
+    """A string that holds the `repr` of a symbolic tensor.
+
+    @tf.function
+    def name(x): return f"{x + 1}.png"  # TensorText
+    """
 
     site: Site
+    routes = PYTHON
+    join_mode = "either"
 
 
 @dataclass(slots=True, eq=False)
 class MissingSize(Mark):
-    """An entry of a static shape that is None, or a shape that has one."""
+    """An entry of a static shape that is None, or a shape that has one.
+
+    x = keras.Input([4])
+    x.shape[0]  # MissingSize
+    """
 
     site: Site
+    routes = PYTHON & {"item", "part"}
+    join_mode = "both"
 
 
 @dataclass(slots=True, eq=False)
 class Rankless(Mark):
-    """A tensor whose rank TensorFlow does not know, until `set_shape` mends it."""
+    """A tensor whose rank TensorFlow does not know. `set_shape` takes the mark off.
+
+    def load(data):
+        return tf.io.decode_image(data)  # Rankless, in a graph
+    """
 
     name: str
     site: Site
     context: Context
-    mended: bool = False
+    routes = PYTHON | {"elementwise", "into_trace"}
+    join_mode = "both"
 
 
 @dataclass(slots=True, unsafe_hash=True)
 class Through(Mark):
-    """A `keras.Input`, or what was computed from it, after passing this layer."""
+    """Computed from a `keras.Input` by way of this layer, which so belongs to the functional model.
+
+    inputs = keras.Input([4])
+    outputs = dense(inputs)  # Through(dense)
+    """
 
     layer: Instance
-    passes_ops = True
+    routes = PYTHON | {"op"}
+    join_mode = "either"
 
 
 @dataclass(slots=True, unsafe_hash=True)
 class Output(Mark):
-    """Computed from one output of a `tf.function` call that a tape watched from outside."""
+    """Computed from one of several results of a `tf.function` that was called under a tape.
 
-    call: int
+    with tf.GradientTape():
+        hidden, loss = step(x)  # Output, at positions 0 and 1
+    """
+
+    call_time: int
     position: int
     name: str
-    passes_ops = True
+    routes = PYTHON | {"op"}
+    join_mode = "either"
 
 
 @dataclass(slots=True, unsafe_hash=True)
-class Carried(Mark):
-    """Computed in a graph loop over a Dataset, and carried out of it."""
+class FromDatasetLoop(Mark):
+    """Computed under a tape in a graph loop over a Dataset, and used after the loop.
+
+    for x in dataset:
+        loss += model(x)  # after the loop, `loss` is FromDatasetLoop
+    """
 
     loop: Loop
-    passes_ops = True
-
-
-class Watched(Mark):
-    """Computed, under a tape, from something that the tape watches."""
-
-    passes_ops = True
-
-
-WATCHED: Final = Watched()
+    routes = PYTHON | {"op", "out_of_trace"}
+    join_mode = "either"
 
 
 @dataclass(slots=True, eq=False)
 class Flag(Mark):
+    """A mark that has no details."""
+
     name: str
+    routes: Routes
+    join_mode: JoinMode = "either"
 
 
-SYMBOLIC: Final = Flag("an unknown value that was computed from a symbolic tensor")
-DIVERSE: Final = Flag("one of many different values")
-ARGUMENT: Final = Flag("comes from a caller that is out of sight")
-COUNTED: Final = Flag("a number that its object changes from call to call")
-PYTHON_VALUE: Final = Flag(
-    "an unknown value that is Python's own, such as a static size or a command-line option"
+WATCHED: Final = Flag("watched", PYTHON | {"op"})
+"""Computed, under a tape, from something that the tape watches: `variable * x`."""
+SYMBOLIC: Final = Flag("symbolic", PYTHON - {"text", "builtin"} | {"unknown_call"}, "both")
+"""An unknown value that was computed from a symbolic tensor: `unknown_function(x)`."""
+DIVERSE: Final = Flag("diverse", PYTHON - {"comparison"} | {"numpy", "into_trace"})
+"""Stands for many different values: an item of `range(100)`."""
+ARGUMENT: Final = Flag("argument", PYTHON | {"unknown_call"})
+"""Comes from a caller that is out of sight: a parameter of a function that nobody calls."""
+COUNTED: Final = Flag("counted", PYTHON)
+"""A number that its object changes from call to call: `self.step`, where a method has `self.step += 1`."""
+PYTHON_VALUE: Final = Flag("python-value", PYTHON - {"builtin"})
+"""Unknown, but surely no tensor: `x.ndim`, or a command-line option."""
+FOREIGN: Final = Flag("foreign", PYTHON | {"unknown_method"})
+"""Comes from a library whose objects also have a `map` method: `pandas.read_csv(path)`."""
+FIXED_SHAPE: Final = Flag("fixed-shape", PYTHON)
+"""An argument that was traced for its real shape, so that none of its sizes is None: `step(batch)`."""
+VERSION: Final = Flag("version", PYTHON | {"truth", "unknown_call"})
+"""Tells which version of a library is installed: `tf.__version__`, or `hasattr(tf, "log")`."""
+RAGGED: Final = Flag("ragged", PYTHON)
+"""Stands for sequences that differ in length: an item of `[[1], [1, 2], [1, 2, 3]]`."""
+SKIPPED: Final = Flag(
+    "skipped", PYTHON | {"truth", "numpy", "unknown_call", "any_call", "into_trace", "out_of_trace"}
 )
-FOREIGN: Final = Flag("comes from a library whose objects also have a `map` method")
-FIXED_SHAPE: Final = Flag("an argument that was traced for its real shape, so that none of its sizes is None")
-VERSION: Final = Flag("comes from the version of a library")
-RAGGED: Final = Flag("one of several sequences that differ in length")
+"""Unknown only because the walk left some code out. Nothing is presumed of it, or concluded from it."""

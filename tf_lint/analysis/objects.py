@@ -1,11 +1,12 @@
-"""Abstract values that have identity. All their state is in `slots`, written through the heap."""
+"""Values that have identity. All their state is in `slots`, which only the heap writes."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Final, Literal, TypeVar
 
+from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import Mark
 from tf_lint.analysis.shapes import ANY_SHAPE, Dims
 from tf_lint.analysis.values import (
@@ -14,9 +15,11 @@ from tf_lint.analysis.values import (
     OneOf,
     Scalar,
     Tensor,
+    Traced,
     Value,
     as_str,
     forced,
+    immutable,
     is_false,
     is_true,
 )
@@ -35,27 +38,56 @@ ITEMS: Final = "@items"
 
 A known key's slot is `(key,)`.
 """
+# No attribute's name starts with `@`, so these slots are the walk's own.
 BUILT: Final = "@built"
+"""Whether a Keras object has made its variables."""
+KEPT: Final = "@kept"
+ESCAPED: Final = "@escaped"
+IN_CONTAINER: Final = "@in_container"
+BOUNDED: Final = "@bounded"
+"""Set on a container that is trimmed, so that adding to it in a loop need not make it longer."""
+FIRST_NAME: Final = "@first_name"
+INIT_CALL: Final = "@init_call"
+DATACLASS: Final = "@dataclass"
+REPLACED: Final = "@replaced"
+"""Set on a class under a decorator that is out of sight."""
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False)
 class Allocation:
+    """When and where an object was made."""
+
     time: int
     site: Site
     context: Context
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
+class StoredCall(Value):
+    """The arguments of a call, kept in a slot: the options of `compile`, say."""
+
+    call: Call
+
+
+@immutable
 class HeapObject(Value):
     allocation: Allocation
-    slots: dict[Hashable, Value] = field(default_factory=dict, kw_only=True)
-    is_kept: bool = field(default=False, kw_only=True)
-    """Something other than a local name has held it."""
-    has_escaped: bool = field(default=False, kw_only=True)
-    """Code that is out of sight has had it."""
+    slots: Mapping[Hashable, Value] = field(default_factory=dict, kw_only=True)
 
-    is_in_container: bool = field(default=False, kw_only=True)
-    """It has been put in a container, or handed to code out of sight, so it may be used again unseen."""
+    @property
+    def is_kept(self) -> bool:
+        """Whether something other than a local name has held it."""
+        return KEPT in self.slots
+
+    @property
+    def has_escaped(self) -> bool:
+        """Whether code that the walk did not see has had it."""
+        return ESCAPED in self.slots
+
+    @property
+    def is_in_container(self) -> bool:
+        """Whether a container or unseen code holds it, from where it may be used again unnoticed."""
+        return IN_CONTAINER in self.slots
 
     def marked(self: SomeObject, marks: Iterable[Mark]) -> SomeObject:
         return self
@@ -64,7 +96,7 @@ class HeapObject(Value):
         return self.allocation.time < region.time
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Scope(HeapObject):
     file: CodeFile
     parent: Scope | None
@@ -75,11 +107,17 @@ class Scope(HeapObject):
     defines: Class | None = None
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Module(Value):
-    location: Location
-    scope: Scope | None = None
-    has_run: bool = False
+    """One of the project's modules. Its code is run when first needed, once for all paths."""
+
+    __slots__ = ("has_run", "is_unreadable", "location", "scope")
+
+    def __init__(self, location: Location, scope: Scope | None = None) -> None:
+        super().__init__()
+        self.location = location
+        self.scope = scope
+        self.has_run = scope is not None
+        self.is_unreadable = False
 
     def marked(self, marks: Iterable[Mark]) -> Module:
         return self
@@ -88,12 +126,11 @@ class Module(Value):
 ContainerKind = Literal["list", "tuple", "set", "dict", "deque", "iterator"]
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Container(HeapObject):
     kind: ContainerKind
     fields: tuple[str, ...] = ()
     """The field names of a named tuple."""
-    is_bounded: bool = False
     extends: tuple[Value, ...] = ()
     argument_of: Trace | None = None
     """The `tf.function` trace that received it, and forbids changing it."""
@@ -109,11 +146,15 @@ class Container(HeapObject):
         keyed = tuple(value for key, value in self.slots.items() if type(key) is tuple)
         return Items(keyed + known.values, False, marks=known.marks) if known else Items(keyed)
 
+    @property
+    def content_keys(self) -> list[Hashable]:
+        return [key for key in self.slots if key == ITEMS or type(key) is tuple]
+
     def entries(self) -> Iterator[tuple[Hashable, Value]]:
         return ((key[0], value) for key, value in self.slots.items() if type(key) is tuple)
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Array(HeapObject):
     """A NumPy array or number."""
 
@@ -122,16 +163,19 @@ class Array(HeapObject):
     extends: tuple[Value, ...] = ()
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Variable(HeapObject):
     dtype: str | None = None
     shape: Dims = ANY_SHAPE
     is_keras: bool = False
-    first_name: str = ""
-    """The name that it was first bound to. Any other is an alias."""
+
+    @property
+    def first_name(self) -> str | None:
+        """The name that it was first bound to. Any other is an alias."""
+        return as_str(self.slots.get(FIRST_NAME))
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Function(HeapObject):
     name: str
     node: Definition
@@ -150,7 +194,7 @@ class Function(HeapObject):
     @property
     def heading(self) -> Site:
         """Its name in the `def`, or the whole of a lambda."""
-        return self.site.part("name") or self.site
+        return self.site.defined_name or self.site
 
     @property
     def parameter_names(self) -> list[str]:
@@ -166,13 +210,13 @@ class Function(HeapObject):
         return f"{self.owner.name}.{self.name}" if self.owner and self.is_method else self.name
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class BoundMethod(HeapObject):
     function: Value
     receiver: Value
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Partial(HeapObject):
     function: Value
     call: Call
@@ -191,7 +235,7 @@ WrapperKind = Literal[
 ]
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Decorated(HeapObject):
     """A function under one of the library decorators that change how it is reached or where it runs."""
 
@@ -199,34 +243,55 @@ class Decorated(HeapObject):
     function: Value
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Class(HeapObject):
     name: str
     closure: Scope | None
-    lineage: tuple[Class, ...] = ()
-    """The project's classes in which attributes are looked up, itself first."""
+    ancestors: tuple[Class, ...] = ()
+    """The project's classes that it inherits from, in the order in which attributes are looked up."""
     library_bases: tuple[str, ...] = ()
-    has_unknown_base: bool = False
+    extends_unknown: bool = False
     is_keras2: bool = False
     fields: tuple[str, ...] = ()
     """The annotated names of its body, which are a dataclass's or named tuple's fields."""
-    dataclass_options: Call | None = None
+
+    @property
+    def lineage(self) -> tuple[Class, ...]:
+        return (self, *self.ancestors)
+
+    @property
+    def has_unknown_base(self) -> bool:
+        """Whether it may have members that its source does not show."""
+        return self.extends_unknown or REPLACED in self.slots
+
+    @property
+    def dataclass_options(self) -> Call | None:
+        options = self.slots.get(DATACLASS)
+        return options.call if type(options) is StoredCall else None
 
     def defines_any(self, *names: str) -> bool:
-        return any(name in each.slots for each in self.lineage for name in names)
+        return any(name in cls.slots for cls in self.lineage for name in names)
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Instance(HeapObject):
     cls: Class | None
     api: str
     """The library class that it is or extends; empty if there is none."""
     role: str
     """Its family, under which its methods are modelled: `Model`, `Optimizer`, `Strategy` and so on."""
-    call: Call
+    made_by: Call
     is_keras2: bool = False
     is_synthetic: bool = False
     """Made by us, to walk the methods of a class that nobody in sight uses."""
+    own_functions: dict[GraphFunction, GraphFunction] = field(default_factory=dict, kw_only=True)
+    """Its copy of each decorated method. They exist on every path, and are only worked out on first use."""
+
+    @property
+    def call(self) -> Call:
+        """The arguments that its library class got, which a subclass passes to `super().__init__`."""
+        given = self.slots.get(INIT_CALL)
+        return given.call if type(given) is StoredCall else self.made_by
 
     @property
     def name(self) -> str:
@@ -235,14 +300,6 @@ class Instance(HeapObject):
     @property
     def is_layer(self) -> bool:
         return self.role in ("Layer", "Model")
-
-    @property
-    def refers_to_itself(self) -> bool:
-        return any(
-            type(method := getattr(each, "function", each)) is BoundMethod and method.receiver is self
-            for key, each in self.slots.items()
-            if type(key) is str
-        )
 
     def sublayers(self) -> Iterator[Instance]:
         """The layers that it holds, at any depth."""
@@ -264,21 +321,24 @@ class Instance(HeapObject):
             for key, value in list(each.slots.items())
             if type(key) is str
         }
-        own = {name: self.slots.get(member, member) for name, member in members.items()}
-        return {name: each for name, each in own.items() if type(each) is GraphFunction}
+        return {
+            name: self.own_functions.get(member, member)
+            for name, member in members.items()
+            if type(member) is GraphFunction
+        }
 
     @property
     def is_unbuilt(self) -> bool:
         return is_false(self.slots.get(BUILT))
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Super(Value):
     after: Class
     receiver: Value
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class GraphFunction(HeapObject):
     """What `tf.function` returns. A decorated method has one of its own for each instance."""
 
@@ -287,7 +347,15 @@ class GraphFunction(HeapObject):
     describe: Callable[[], Parameters | None]
     origin: GraphFunction | None = None
     """For an instance's copy, the class's."""
-    traces: dict[Hashable, Trace] = field(default_factory=dict)
+
+    @property
+    def has_traces(self) -> bool:
+        """A trace's slot is keyed by a tuple that describes its arguments."""
+        return any(type(key) is tuple for key in self.slots)
+
+    @property
+    def first_trace(self) -> Trace | None:
+        return next((kept.trace for kept in self.slots.values() if type(kept) is Traced), None)
 
     @property
     def signature(self) -> Value | None:
@@ -312,11 +380,10 @@ class GraphFunction(HeapObject):
 
     @property
     def name(self) -> str:
-        written = self.options.text_of(self.function, "the function")
-        return name_of(self.function) or written
+        return name_of(self.function) or self.options.argument("func", 0).text("the function")
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class ConcreteFunction(HeapObject):
     source: GraphFunction
     trace: Trace
@@ -338,7 +405,7 @@ def name_of(value: Value) -> str:
     return value.name if isinstance(value, Instance | Class) else ""
 
 
-def leaves(value: Value, depth: int = 3) -> Iterator[Value]:
+def leaves(value: Value, depth: int = Limits.NESTING) -> Iterator[Value]:
     """A value, or what is in it if it is a container."""
     if type(value) is not Container:
         yield value
@@ -352,6 +419,11 @@ def all_leaves(values: Iterable[Value]) -> list[Value]:
     for value in values:
         found += leaves(value) if type(value) is Container else (value,)
     return found
+
+
+def with_contents(value: Value) -> Value:
+    """The value whose marks speak for another. A container's are on its `Items`."""
+    return value.slots.get(ITEMS, value) if type(value) is Container else value
 
 
 def grows_from(new: Value, old: Value) -> bool:

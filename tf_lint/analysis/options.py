@@ -1,7 +1,9 @@
 """The settings that change what the analysis concludes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from tf_lint.analysis.limits import Limits
 
 
 @dataclass(frozen=True)
@@ -12,3 +14,4 @@ class AnalysisOptions:
     """What `keras` and `tf.keras` mean, unless the code itself says otherwise."""
     roots: tuple[Path, ...] = ()
     """Project folders in which absolute imports are looked up last; each one's `src/` counts too."""
+    limits: Limits = field(default_factory=Limits)

@@ -1,104 +1,57 @@
-"""Places in the user's code. Rules point at code and quote it through these, never through the tree."""
+"""Places in the user's code. Rules point at code, quote it and take it apart through these.
+
+LibCST is imported inside the methods, since a run that is served from the cache never needs it.
+"""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
+
+from tf_lint.analysis.code_file import CodeFile as CodeFile
 
 if TYPE_CHECKING:
     import libcst as cst
 
-    from tf_lint.analysis.syntax import Compound, Facts
     from tf_lint.finding import Span
-    from tf_lint.source.file import SourceFile
 
 LONGEST_QUOTE = 60
 
-_ATOMS = ("Name", "Attribute", "Call", "Subscript", "Integer", "Float", "List")
-_TEST_FILE = re.compile(r"test_.*|.*_test(s|_lib|_utils?|_base)?|tests?|conftest")
-_SIGN_OF_TRACING = re.compile(
-    r"function(?<!print_function)[ \t]*([(#]|$)|\.\s*(map|fit|predict)\s*\(|def\s+(call|train_step)\b",
-    re.MULTILINE,
-)
-_TEST_FOLDERS = {"test", "tests"}
-_TEST_FRAMEWORK = re.compile(r"^\s*(import|from)\s+(pytest|unittest)\b|\btest\.TestCase\b", re.MULTILINE)
-_FROM_IMPORT = re.compile(r"from[\s.][\w.]*?\b(\w+)\s+import\b\s*(\([^()]*\)|.*)")
-_TENSORFLOW_IMPORT = re.compile(
-    r"^import\s+(?:[\w. ]+,\s*)*tensorflow(?:(?:\.compat\.v2)?\s+as\s+(\w+))?\s*(?:$|[,#;])", re.MULTILINE
-)
 
-
-class CodeFile:
-    """A source file, with what has been learnt from its syntax alone."""
-
-    def __init__(self, source: SourceFile) -> None:
-        self.source = source
-        self.path = source.path
-        self._facts: dict[int, Facts] = {}
-
-    def facts_of(self, node: Compound) -> Facts:
-        found = self._facts.get(id(node))  # LibCST's own hash is the same, but slow
-        if found is None:
-            from tf_lint.analysis.syntax import Facts  # loads LibCST
-
-            found = self._facts[id(node)] = Facts(node)
-        return found
-
-    @cached_property
-    def is_test(self) -> bool:
-        if _TEST_FILE.fullmatch(self.path.stem):
-            return True
-        in_test_folder = not _TEST_FOLDERS.isdisjoint(self.path.parent.parts)
-        return in_test_folder and bool(_TEST_FRAMEWORK.search(self.source.text))
-
-    @cached_property
-    def may_trace(self) -> bool:
-        return _SIGN_OF_TRACING.search(self.source.text) is not None
-
-    def is_plain_test(self, name: str, body: cst.CSTNode) -> bool:
-        """A test whose text shows no sign of tracing. What raises in one, running it shows."""
-        if not (self.is_test and name.startswith("test")):
-            return False
-        return _SIGN_OF_TRACING.search(self.source.tree.code_for_node(body)) is None
-
-    @cached_property
-    def rebound_modules(self) -> set[str]:
-        """Names such as the `train` of `from .train import train`."""
-        imports = _FROM_IMPORT.findall(self.source.text)
-        return {module for module, names in imports if module in re.findall(r"\w+", names)}
-
-    @cached_property
-    def tensorflow_name(self) -> str | None:
-        """What the whole file calls the `tensorflow` module, if it imports that."""
-        match = _TENSORFLOW_IMPORT.search(self.source.text)
-        return match and (match[1] or "tensorflow")
-
-
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True, unsafe_hash=True, repr=False)
 class Site:
     file: CodeFile
     node: cst.CSTNode
 
+    def __repr__(self) -> str:
+        return f"{self.file.path.name}:{self.span.location.row}"
+
     @property
     def code(self) -> str:
-        """The exact text, without the node's own parentheses."""
+        """The exact text, without the node's own parentheses, for a fix."""
         return self.file.source.code(self.node)
+
+    @property
+    def enclosed_code(self) -> str:
+        """The same, in parentheses unless it is safe as an operand without them."""
+        import libcst as cst
+
+        atoms = (cst.Name, cst.Attribute, cst.Call, cst.Subscript, cst.Integer, cst.Float, cst.List)
+        return self.code if type(self.node) in atoms else f"({self.code})"
 
     @property
     def text(self) -> str:
         """The text on one short line, for a message."""
-        text = re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", " ".join(self._regenerated.split()))
-        return text if len(text) <= LONGEST_QUOTE else text[: LONGEST_QUOTE - 3] + "..."
+        import libcst as cst
 
-    @property
-    def _regenerated(self) -> str:
-        """Much quicker than `code`, which needs positions, but it may lose some white space."""
+        # Regenerating is much quicker than `code`, which needs positions.
         text = self.file.source.tree.code_for_node(self.node)
-        for _ in getattr(self.node, "lpar", ())[self._kind in ("Tuple", "GeneratorExp") :]:
+        own = type(self.node) in (cst.Tuple, cst.GeneratorExp)
+        for _ in self.node.lpar[own:] if isinstance(self.node, cst.BaseExpression) else ():
             text = text[1:-1].strip()
-        return text
+        text = re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", " ".join(text.split()))
+        return text if len(text) <= LONGEST_QUOTE else text[: LONGEST_QUOTE - 3] + "..."
 
     @property
     def span(self) -> Span:
@@ -110,20 +63,44 @@ class Site:
         return self.file.tensorflow_name or "tf"
 
     @property
-    def is_name(self) -> bool:
-        return self._kind == "Name"
+    def name(self) -> str | None:
+        """The identifier, if this is a bare name."""
+        import libcst as cst
+
+        return self.node.value if type(self.node) is cst.Name else None
 
     @property
-    def is_sequence(self) -> bool:
-        return self._kind in ("Tuple", "List")
+    def attribute_name(self) -> str | None:
+        """Of `a.b`, the `b`."""
+        import libcst as cst
+
+        return self.node.attr.value if type(self.node) is cst.Attribute else None
+
+    @property
+    def last_name(self) -> str | None:
+        """Of `b`, `a.b` or `a.b[key]`, the `b`."""
+        subscript = self.as_subscript()
+        return subscript.value.last_name if subscript else self.name or self.attribute_name
+
+    @property
+    def is_literal(self) -> bool:
+        """A plain number, `True`, `False` or `None`."""
+        import libcst as cst
+
+        return type(self.node) in (cst.Integer, cst.Float) or self.name in ("True", "False", "None")
 
     @property
     def is_choice(self) -> bool:
-        return self._kind in ("BooleanOperation", "IfExp")
+        """`a or b`, `a and b` or `a if test else b`."""
+        import libcst as cst
+
+        return type(self.node) in (cst.BooleanOperation, cst.IfExp)
 
     @property
     def is_parenthesized(self) -> bool:
-        return bool(getattr(self.node, "lpar", None))
+        import libcst as cst
+
+        return isinstance(self.node, cst.BaseExpression) and bool(self.node.lpar)
 
     @property
     def is_followed_by_dot(self) -> bool:
@@ -132,53 +109,132 @@ class Site:
         return line[span.end_location.column - 1 :].lstrip(") ").startswith(".")
 
     @property
-    def enclosed_code(self) -> str:
-        """The text, in parentheses unless it is safe as an operand without them."""
-        return self.code if self._kind in _ATOMS else f"({self.code})"
+    def has_division(self) -> bool:
+        import libcst as cst
 
-    @property
-    def _kind(self) -> str:
-        return type(self.node).__name__
+        from tf_lint.analysis.syntax import descendants
 
-    def assigns_only(self, target: Site) -> bool:
-        """Whether this is a plain or augmented assignment to that target and nothing else."""
-        targets = [each.target for each in getattr(self.node, "targets", ())]
-        return self._kind == "AugAssign" or (len(targets) == 1 and targets[0] is target.node)
+        operations = (
+            node for node in descendants(self.node) if isinstance(node, cst.BinaryOperation | cst.AugAssign)
+        )
+        return any(type(node.operator) in (cst.Divide, cst.DivideAssign) for node in operations)
 
-    def elements(self) -> list[Site]:
-        return [Site(self.file, each.value) for each in getattr(self.node, "elements", ())]
+    def mentioned_names(self) -> list[str]:
+        """Each name and attribute in the code."""
+        from tf_lint.analysis.syntax import descendants
+
+        sites = map(self._at, descendants(self.node))
+        return [name for site in sites if (name := site.name or site.attribute_name)]
+
+    def is_same_code(self, other: Site) -> bool:
+        """Whether the two are one expression, apart from layout and comments."""
+        from tf_lint.analysis.syntax import structure
+
+        return structure(self.node) == structure(other.node)
 
     @property
     def callee(self) -> Site:
         """Of a call, what is called. Anything else is its own callee, as a bare decorator is."""
-        return self.part("func") or self
+        import libcst as cst
+
+        return self._at(self.node.func) if type(self.node) is cst.Call else self
 
     @property
     def receiver(self) -> Site | None:
         """Of `a.b(...)`, `a.b` or `a[b]`, the `a`."""
-        callee = self.callee
-        return None if callee.is_name else callee.part("value")
+        import libcst as cst
 
-    def part(self, field: str) -> Site | None:
-        node = getattr(self.node, field, None)
-        return Site(self.file, node) if hasattr(node, "deep_equals") and node is not None else None
+        node = self.callee.node
+        return self._at(node.value) if type(node) is cst.Attribute or type(node) is cst.Subscript else None
 
-    def arguments(self) -> list[Argument]:
-        """Of a call, the arguments as they are written."""
-        return [
-            Argument(
-                Site(self.file, arg.value),
-                arg.keyword and Site(self.file, arg.keyword),
+    @property
+    def defined_name(self) -> Site | None:
+        """The name in a `def`."""
+        import libcst as cst
+
+        return self._at(self.node.name) if type(self.node) is cst.FunctionDef else None
+
+    def as_call(self) -> CallSite | None:
+        import libcst as cst
+
+        if type(self.node) is not cst.Call:
+            return None
+        arguments = (
+            WrittenArgument(
+                self._at(arg.value),
+                self._at(arg.keyword) if arg.keyword else None,
                 bool(arg.star),
-                hasattr(arg.comma, "deep_equals"),
+                type(arg.comma) is cst.Comma,
             )
-            for arg in getattr(self.node, "args", ())
-        ]
+            for arg in self.node.args
+        )
+        return CallSite(self.callee, tuple(arguments))
+
+    def as_subscript(self) -> SubscriptSite | None:
+        import libcst as cst
+
+        return SubscriptSite(self._at(self.node.value)) if type(self.node) is cst.Subscript else None
+
+    def as_assignment(self) -> AssignmentSite | None:
+        """For a plain or augmented assignment. An annotated one would lose its annotation in a fix."""
+        import libcst as cst
+
+        if type(self.node) is cst.Assign:
+            return AssignmentSite(tuple(self._at(target.target) for target in self.node.targets))
+        return AssignmentSite((self._at(self.node.target),)) if type(self.node) is cst.AugAssign else None
+
+    def as_operation(self) -> OperationSite | None:
+        """For a binary operator or a comparison. Of a chain of comparisons, the first."""
+        import libcst as cst
+
+        if type(self.node) is cst.Comparison:
+            return OperationSite(self._at(self.node.left), self._at(self.node.comparisons[0].comparator))
+        if type(self.node) is cst.BinaryOperation:
+            return OperationSite(self._at(self.node.left), self._at(self.node.right))
+        return None
+
+    def as_sequence(self) -> SequenceSite | None:
+        """For a list or tuple display."""
+        import libcst as cst
+
+        if type(self.node) is cst.List or type(self.node) is cst.Tuple:
+            return SequenceSite(tuple(self._at(element.value) for element in self.node.elements))
+        return None
+
+    def _at(self, node: cst.CSTNode) -> Site:
+        return Site(self.file, node)
 
 
 @dataclass(frozen=True)
-class Argument:
+class WrittenArgument:
     value: Site
     keyword: Site | None
-    starred: bool
+    is_starred: bool
     has_comma: bool
+
+
+@dataclass(frozen=True)
+class CallSite:
+    callee: Site
+    arguments: tuple[WrittenArgument, ...]
+
+
+@dataclass(frozen=True)
+class SubscriptSite:
+    value: Site
+
+
+@dataclass(frozen=True)
+class AssignmentSite:
+    targets: tuple[Site, ...]
+
+
+@dataclass(frozen=True)
+class OperationSite:
+    left: Site
+    right: Site
+
+
+@dataclass(frozen=True)
+class SequenceSite:
+    elements: tuple[Site, ...]

@@ -9,6 +9,7 @@ from functools import cache, cached_property
 
 import libcst as cst
 
+from tf_lint.analysis.code_file import without_prose
 from tf_lint.source.outline import LazyBody
 
 Definition = cst.FunctionDef | cst.Lambda
@@ -58,6 +59,19 @@ def descendants(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
     return _below(node, _code_fields)
 
 
+def structure(node: cst.CSTNode) -> list[tuple[object, ...]]:
+    """Equal for two expressions that differ only in layout."""
+    return [
+        (
+            type(part),
+            type(getattr(part, "operator", None)),
+            dotted(getattr(part, "attr", None) or getattr(part, "keyword", None)),
+            text if type(text := getattr(part, "value", None)) is str else None,
+        )
+        for part in descendants(node)
+    ]
+
+
 def statements(owner: Compound) -> list[cst.CSTNode]:
     """Every simple statement, `for` and definition in its body, but for those in nested definitions."""
     found = _below(owner.body, _INNER_BLOCKS.get)
@@ -99,6 +113,15 @@ def ends_in_raise(block: cst.BaseSuite) -> bool:
     return type(_last_statement(block)) is cst.Raise
 
 
+def only_reraises(handler: cst.ExceptHandler | cst.ExceptStarHandler) -> bool:
+    """Whether the exception always goes on, as after `log(error); raise`."""
+    last = _last_statement(handler.body)
+    name = dotted(handler.name.name) if handler.name else None
+    if type(last) is not cst.Raise or not (last.exc is None or (name and dotted(last.exc) == name)):
+        return False
+    return not any(type(node) in (cst.Return, cst.Continue, cst.Break) for node in descendants(handler.body))
+
+
 def parameters(definition: Definition) -> list[cst.Param]:
     """The parameters that take positional arguments."""
     return [*definition.params.posonly_params, *definition.params.params]
@@ -118,6 +141,39 @@ def _targets(statement: cst.CSTNode) -> Iterator[cst.CSTNode]:
             yield from _leaves(each.target)
     elif type(statement) is cst.AugAssign or type(statement) is cst.AnnAssign or type(statement) is cst.For:
         yield from _leaves(statement.target)
+
+
+@dataclasses.dataclass
+class Footprint:
+    """What some code, with the definitions inside it, could touch if it ran."""
+
+    names: set[str] = dataclasses.field(default_factory=set)
+    """Every name and attribute that it mentions."""
+    stored_attributes: set[str] = dataclasses.field(default_factory=set)
+    rebound_names: set[str] = dataclasses.field(default_factory=set)
+    """Those that it declares `global` or `nonlocal`."""
+    changes_items: bool = False
+    """Whether it stores or deletes an item, or has a `+=` that may extend a list."""
+
+    def learn(self, node: cst.CSTNode) -> None:
+        if type(node) is cst.Name:
+            self.names.add(node.value)
+        elif type(node) is cst.Attribute:
+            self.names.add(node.attr.value)
+        elif type(node) is cst.Global or type(node) is cst.Nonlocal:
+            self.rebound_names.update(item.name.value for item in node.names)
+        else:
+            self.changes_items |= type(node) is cst.AugAssign
+            for target in _leaves(node.target) if type(node) is cst.Del else _targets(node):
+                self.changes_items |= type(target) is cst.Subscript
+                if type(target) is cst.Attribute:
+                    self.stored_attributes.add(target.attr.value)
+
+    def add(self, other: Footprint) -> None:
+        self.names |= other.names
+        self.stored_attributes |= other.stored_attributes
+        self.rebound_names |= other.rebound_names
+        self.changes_items |= other.changes_items
 
 
 class Facts:
@@ -153,6 +209,17 @@ class Facts:
                     self.counted_state.add(target.attr.value)
 
     @cached_property
+    def footprint(self) -> Footprint:
+        if type(body := self._node.body) is LazyBody and not body.body:
+            # It does not parse, so it may do anything with whatever it names.
+            names = set(re.findall(r"\w+", without_prose(body.text)))
+            return Footprint(names, names, names, changes_items=True)
+        footprint = Footprint()
+        for node in descendants(self._node.body):
+            footprint.learn(node)
+        return footprint
+
+    @cached_property
     def python_names(self) -> set[str]:
         """Names that are used as only a Python value can be, or usually is: called, counted to or tested."""
         return {
@@ -176,7 +243,7 @@ def _python_operands(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
         yield node.left
 
 
-def referenced_names(text: str) -> set[str]:
-    """Names that a file seems to use, apart from defining them. The text is enough to order the walk by."""
+def referenced_names(code: str) -> set[str]:
+    """Names that a file seems to use, apart from defining them. That is enough to order the walk by."""
     # Searching backwards from the punctuation is many times quicker than trying every word.
-    return {name[::-1] for name in _USE.findall(text[::-1])}
+    return {name[::-1] for name in _USE.findall(code[::-1])}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.context import Trace
+from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import Marks, Resizes, Varies
 from tf_lint.analysis.objects import Array, Container, Variable, exact_items, leaves
 from tf_lint.analysis.shapes import ANY_SHAPE, Dim, Dims
@@ -32,7 +33,7 @@ def dtype_of(value: Value) -> str | None:
     return "float32" if dtypes == {"int32", "float32"} else dtypes.pop() if len(dtypes) == 1 else None
 
 
-def shape_of(value: Value, depth: int = 5) -> Dims:
+def shape_of(value: Value, depth: int = Limits.RANK) -> Dims:
     if isinstance(value, Tensor | Variable | Array | Spec):
         return value.shape
     if scalar_kind(value):

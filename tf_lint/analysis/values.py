@@ -1,4 +1,4 @@
-"""Abstract values that have no identity. They are never changed: `marked` and `replace` make copies."""
+"""What the walk knows of an expression. A value never changes: `marked` and `replace` make copies."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import TYPE_CHECKING, Final, Literal, TypeVar
 
-from tf_lint.analysis.marks import NO_MARKS, SYMBOLIC, Mark, Marks
+from tf_lint.analysis.marks import NO_MARKS, SKIPPED, SYMBOLIC, Mark, Marks
 from tf_lint.analysis.shapes import ANY_SHAPE, Dims
 
 if TYPE_CHECKING:
@@ -19,9 +19,27 @@ SomeValue = TypeVar("SomeValue", bound="Value")
 ScalarKind = Literal["int", "float", "bool", "str"]
 
 
-@dataclass(slots=True, eq=False, repr=False)
+if TYPE_CHECKING:
+    from typing_extensions import dataclass_transform
+
+    @dataclass_transform(eq_default=False, frozen_default=True, field_specifiers=(field,))
+    def immutable(cls: type[SomeValue]) -> type[SomeValue]:
+        """A dataclass that mypy holds frozen. Freezing it at run time would slow the making of each value."""
+
+else:
+    immutable = dataclass(slots=True, eq=False, repr=False)
+
+
+@immutable
 class Value:
     marks: Marks = field(default=NO_MARKS, kw_only=True)
+
+    def __repr__(self) -> str:
+        if self is UNKNOWN:  # `dataclass` asks this of a default, while the modules are still loading
+            return "Unknown"
+        from tf_lint.analysis.describe import describe  # it needs every kind of value
+
+        return describe(self)
 
     def marked(self: SomeValue, marks: Iterable[Mark]) -> SomeValue:
         combined = self.marks.union(marks)
@@ -31,7 +49,7 @@ class Value:
         return (mark for mark in self.marks if type(mark) is kind)
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Unknown(Value):
     """Could be anything. No rule fires on it."""
 
@@ -39,7 +57,7 @@ class Unknown(Value):
 UNKNOWN: Final = Unknown()
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Member(Unknown):
     """An attribute of something whose source is out of sight. Calling it runs a model, if there is one."""
 
@@ -47,7 +65,7 @@ class Member(Unknown):
     name: str
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Deferred(Unknown):
     """A name from a module that has not been parsed. Calling it with something that matters resolves it."""
 
@@ -55,9 +73,15 @@ class Deferred(Unknown):
     is_call_result: bool = False
     name: str = "__call__"
     """The attribute that it was reached by."""
+    marks: Marks = field(default=frozenset([SKIPPED]), kw_only=True)
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
+class Unreadable(Unknown):
+    """A name from one of the project's modules that cannot be read or parsed."""
+
+
+@immutable
 class Api(Value):
     """A library's module, function, class or constant."""
 
@@ -67,7 +91,7 @@ class Api(Value):
     """The one name that the tables use for it, such as `tf.add`."""
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Const(Value):
     value: int | float | str | bytes | None
 
@@ -77,7 +101,7 @@ TRUE: Final = Const(True)
 FALSE: Final = Const(False)
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Scalar(Value):
     """A Python number or string whose value is unknown."""
 
@@ -94,7 +118,7 @@ class Certainty(Enum):
     PRESUMED = "a parameter of a tf.function that nothing says more about"
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Tensor(Value):
     trace: Trace | None
     """The trace in which it is symbolic; None if it is eager."""
@@ -112,20 +136,20 @@ class Tensor(Value):
     """For the result of `tf.shape`, the shape that it holds."""
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Shape(Value):
     """A static shape, as `x.shape` gives it."""
 
     dims: Dims
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Spec(Value):
     dtype: str | None
     shape: Dims
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Dataset(Value):
     element: Value
     traces: tuple[Trace, ...] = ()
@@ -134,25 +158,25 @@ class Dataset(Value):
     """Shuffled, repeated or cut short: one pass need not pair the same elements with the same draws."""
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class DatasetIterator(Value):
     element: Value
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class TensorArray(Value):
     dtype: str | None
     site: Site
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Range(Value):
     length: int | None
     element: Value
     first: int | None = None
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Zipped(Value):
     """The result of `zip`, or of `enumerate`, whose first part is an endless `Range`."""
 
@@ -160,12 +184,12 @@ class Zipped(Value):
     is_enumeration: bool = False
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class OneOf(Value):
     options: tuple[Value, ...]
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Items(Value):
     """The contents of a sequence: all its items in order if `is_exact`, or else samples of them."""
 
@@ -179,7 +203,7 @@ class Items(Value):
         return len(self.values) if self.is_exact else None
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Unsettled(Value):
     """What a name holds when graph control flow cannot agree on its value. Reading it is an error."""
 
@@ -189,20 +213,37 @@ class Unsettled(Value):
     site: Site
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Lazy(Value):
     """A binding that is worked out when it is first read, so that unused imports are never parsed."""
 
-    compute: Callable[[], Value] | None
-    result: Value = UNKNOWN
-    module: Callable[[], Value] | None = None
-    """For an imported name, the module that would have to be parsed."""
+    __slots__ = ("_compute", "_result", "module")
+
+    def __init__(self, compute: Callable[[], Value], module: Callable[[], Value] | None = None) -> None:
+        super().__init__()
+        self._compute: Callable[[], Value] | None = compute
+        self._result: Value = UNKNOWN
+        self.module = module
+        """For an imported name, the module that would have to be parsed."""
+
+    @property
+    def is_pending(self) -> bool:
+        return self._compute is not None
 
     def force(self) -> Value:
-        if self.compute is not None:
-            compute, self.compute = self.compute, None  # a cycle finds the result unknown
-            self.result = compute()
-        return self.result
+        if self._compute is not None:
+            compute, self._compute = self._compute, None  # a cycle finds the result unknown
+            self._result = compute()
+        return self._result
+
+    def marked(self, marks: Iterable[Mark]) -> Lazy:
+        return self
+
+
+@immutable
+class Traced(Value):
+    """A graph that a `tf.function` or a Keras model keeps for later calls."""
+
+    trace: Trace
 
 
 def forced(value: Value) -> Value:

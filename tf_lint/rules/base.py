@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from inspect import cleandoc
-from typing import ClassVar, Literal
+from inspect import cleandoc, isfunction
+from typing import ClassVar
 
 from tf_lint.analysis.context import Context
+from tf_lint.analysis.events import HOOKS
 from tf_lint.analysis.objects import Function
 from tf_lint.analysis.site import Site
+from tf_lint.analysis.world import World
 from tf_lint.finding import Applicability, Severity
+from tf_lint.rules.edits import Suggestion
 from tf_lint.rules.evidence import Evidence
 
 
@@ -27,34 +30,6 @@ class Page:
             setattr(self, each.name, cleandoc(getattr(self, each.name)))
 
 
-@dataclass(frozen=True)
-class TextEdit:
-    """Replaces the text from one edge of a place to an edge of another."""
-
-    content: str
-    start: tuple[Site, Literal["start", "end"]]
-    end: tuple[Site, Literal["start", "end"]]
-
-    @classmethod
-    def replace(cls, site: Site, content: str) -> TextEdit:
-        return cls(content, (site, "start"), (site, "end"))
-
-    @classmethod
-    def before(cls, site: Site, content: str) -> TextEdit:
-        return cls(content, (site, "start"), (site, "start"))
-
-    @classmethod
-    def after(cls, site: Site, content: str) -> TextEdit:
-        return cls(content, (site, "end"), (site, "end"))
-
-
-@dataclass(frozen=True)
-class Suggestion:
-    message: str
-    applicability: Applicability
-    changes: Sequence[TextEdit]
-
-
 @dataclass
 class Report:
     rule: Rule
@@ -67,6 +42,8 @@ class Report:
     unless: Callable[[], bool] | None
     subject: str
     traced: Function | None
+    raises: tuple[str, ...]
+    raised_in: Context
 
 
 class Rule:
@@ -84,14 +61,28 @@ class Rule:
     enabled_by_default: ClassVar[bool] = True
     yields_to: ClassVar[tuple[str, ...]] = ()
     """More specific rules, which win on the same line."""
-    predicts_exception: ClassVar[bool] = False
-    """If so, it is silent where the code expects or handles exceptions."""
+    raises: ClassVar[tuple[str, ...]] = ()
+    """The exceptions that the mistake may end in. A handler for one of them silences the rule."""
+    needs_graph: ClassVar[bool] = True
+    """If not, the mistake is one in eager mode too, and is reported in an arm that is meant for that."""
     watches_eager_code: ClassVar[bool] = False
     """If not, it gets only the events of graph code."""
     applies_to_tests: ClassVar[bool] = True
 
-    def __init__(self, reports: list[Report]) -> None:
-        self._reports = reports
+    def __init_subclass__(cls) -> None:
+        """A misspelt hook would never be called, so each public method must be the hook of its event."""
+        for name, member in vars(cls).items():
+            if not isfunction(member) or name.startswith("_") or name == "finish":
+                continue
+            if name not in HOOKS:
+                raise TypeError(f"{cls.__name__}.{name} is no hook; the hooks are {', '.join(HOOKS)}")
+            declared, sent = member.__annotations__.get("event", HOOKS[name]), HOOKS[name]
+            if declared not in (sent, sent.__name__):
+                raise TypeError(f"{cls.__name__}.{name} gets a {sent.__name__}, not {declared}")
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.reports: list[Report] = []
 
     def report(
         self,
@@ -105,9 +96,32 @@ class Rule:
         unless: Callable[[], bool] | None = None,
         subject: str = "",
         traced: Function | None = None,
+        raises: tuple[str, ...] | None = None,
+        raised_in: Context | None = None,
     ) -> None:
-        """`unless` is asked when the walk has ended, for what only later code can tell."""
-        self._reports.append(Report(self, site, context, message, help, notes, fix, unless, subject, traced))
+        """`unless` is asked when the walk has ended, for what only later code can tell.
+
+        `raises` narrows the rule's own. `raised_in` is where that happens, if not at the mistake itself.
+        A fix with no edits is dropped.
+        """
+        fix = fix if fix and fix.edits else None
+        raises = self.raises if raises is None else raises
+        self.reports.append(
+            Report(
+                self,
+                site,
+                context,
+                message,
+                help,
+                notes,
+                fix,
+                unless,
+                subject,
+                traced,
+                raises,
+                raised_in or context,
+            )
+        )
 
     def finish(self) -> None:
         """Called when the walk has ended."""

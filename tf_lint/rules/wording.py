@@ -16,6 +16,11 @@ def receiver_text(site: Site) -> str:
     return (site.receiver or site).text
 
 
+def left_text(site: Site) -> str:
+    operation = site.as_operation()
+    return (operation.left if operation else site).text
+
+
 def assign_method(operator: str | None) -> str:
     """The method of a variable that stands for an assignment, augmented with this operator or not."""
     return {"+": "assign_add", "-": "assign_sub"}.get(operator or "", "assign")

@@ -11,29 +11,32 @@ from tf_lint.analysis.options import AnalysisOptions
 from tf_lint.analysis.project import Project
 from tf_lint.analysis.site import CodeFile
 from tf_lint.analysis.values import Const
-from tf_lint.analysis.walk.imports import read_environment
+from tf_lint.analysis.walk.imports import run_for_settings
 from tf_lint.analysis.walk.interpreter import Interpreter
-from tf_lint.analysis.walk.state import STEP_BUDGET, EntryPoints, Handlers, Walk
+from tf_lint.analysis.walk.state import Listener, Walk
 from tf_lint.analysis.walk.statements import STATEMENTS
+from tf_lint.analysis.world import World
 
 
-def walk_file(file: CodeFile, project: Project, options: AnalysisOptions, handlers: Handlers) -> EntryPoints:
-    walk = Interpreter(file, project, options, handlers)
+def walk_file(
+    file: CodeFile, project: Project, options: AnalysisOptions, world: World, emit: Listener
+) -> Walk:
+    walk = Interpreter(file, project, options, world, emit)
     _run_as_program(walk)
     Uncalled(walk).run()
-    return walk.entry_points
+    return walk
 
 
 def _run_as_program(walk: Walk) -> None:
     file, scope = walk.file, walk.frame.scope
     folder = file.path.parent if file.path.name == "__init__.py" else None
-    walk.modules[file.path] = Module(Location(file.path, folder), scope, has_run=True)
-    scope.slots["__name__"] = Const("__main__")
-    for each in filter(None, (walk.project.read(walk.project.finder.top_package()), file)):
-        read_environment(walk, each)
+    walk.modules[file.path] = Module(Location(file.path, folder), scope)
+    walk.heap.write(scope, "__name__", Const("__main__"))
+    if package := walk.project.finder.top_package():
+        run_for_settings(walk, Location(package, package.parent))
     for line in file.source.tree.body:
         for statement in line.body if type(line) is cst.SimpleStatementLine else (line,):
             # Each gets its own budget, and what follows a `raise` is still walked for its definitions.
-            walk.steps_left = STEP_BUDGET
+            walk.budget.renew(walk.limits.steps)
             if execute := STATEMENTS.get(type(statement)):
                 execute(walk, statement)

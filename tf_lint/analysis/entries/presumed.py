@@ -32,8 +32,8 @@ def keras_hooks(cls: Class) -> dict[str, int]:
 def keras_may_trace(walk: Walk, function: Function) -> bool:
     entry_points = walk.entry_points
     is_only_eager = function.node in entry_points.run_eagerly and not entry_points.has_keras_loop
-    return walk.keras_traces and not (
-        is_only_eager or entry_points.has_eager_keras or walk.runs_functions_eagerly
+    return walk.world.keras_traces and not (
+        is_only_eager or entry_points.has_eager_keras or walk.world.is_on("eager_functions")
     )
 
 
@@ -70,7 +70,7 @@ def trace_hook(walk: Walk, owner: Instance, name: str, count: int, definition: F
 
 def trace_callable(walk: Walk, callback: Value, site: Site, role: str) -> None:
     """A function that was given to Keras as a loss, a metric or a `Lambda` layer."""
-    is_keras2 = walk.keras_version == 2 or "tf_keras" in site.file.source.text
+    is_keras2 = walk.world.keras_version == 2 or site.file.imports("tf_keras")
     count = 1 if role == "Lambda layer" else 2
     trace = tracing.new_trace(walk, site, "keras", f"Keras traces the {role}", callback, has_caller=False)
     trace.is_keras2 = is_keras2

@@ -5,18 +5,16 @@ from __future__ import annotations
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Context
 from tf_lint.analysis.marks import ARGUMENT, COUNTED
-from tf_lint.analysis.objects import BUILT, Class, Container, Instance
+from tf_lint.analysis.objects import BUILT, KEPT, Class, Container, Instance
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import may_mention
 from tf_lint.analysis.values import TRUE, UNKNOWN, Const, Scalar, Unknown, Value, scalar_kind
 from tf_lint.analysis.walk import instances, items
 from tf_lint.analysis.walk.attributes import call_method, defines
 from tf_lint.analysis.walk.definitions import methods
-from tf_lint.analysis.walk.state import STEP_BUDGET, Walk
+from tf_lint.analysis.walk.state import Walk
 
 FROM_A_CALLER = Unknown(marks=frozenset([ARGUMENT]))
-EAGER_BUDGET = STEP_BUDGET // 8
-"""With unknown arguments, following eager calls far adds little."""
 
 
 def unknown_call(site: Site, *first: Value) -> Call:
@@ -30,21 +28,22 @@ def forget_globals(walk: Walk) -> None:
             continue
         for name in function.facts.declared_names:
             if type(value := scope.slots.get(name)) is Const:
-                scope.slots[name] = _any_later_value(value)
+                walk.heap.write(scope, name, _any_later_value(value))
 
 
 def make_instance(walk: Walk, cls: Class) -> Instance:
     """An instance with what `__init__` and `build` put on it."""
     site = cls.allocation.site
-    walk.context, walk.steps_left = Context(is_speculative=True), EAGER_BUDGET
+    walk.context = Context(is_speculative=True)
+    walk.budget.renew(walk.limits.uncalled_steps)
     made = instances.instantiate(walk, cls, unknown_call(site), is_synthetic=True)
     assert type(made) is Instance
     if made.role and defines(made, "build"):
         call_method(walk, made, "build", unknown_call(site))
     for each in (made, *made.sublayers()):
-        each.slots[BUILT] = TRUE if each is made or not each.cls else UNKNOWN
+        walk.heap.write(each, BUILT, TRUE if each is made or not each.cls else UNKNOWN)
     _forget_attributes(walk, made, cls)
-    made.is_kept = True
+    walk.heap.flag(made, KEPT)
     return made
 
 
@@ -57,7 +56,7 @@ def _forget_attributes(walk: Walk, instance: Instance, cls: Class) -> None:
     for key, value in list(instance.slots.items()):
         if type(value) is Const and key in stored:
             is_counter = key in counted and scalar_kind(value) in ("int", "float")
-            instance.slots[key] = _any_later_value(value).marked([COUNTED] if is_counter else [])
+            walk.heap.write(instance, key, _any_later_value(value).marked([COUNTED] if is_counter else []))
         elif type(value) is Container and value.kind != "tuple" and not value.contents.values:
             items.forget_order(walk, value, UNKNOWN)
 

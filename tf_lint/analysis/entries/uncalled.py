@@ -12,14 +12,14 @@ import libcst as cst
 
 from tf_lint.analysis.context import Context
 from tf_lint.analysis.entries import presumed, stand_ins
+from tf_lint.analysis.limits import SkipReason
 from tf_lint.analysis.objects import Class, Decorated, Function, GraphFunction, Instance, definition_of
 from tf_lint.analysis.syntax import referenced_names
 from tf_lint.analysis.values import UNKNOWN, Value
 from tf_lint.analysis.walk.attributes import class_member
 from tf_lint.analysis.walk.definitions import methods
-from tf_lint.analysis.walk.state import STEP_BUDGET, EntryPoints, Walk
-
-DEEPEST_NESTED_DEFINITION = 3
+from tf_lint.analysis.walk.entry_points import EntryPoints
+from tf_lint.analysis.walk.state import Walk
 
 
 class Uncalled:
@@ -27,7 +27,7 @@ class Uncalled:
         self._walk = walk
         self._entry_points = walk.entry_points
         self._instances = dict(walk.entry_points.instances)
-        self._referenced = referenced_names(walk.file.source.text)
+        self._referenced = referenced_names(walk.file.code)
         self._presumed: set[tuple[cst.CSTNode, cst.CSTNode]] = set()
         self._depth = 0
 
@@ -62,16 +62,21 @@ class Uncalled:
         self._trace_functions(*traced_so_far)
 
     @contextmanager
-    def _entry(self, budget: int = STEP_BUDGET) -> Iterator[None]:
+    def _entry(self) -> Iterator[None]:
         """Each entry starts from the same state.
 
         What it defines is walked before its writes are taken back.
         """
         walk, start = self._walk, self._entry_points.position
         checkpoint = walk.heap.checkpoint(walk.tick())
-        walk.context, walk.steps_left = Context(is_speculative=True), budget
+        walk.context = Context(is_speculative=True)
+        walk.budget.renew(walk.limits.uncalled_steps)
         yield
-        if self._depth < DEEPEST_NESTED_DEFINITION and self._entry_points.position != start:
+        if self._depth >= walk.limits.definition_depth:
+            for function in self._entry_points.functions[start[0] :]:
+                if function.node not in self._entry_points.walked:
+                    walk.note_skip(function.heading, SkipReason.DEFINITION_DEPTH)
+        elif self._entry_points.position != start:
             self._depth += 1
             self._walk_what_is_new(start)
             self._depth -= 1
@@ -89,6 +94,7 @@ class Uncalled:
             function.site.file.is_plain_test(function.name, function.node.body)
             and not self._walk.options.graph_decorators
         ):
+            self._walk.note_skip(function.heading, SkipReason.PLAIN_TEST)
             return
         cls, walked = function.owner if function.is_method else None, self._entry_points.walked
         member = cls.slots.get(function.name) if cls else None
@@ -97,7 +103,7 @@ class Uncalled:
         if cls and kind != "staticmethod" and function.node not in walked:
             receivers = [cls if kind == "classmethod" else self._instance(cls)]
         if function.node not in walked:  # making the instance may have walked it
-            with self._entry(stand_ins.EAGER_BUDGET):
+            with self._entry():
                 self._walk.call(function, stand_ins.unknown_call(function.site, *receivers))
             walked.add(function.node)
 
@@ -130,7 +136,7 @@ class Uncalled:
             definition, site = function.definition, function.allocation.site
             if (
                 definition is None
-                or function.traces
+                or function in self._entry_points.traced_wrappers
                 or (definition is function.function and definition.is_method)
             ):
                 continue
@@ -156,7 +162,9 @@ class Uncalled:
                     presumed.trace_callable(walk, callback, site, role)
 
     def _is_traced_when_called(self, definition: Function) -> bool:
-        return definition.node not in self._entry_points.run_eagerly and not self._walk.runs_functions_eagerly
+        return definition.node not in self._entry_points.run_eagerly and not self._walk.world.is_on(
+            "eager_functions"
+        )
 
 
 def _is_hook(function: Function) -> bool:

@@ -7,7 +7,7 @@ from functools import cache
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import LibraryAttribute, LibraryCall
-from tf_lint.analysis.marks import FOREIGN, SYMBOLIC, VERSION, Resizes, Varies
+from tf_lint.analysis.marks import FOREIGN, SYMBOLIC, VERSION, carried
 from tf_lint.analysis.models import (  # noqa: F401  Importing them fills the registry.
     containers,
     control_flow,
@@ -22,6 +22,7 @@ from tf_lint.analysis.models import (  # noqa: F401  Importing them fills the re
     numpy_arrays,
     ops,
     python_builtins,
+    settings,
     standard_library,
     tensor_members,
     tensorflow_objects,
@@ -44,6 +45,7 @@ from tf_lint.analysis.objects import (
     Instance,
     Variable,
     leaves,
+    with_contents,
 )
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import (
@@ -103,7 +105,7 @@ def call(walk: Walk, callee: Value, call: Call) -> Value:
     if type(callee) is Api:
         call.name, call.parameters = callee.name, tables.parameters(callee.name)
         call.method = callee.name.rpartition(".")[2]
-        call.is_keras2 = walk.keras_version == 2 or tables.is_keras2_path(callee.path)
+        call.is_keras2 = walk.world.keras_version == 2 or tables.is_keras2_path(callee.path)
         run = _function_model(callee.name)
         # One that gets a library's function, as `partial(tf.function)` does, may stand for it.
         is_unrelated = not callee.name.startswith(("tf.", "keras.")) and type(call.first) is not Api
@@ -118,11 +120,15 @@ def call(walk: Walk, callee: Value, call: Call) -> Value:
         is_unrelated = family in BUILTIN_FAMILIES or (family == "?" and run is unmodelled)
     _check_tensors(walk, call)
     result = run(walk, call)
+    # An op's result is a tensor whatever went in.
+    if type(result) is not Tensor and (
+        marks := carried("any_call", callee, *map(with_contents, call.values))
+    ):
+        result = result.marked(marks)
     if VERSION in callee.marks:
         result = result.marked([VERSION])
     if walk.context.trace or not is_unrelated:
         walk.emit(LibraryCall(call.site, walk.context, call, result))
-    walk.last_library_call = call
     return result
 
 
@@ -165,5 +171,5 @@ def attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:
     read = ATTRIBUTE_MODELS.get(family_of(owner)) or ATTRIBUTE_MODELS.get(getattr(owner, "api", ""))
     if read and (value := read(walk, owner, name, site)):
         return value
-    marks = owner.marks and frozenset(mark for mark in owner.marks if type(mark) not in (Varies, Resizes))
+    marks = carried("part", owner)
     return Member(owner, name, marks=marks | {SYMBOLIC} if is_symbolic(owner) else marks)

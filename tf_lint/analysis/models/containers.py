@@ -7,9 +7,10 @@ from typing import cast
 
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.joins import join, sample
+from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.models.python_builtins import stream_for
 from tf_lint.analysis.models.registry import model, new_object
-from tf_lint.analysis.objects import ITEMS, Container, ContainerKind, Instance, exact_items
+from tf_lint.analysis.objects import BOUNDED, ITEMS, Container, ContainerKind, Instance, exact_items
 from tf_lint.analysis.tensors import length_changes
 from tf_lint.analysis.values import (
     NONE,
@@ -46,11 +47,12 @@ def _sequence(walk: Walk, call: Call) -> Value:
     source = call.first
     if call.method == "sorted" and type(source) is Tensor and source.certainty is Certainty.TENSOR:
         return source
-    contents = stream_for(walk, call, source).as_items() if call.positional else Items(())
+    contents = stream_for(walk, call).as_items() if call.positional else Items(())
     values = contents.values[::-1] if call.method == "reversed" else contents.values
     is_exact = contents.is_exact and (call.method in ("list", "tuple", "reversed") or not values)
     result = walk.sequence(call.site, kind, values, is_exact, frozenset(length_changes(source)))
-    result.is_bounded = call.given("maxlen", 1) is not None
+    if call.given("maxlen", 1):
+        walk.heap.flag(result, BOUNDED)
     return result
 
 
@@ -101,8 +103,7 @@ def _named_tuple(walk: Walk, call: Call) -> Value:
     record = walk.sequence(
         call.site, "tuple", (call.get(name, i) or UNKNOWN for i, name in enumerate(fields))
     )
-    record.fields = fields
-    return record
+    return replace(record, fields=fields)
 
 
 @model("list: append insert", "deque: append appendleft insert", "set: add")
@@ -114,7 +115,7 @@ def _append(walk: Walk, call: Call) -> Value:
 
 @model("list: extend", "deque: extend extendleft", "set: update")
 def _extend(walk: Walk, call: Call) -> Value:
-    added = stream_for(walk, call, call.first).as_items()
+    added = stream_for(walk, call).as_items()
     items.extend(walk, _note(walk, call, "grow", *added.values), added)
     return NONE
 
@@ -122,7 +123,7 @@ def _extend(walk: Walk, call: Call) -> Value:
 @model("list: pop remove", "deque: pop popleft remove", "set: pop remove discard", "dict: popitem")
 def _shrink(walk: Walk, call: Call) -> Value:
     container = _note(walk, call, "shrink")
-    container.is_bounded = True
+    walk.heap.flag(container, BOUNDED)
     removed = sample(container.contents.values) if container.kind != "dict" else UNKNOWN
     items.forget_order(walk, container)
     return removed
@@ -131,8 +132,8 @@ def _shrink(walk: Walk, call: Call) -> Value:
 @model("list: clear", "deque: clear", "set: clear", "dict: clear")
 def _clear(walk: Walk, call: Call) -> Value:
     container = _note(walk, call, "clear")
-    container.is_bounded = True
-    for key in list(container.slots):
+    walk.heap.flag(container, BOUNDED)
+    for key in container.content_keys:
         walk.heap.write(container, key, None)
     if container.kind != "dict":
         walk.heap.write(container, ITEMS, Items(()))
@@ -158,7 +159,7 @@ def _copy(walk: Walk, call: Call) -> Value:
 
     if type(source) is not Container:
         return replace(source) if isinstance(source, Const | Tensor) else UNKNOWN
-    return copied(source, 1 if call.method == "copy" else 3)
+    return copied(source, 1 if call.method == "copy" else Limits.NESTING)
 
 
 @model("dict: get pop setdefault")
@@ -172,7 +173,7 @@ def _look_up(walk: Walk, call: Call) -> Value:
     elif call.method == "setdefault" and not is_certain:
         if type(default) is Container:
             # It stands for the entry that an earlier call may have made, which is as old as the dict.
-            default.allocation = mapping.allocation
+            default = replace(default, allocation=mapping.allocation)
         items.put(walk, _note(walk, call, "set", default), key, default)
         if type(default) is Container and isinstance(found, Unknown):
             return default

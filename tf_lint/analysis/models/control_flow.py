@@ -10,6 +10,7 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.events import LoopEnd, LoopVariable
 from tf_lint.analysis.joins import join_all
+from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import SYMBOLIC
 from tf_lint.analysis.models.registry import model, unmodelled
 from tf_lint.analysis.objects import (
@@ -57,10 +58,10 @@ def _in_loop(walk: Walk, call: Call, action: Callable[[], Value]) -> tuple[Loop,
         return loop, action()
 
 
-def _carried(walk: Walk, value: Value, call: Call, depth: int = 2) -> Value:
+def _loop_input(walk: Walk, value: Value, call: Call, depth: int = Limits.NESTING) -> Value:
     """A loop variable as the body sees it."""
     if type(value) is Container and depth:
-        return rebuilt(walk, value, call.site, lambda each: _carried(walk, each, call, depth - 1))
+        return rebuilt(walk, value, call.site, lambda each: _loop_input(walk, each, call, depth - 1))
     if type(value) is Tensor:
         return Tensor(walk.context.graph, value.dtype, value.shape, value.certainty)
     if walk.context.graph:
@@ -72,7 +73,7 @@ def _carried(walk: Walk, value: Value, call: Call, depth: int = 2) -> Value:
 def _while_loop(walk: Walk, call: Call) -> Value:
     body = call.get("body") or UNKNOWN
     start = exact_items(call.get("loop_vars"))
-    before = [_carried(walk, each, call) for each in start or ()]
+    before = [_loop_input(walk, each, call) for each in start or ()]
     inner = call.passing(*before)
     inner.rest = UNKNOWN if start is None else None
 
@@ -121,7 +122,7 @@ def _without_shape(walk: Walk, value: Value, call: Call) -> Value:
     )
 
 
-def _row(walk: Walk, source: Value, call: Call, depth: int = 2) -> Value:
+def _row(walk: Walk, source: Value, call: Call, depth: int = Limits.NESTING) -> Value:
     if type(source) is Container and depth:
         return rebuilt(walk, source, call.site, lambda each: _row(walk, each, call, depth - 1))
     if isinstance(source, Variable | Array) or (

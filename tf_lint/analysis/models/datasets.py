@@ -9,6 +9,7 @@ from dataclasses import replace
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Trace
+from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import FOREIGN, Rankless
 from tf_lint.analysis.models.registry import model, unmodelled
 from tf_lint.analysis.objects import Array, Container, Variable, definition_of, exact_items
@@ -99,7 +100,7 @@ def source(walk: Walk, call: Call) -> Value:
 
 
 def each_tensor(
-    walk: Walk, value: Value, site: Site, change: Callable[[Tensor], Value], depth: int = 3
+    walk: Walk, value: Value, site: Site, change: Callable[[Tensor], Value], depth: int = Limits.NESTING
 ) -> Value:
     """A structure as `tf.data` holds it, with a change made to each of its tensors."""
     if type(value) is Container and value.kind in ("tuple", "dict") and depth:
@@ -225,7 +226,7 @@ def _batch(walk: Walk, call: Call) -> Value:
         size = None
 
     def batched(item: Tensor) -> Tensor:
-        if any(not mark.mended for mark in item.marks_of(Rankless)):
+        if any(item.marks_of(Rankless)):
             return item
         return replace(item, shape=(size, *(item.shape if call.method == "batch" else ANY_SHAPE)))
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.marks import Rankless
@@ -32,5 +34,4 @@ def _decode_wav(walk: Walk, call: Call) -> Value:
     is_open = walk.context.graph and not call.given("desired_samples") and not call.is_open
     audio = walk.tensor(call.site, call.values, "float32", (None if is_open else "?", "?"))
     pair = walk.sequence(call.site, "tuple", [audio, walk.tensor(call.site, call.values, "int32", ())])
-    pair.fields = ("audio", "sample_rate")
-    return pair
+    return replace(pair, fields=("audio", "sample_rate"))

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import Wrap
 from tf_lint.analysis.marks import Rankless
 from tf_lint.analysis.models.registry import attribute_model, model
 from tf_lint.analysis.models.standard_library import awaiting_function
-from tf_lint.analysis.objects import ConcreteFunction, Decorated, GraphFunction, HeapObject, exact_items
+from tf_lint.analysis.objects import KEPT, ConcreteFunction, Decorated, GraphFunction, HeapObject, exact_items
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import NONE, UNKNOWN, Api, Certainty, OneOf, Value, is_none
 from tf_lint.analysis.walk import tracing
@@ -29,7 +31,7 @@ def _function(walk: Walk, call: Call) -> Value:
 def _wrap(walk: Walk, target: Value, call: Call) -> GraphFunction:
     function = GraphFunction(walk.allocate(call.site), target, call, lambda: describe_parameters(target))
     if isinstance(target, HeapObject):
-        target.is_kept = True
+        walk.heap.flag(target, KEPT)
     walk.second_pass_reasons += 1
     walk.entry_points.graph_functions.append(function)
     walk.emit(Wrap(call.site, walk.context, function))
@@ -40,7 +42,8 @@ def _wrap(walk: Walk, target: Value, call: Call) -> GraphFunction:
 def _get_concrete_function(walk: Walk, call: Call) -> Value:
     function = call.receiver
     assert type(function) is GraphFunction
-    return ConcreteFunction(walk.allocate(call.site), function, tracing.trace_for(walk, function, call))
+    trace = tracing.trace_for(walk, function, call)
+    return ConcreteFunction(walk.allocate(call.site), function, trace) if trace else UNKNOWN
 
 
 @attribute_model("GraphFunction")
@@ -61,12 +64,10 @@ def _host_function(walk: Walk, call: Call) -> Value:
     tracing.run_on_host(walk, function, inner, as_numpy=call.method != "py_function")
 
     def output(certainty: Certainty) -> Value:
-        result = tracing.opaque_result(walk, call)
-        result.certainty = certainty
+        result = replace(tracing.opaque_result(walk, call), certainty=certainty)
         if not walk.context.graph:
             return result
-        result.shape = (None, "...")
-        return result.marked([Rankless(call.method, call.site, walk.context)])
+        return replace(result, shape=(None, "...")).marked([Rankless(call.method, call.site, walk.context)])
 
     declared = call.get("Tout", 2)
     if (dtypes := exact_items(declared)) is not None:

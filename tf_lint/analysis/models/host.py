@@ -13,7 +13,7 @@ from tf_lint.analysis.models.registry import model, new_object
 from tf_lint.analysis.objects import ITEMS, Array, Container, Instance
 from tf_lint.analysis.values import NONE, UNKNOWN, Scalar, Unknown, Value, is_given, is_none
 from tf_lint.analysis.walk.iteration import stream_of
-from tf_lint.analysis.walk.names import note_write
+from tf_lint.analysis.walk.refinement import refine
 from tf_lint.analysis.walk.state import Walk
 
 _SIZE_POSITIONS = {
@@ -56,7 +56,8 @@ def _generator(walk: Walk, call: Call) -> Value:
 
 @model("numpy.random: seed", "random: seed", "HostRandom: seed")
 def _seed(walk: Walk, call: Call) -> Value:
-    note_write(walk, ("seeded", _source(call)), NONE, call.site)
+    if walk.context.trace:
+        walk.heap.flag(walk.context.trace.done, ("seeded", _source(call)))
     return NONE
 
 
@@ -73,7 +74,7 @@ def _is_seeded_on_the_spot(walk: Walk, call: Call) -> bool:
         seeds = generator.call.values
         if seeds and is_given(seeds[0]) and not any(seeds[0].marks_of(HostValue)):
             return True
-    return ("seeded", _source(call)) in trace.written
+    return ("seeded", _source(call)) in trace.done.slots
 
 
 @model("HostRandom: *")
@@ -102,7 +103,7 @@ def _shuffle(walk: Walk, target: Value, marks: frozenset[Mark]) -> Value:
             target, ITEMS, replace(target.contents, values=shuffled, is_exact=False, marks=frozen)
         )
     elif type(target) is Array:
-        target.marks |= frozen
+        refine(walk, target, replace(target, marks=target.marks | frozen))
     return NONE
 
 

@@ -9,6 +9,7 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import Assignment
 from tf_lint.analysis.marks import (
     SYMBOLIC,
+    VERSION,
     State,
 )
 from tf_lint.analysis.models.registry import model, unmodelled
@@ -86,6 +87,8 @@ def _hasattr(walk: Walk, call: Call) -> Value:
     owner, name = call.first, as_str(call.get("name", 1))
     if name is None:
         return Scalar("bool")
+    if type(owner) is Api:
+        return Scalar("bool", marks=frozenset([VERSION]))
     if name == "numpy" and is_symbolic(owner):
         return FALSE
     holder = owner if isinstance(owner, HeapObject) else None
@@ -139,7 +142,7 @@ def _descriptor(walk: Walk, call: Call) -> Value:
 @model("Decorated: setter deleter")
 def _setter(walk: Walk, call: Call) -> Value:
     if type(call.receiver) is Decorated and call.method == "setter":
-        call.receiver.slots["@setter"] = call.first
+        walk.heap.write(call.receiver, "@setter", call.first)
     return call.receiver
 
 

@@ -189,7 +189,11 @@ def _call_layer(walk: Walk, call: Call) -> Value:
     has_own_code = layer.cls is not None or layer.api == _LAMBDA or LAYERS in layer.slots
     if not has_own_code:
         result = run_layer(walk, layer, call)
-    elif defines(layer, "compute_output_shape") or layer.call.given("output_shape") or not walk.keras_traces:
+    elif (
+        defines(layer, "compute_output_shape")
+        or layer.call.given("output_shape")
+        or not walk.world.keras_traces
+    ):
         build(walk, layer, call.site)
     else:
         result = _trace_for_shapes(walk, layer, call)
@@ -299,14 +303,8 @@ def _output(walk: Walk, layer: Instance | None, call: Call) -> Tensor:
     has_weights = layer is None or tables.layer_state(layer.api) == "weights" or layer.role == "Model"
     batch = shapes.dim(shape_of(next(leaves(call.first), UNKNOWN)), 0)
     dtype = shapes.FLOATING if has_weights else None
-    result = walk.tensor(
-        call.site,
-        call.values,
-        dtype,
-        (batch, "..."),
-        Certainty.TENSOR if is_one else Certainty.TENSOR_OR_NEST,
-    )
-    result.is_constant = False
+    certainty = Certainty.TENSOR if is_one else Certainty.TENSOR_OR_NEST
+    result = walk.tensor(call.site, call.values, dtype, (batch, "..."), certainty, may_fold=False)
     return result.marked([WATCHED] if walk.context.block("tape") else [])
 
 

@@ -10,7 +10,7 @@ from tf_lint.analysis.events import Build
 from tf_lint.analysis.models import keras_layers
 from tf_lint.analysis.models.keras_layers import call_hook, receiver_of
 from tf_lint.analysis.models.registry import attribute_model, model, new_object
-from tf_lint.analysis.objects import BUILT, Instance, Variable, definition_of
+from tf_lint.analysis.objects import BUILT, INIT_CALL, Instance, StoredCall, Variable, definition_of
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import as_dims, named_dtype
 from tf_lint.analysis.values import FALSE, NONE, TRUE, UNKNOWN, Certainty, Const, Tensor, Value, is_false
@@ -35,7 +35,7 @@ def _base_init(walk: Walk, call: Call) -> Value:
 
 
 def initialise(walk: Walk, instance: Instance, call: Call) -> None:
-    instance.call = call
+    walk.heap.write(instance, INIT_CALL, StoredCall(call))
     if instance.is_layer:
         keras_layers.initialise(walk, instance, call)
     elif instance.role == "Optimizer" or (
@@ -65,9 +65,7 @@ def _call_loss(walk: Walk, call: Call) -> Value:
     if defines(loss, "call"):
         inputs = call.get("y_true", 0), call.get("y_pred", 1)
         call_hook(walk, loss, "call", call.passing(*(each or UNKNOWN for each in inputs)))
-    result = walk.tensor(call.site, call.values, shapes.FLOATING)
-    result.is_constant = False
-    return result
+    return walk.tensor(call.site, call.values, shapes.FLOATING, may_fold=False)
 
 
 @model("Metric: __call__")

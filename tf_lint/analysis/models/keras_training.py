@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.context import Loop, Trace
+from tf_lint.analysis.context import Loop
 from tf_lint.analysis.events import Replay
 from tf_lint.analysis.marks import DIVERSE
 from tf_lint.analysis.models import keras_objects
 from tf_lint.analysis.models.datasets import each_tensor
 from tf_lint.analysis.models.keras_layers import call_hook, read_trainable, receiver_of
 from tf_lint.analysis.models.registry import model, new_object
-from tf_lint.analysis.objects import BUILT, Array, Container, Instance, definition_of, exact_items, leaves
+from tf_lint.analysis.objects import (
+    BUILT,
+    Array,
+    Container,
+    Instance,
+    StoredCall,
+    definition_of,
+    exact_items,
+    leaves,
+)
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import first_size
 from tf_lint.analysis.values import (
@@ -25,6 +34,7 @@ from tf_lint.analysis.values import (
     Dataset,
     Scalar,
     Tensor,
+    Traced,
     Value,
     as_int,
     as_str,
@@ -49,16 +59,6 @@ _DEFAULT_BATCH_SIZE = 32
 _OPTIONS = "@compiled"
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Compiled(Value):
-    options: Call
-
-
-@dataclass(slots=True, eq=False, repr=False)
-class StepFunction(Value):
-    trace: Trace
-
-
 @model("Model: compile", "?: compile")
 def _compile(walk: Walk, call: Call) -> Value:
     is_known = type(call.receiver) is Instance and call.receiver.role == "Model"
@@ -75,7 +75,7 @@ def _compile(walk: Walk, call: Call) -> Value:
             ]
     if is_known:
         target = receiver_of(call)
-        walk.heap.write(target, _OPTIONS, Compiled(call))
+        walk.heap.write(target, _OPTIONS, StoredCall(call))
         walk.heap.write(target, "optimizer", _optimizer(walk, call))
         for step in set(_STEPS.values()):
             walk.heap.write(target, f"@{step}", None)
@@ -106,7 +106,7 @@ def _maybe_fit(walk: Walk, call: Call) -> Value:
 def _run_loop(walk: Walk, call: Call) -> Value:
     target = receiver_of(call)
     call.parameters = ("x", "batch_size") if call.method == "predict" else ("x", "y", "batch_size", "epochs")
-    if walk.context.trace or not walk.keras_traces:
+    if walk.context.trace or not walk.world.keras_traces:
         return UNKNOWN
     walk.second_pass_reasons += 1
     walk.entry_points.has_keras_loop |= not walk.context.is_speculative
@@ -161,14 +161,18 @@ def _fit(walk: Walk, target: Instance, call: Call) -> None:
 
 def _run_step(walk: Walk, target: Instance, step: str, call: Call) -> None:
     compiled = target.slots.get(_OPTIONS)
-    options = compiled.options if type(compiled) is Compiled else Call(call.site)
+    options = compiled.call if type(compiled) is StoredCall else Call(call.site)
     data = _batch(walk, call)
-    if _may_run_eagerly(options) or walk.runs_functions_eagerly or is_true(target.slots.get("run_eagerly")):
+    if (
+        _may_run_eagerly(options)
+        or walk.world.is_on("eager_functions")
+        or is_true(target.slots.get("run_eagerly"))
+    ):
         walk.entry_points.has_eager_keras = True
         call_hook(walk, target, step, call.passing(data))
         return
     earlier = target.slots.get(f"@{step}")
-    if type(earlier) is StepFunction:
+    if type(earlier) is Traced:
         walk.emit(Replay(call.site, walk.context, earlier.trace))
         return
     trace = tracing.new_trace(walk, call.site, "keras", f"`{call.method}` traces", target)
@@ -178,7 +182,7 @@ def _run_step(walk: Walk, target: Instance, step: str, call: Call) -> None:
         return call_hook(walk, target, step, call.passing(tracing.as_placeholder(walk, data, call.site)))
 
     tracing.run_trace(walk, trace, run, False, options.site if is_true(options.get("jit_compile")) else None)
-    walk.heap.write(target, f"@{step}", StepFunction(trace))
+    walk.heap.write(target, f"@{step}", Traced(trace))
 
 
 def _batch(walk: Walk, call: Call) -> Value:
@@ -250,12 +254,12 @@ def _apply_compiled(
     walk: Walk, target: Instance, roles: tuple[str, ...], labels: Value, outputs: Value, site: Site
 ) -> None:
     compiled = target.slots.get(_OPTIONS)
-    if type(compiled) is not Compiled:
+    if type(compiled) is not StoredCall:
         return
     batch = shapes.dim(getattr(labels, "shape", shapes.ANY_SHAPE), 0)
     is_one = all(type(each) is Tensor and each.certainty is Certainty.TENSOR for each in (labels, outputs))
     for role in roles:
-        for each in leaves(compiled.options.get(role) or NONE):
+        for each in leaves(compiled.call.get(role) or NONE):
             if definition_of(each) or (type(each) is Instance and each.cls):
                 pair = [
                     Tensor(
@@ -272,7 +276,4 @@ def _apply_compiled(
 
 @model("keras.models: load_model clone_model model_from_json")
 def load_model(walk: Walk, call: Call) -> Value:
-    loaded = new_object(walk, call, "Model")
-    loaded.api = "keras.Model"
-    loaded.slots[BUILT] = TRUE
-    return loaded
+    return replace(new_object(walk, call, "Model"), api="keras.Model", slots={BUILT: TRUE})

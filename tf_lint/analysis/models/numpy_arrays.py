@@ -6,12 +6,12 @@ import re
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.marks import DIVERSE, PYTHON_VALUE, HostValue, Marks, OldValue, Resizes, Varies
+from tf_lint.analysis.marks import DIVERSE, PYTHON_VALUE, Marks, Resizes, carried
 from tf_lint.analysis.models.registry import attribute_model, model
 from tf_lint.analysis.objects import Array, all_leaves, exact_items
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import as_dims, length_changes, named_dtype, shape_of, size_changes
-from tf_lint.analysis.values import NONE, Scalar, Unknown, Value, as_int, marks_in, unknown
+from tf_lint.analysis.values import NONE, Scalar, Unknown, Value, as_int, unknown
 from tf_lint.analysis.walk.items import note_mutation, shape_value
 from tf_lint.analysis.walk.state import Walk
 
@@ -24,8 +24,7 @@ _KEEPS_SHAPE = re.compile(r"(as)?array|copy|abs|exp|log|sqrt|clip|tanh|sin|cos|(
 
 
 def _derived(call: Call) -> Marks:
-    marks = marks_in(all_leaves((call.receiver, *call.values)))
-    return frozenset(mark for mark in marks if type(mark) in (HostValue, OldValue, Varies) or mark is DIVERSE)
+    return carried("numpy", *all_leaves((call.receiver, *call.values)))
 
 
 def sized(walk: Walk, call: Call, size: Value | None, dtype: str | None, marks: Marks = frozenset()) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.marks import Rankless, Varies
+from tf_lint.analysis.marks import Varies
 from tf_lint.analysis.models.registry import model
 from tf_lint.analysis.objects import Array, Variable, exact_items, leaves
 from tf_lint.analysis.shapes import ANY_SHAPE, Dims
@@ -24,6 +24,7 @@ from tf_lint.analysis.values import (
     scalar_kind,
 )
 from tf_lint.analysis.walk.operators import elementwise
+from tf_lint.analysis.walk.refinement import set_shape
 from tf_lint.analysis.walk.state import Walk
 
 _DTYPE_PARAMETERS = ("dtype", "out_type", "output_type", "Tout")
@@ -45,9 +46,9 @@ def result_dtype(call: Call) -> str | None:
 
 
 def op_result(walk: Walk, call: Call, shape: Dims = ANY_SHAPE, dtype: str | None = None) -> Tensor:
-    result = walk.tensor(call.site, call.values, dtype or result_dtype(call), shape)
-    result.is_constant &= ".random" not in call.name
-    return result
+    return walk.tensor(
+        call.site, call.values, dtype or result_dtype(call), shape, may_fold=".random" not in call.name
+    )
 
 
 def apply(walk: Walk, call: Call) -> Value:
@@ -104,7 +105,7 @@ def _fill(walk: Walk, call: Call) -> Value:
 
 @model("tf: range", "keras.ops: arange")
 def _range(walk: Walk, call: Call) -> Value:
-    bounds = [each for name, each in call.named() if name not in ("dtype", "name")]
+    bounds = [argument.value for argument in call.arguments if argument.name not in ("dtype", "name")]
     dtypes = {dtype_of(each) for each in bounds}
     default = "float32" if "float32" in dtypes else dtypes.pop() if len(dtypes) == 1 else None
     dtype = named_dtype(call.get("dtype")) if call.given("dtype") else default
@@ -165,12 +166,10 @@ def _reduce(walk: Walk, call: Call) -> Value:
 @model("tf: concat", "keras.ops: concatenate append", "keras.backend: concatenate")
 def _concat(walk: Walk, call: Call) -> Value:
     parts = tuple(call.positional[:2]) if call.method == "append" else exact_items(call.first) or ()
-    result = op_result(
-        walk, call, _concatenated([shape_of(each) for each in parts], as_int(call.get("axis")))
-    )
-    if parts and result.shape == ANY_SHAPE:
-        result.shape = _batch_of(parts[0], call.get("axis"))
-    result.extends = parts if len(parts) > 1 else ()
+    shape = _concatenated([shape_of(part) for part in parts], as_int(call.get("axis")))
+    if parts and shape == ANY_SHAPE:
+        shape = _batch_of(parts[0], call.get("axis"))
+    result = replace(op_result(walk, call, shape), extends=parts if len(parts) > 1 else ())
     return result.marked(mark for each in parts or [call.first] for mark in length_changes(each))
 
 
@@ -225,9 +224,7 @@ def _keeps_batch(walk: Walk, call: Call) -> Value:
     "Tensor: to_tensor",
 )
 def _look_up(walk: Walk, call: Call) -> Value:
-    result = walk.tensor(call.site, [call.receiver, *call.values])
-    result.is_constant = False
-    return result
+    return walk.tensor(call.site, [call.receiver, *call.values], may_fold=False)
 
 
 @model("tf: boolean_mask where", "keras.ops: where")
@@ -247,8 +244,7 @@ def _select(walk: Walk, call: Call) -> Value:
 def _unique(walk: Walk, call: Call) -> Value:
     values = walk.tensor(call.site, call.values, dtype_of(call.first), (None if walk.context.graph else "?",))
     pair = walk.sequence(call.site, "tuple", [values, walk.tensor(call.site, call.values, "int32")])
-    pair.fields = ("y", "idx")
-    return pair
+    return replace(pair, fields=("y", "idx"))
 
 
 @model("tf: reshape", "keras.ops: reshape")
@@ -262,9 +258,7 @@ def _set_shape(walk: Walk, call: Call) -> Value:
         return op_result(walk, call, shapes.concrete(as_dims(call.get("shape"))), dtype_of(call.first))
     tensor = call.receiver
     assert type(tensor) is Tensor
-    for mark in tensor.marks_of(Rankless):
-        mark.mended = True
-    tensor.shape = shapes.concrete(as_dims(call.first))  # in place, as in TensorFlow
+    set_shape(walk, tensor, shapes.concrete(as_dims(call.first)))
     return NONE
 
 

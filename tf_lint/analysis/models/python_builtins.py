@@ -6,17 +6,17 @@ from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.joins import join
+from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import (
     DIVERSE,
     PYTHON_VALUE,
     SYMBOLIC,
-    VERSION,
     Drawn,
     HostValue,
     Marks,
-    MissingSize,
     State,
     Varies,
+    carried,
 )
 from tf_lint.analysis.models.registry import model
 from tf_lint.analysis.objects import (
@@ -49,21 +49,14 @@ from tf_lint.analysis.values import (
 from tf_lint.analysis.walk import operators
 from tf_lint.analysis.walk.conditions import truth_of
 from tf_lint.analysis.walk.items import state_marks
-from tf_lint.analysis.walk.iteration import Stream, iterate, stream_of
+from tf_lint.analysis.walk.iteration import Stream, iterate, replay_callbacks, stream_of
 from tf_lint.analysis.walk.loops import repeat
 from tf_lint.analysis.walk.state import Walk
 
 
 def passed_on(call: Call) -> Marks:
     """The marks that a plain Python result inherits from the arguments."""
-    marks = marks_in(all_leaves(call.values))
-    return frozenset(
-        mark for mark in marks if type(mark) is not MissingSize and mark not in (SYMBOLIC, PYTHON_VALUE)
-    )
-
-
-def _marks_of_truth(value: Value) -> Marks:
-    return frozenset(mark for mark in value.marks if type(mark) in (State, HostValue) or mark is VERSION)
+    return carried("builtin", *all_leaves(call.values))
 
 
 @model("print")
@@ -91,7 +84,7 @@ def _range(walk: Walk, call: Call) -> Value:
         and 0 < len(numbers) <= 3
         and numbers[2:] != [0]
         and call.rest is None
-        and max(map(abs, numbers)) <= operators.LARGEST_FOLDED
+        and max(map(abs, numbers)) <= Limits.NUMBER
     ):
         known = range(*numbers)
         return Range(len(known), Const(known[0]) if len(known) == 1 else _index(), known.start)
@@ -107,7 +100,7 @@ def _index() -> Scalar:
 
 @model("enumerate")
 def _enumerate(walk: Walk, call: Call) -> Value:
-    _note_iteration(walk, call, call.first)
+    _note_iteration(walk, call)
     start = call.get("start", 1)
     return Zipped(
         (Range(None, _index(), 0 if start is None else as_int(start)), call.first), is_enumeration=True
@@ -116,18 +109,20 @@ def _enumerate(walk: Walk, call: Call) -> Value:
 
 @model("zip")
 def _zip(walk: Walk, call: Call) -> Value:
-    for each in call.positional:
-        _note_iteration(walk, call, each)
+    _note_iteration(walk, call)
     return Zipped(tuple(call.positional)) if call.rest is None else UNKNOWN
 
 
-def _note_iteration(walk: Walk, call: Call, value: Value) -> None:
-    if type(value) is Tensor:
-        stream_for(walk, call, value)
+def _note_iteration(walk: Walk, call: Call) -> None:
+    for position, value in enumerate(call.positional[: 1 if call.name == "enumerate" else None]):
+        if type(value) is Tensor:
+            stream_for(walk, call, position)
 
 
-def stream_for(walk: Walk, call: Call, value: Value) -> Stream:
-    return iterate(walk, value, call.site_of(value) or call.site, call.method)
+def stream_for(walk: Walk, call: Call, position: int = 0) -> Stream:
+    """What iterating one of a call's arguments yields."""
+    argument = call.argument("iterable", position)
+    return iterate(walk, argument.value, argument.site or call.site, call.method)
 
 
 @model("len")
@@ -160,11 +155,7 @@ def _number(walk: Walk, call: Call) -> Value:
         return walk.tensor(
             call.site, [value], "int32" if call.name == "int" else "float32", certainty=certainty
         )
-    if (
-        type(value) is Const
-        and isinstance(value.value, int | float)
-        and abs(value.value) < operators.LARGEST_FOLDED
-    ):
+    if type(value) is Const and isinstance(value.value, int | float) and abs(value.value) < Limits.NUMBER:
         return Const(int(value.value) if call.name == "int" else float(value.value), marks=value.marks)
     if SYMBOLIC in value.marks:
         return unknown(value.marks)
@@ -174,7 +165,7 @@ def _number(walk: Walk, call: Call) -> Value:
 @model("bool")
 def _bool(walk: Walk, call: Call) -> Value:
     truth = truth_of(call.first)
-    marks = _marks_of_truth(call.first)
+    marks = carried("truth", call.first)
     return Scalar("bool", marks=marks) if truth is None else Const(truth, marks=marks)
 
 
@@ -182,7 +173,7 @@ def _bool(walk: Walk, call: Call) -> Value:
 def _numeric(walk: Walk, call: Call) -> Value:
     values = call.positional
     if call.name in ("min", "max") and len(values) == 1:
-        values = [stream_for(walk, call, values[0]).element]
+        values = [stream_for(walk, call).element]
     if any(isinstance(each, Tensor | Variable) for each in values):
         return (
             values[0] if call.name == "abs" else unknown(frozenset([SYMBOLIC] if walk.context.graph else []))
@@ -198,7 +189,7 @@ def _numeric(walk: Walk, call: Call) -> Value:
 
 @model("sum")
 def _sum(walk: Walk, call: Call) -> Value:
-    element = stream_for(walk, call, call.first).element
+    element = stream_for(walk, call).element
     if isinstance(element, Tensor | Variable):
         return operators.binary(walk, call.site, "+", element, element)
     return (
@@ -208,7 +199,7 @@ def _sum(walk: Walk, call: Call) -> Value:
 
 @model("any all")
 def _any(walk: Walk, call: Call) -> Value:
-    return Scalar("bool", marks=_marks_of_truth(stream_for(walk, call, call.first).element))
+    return Scalar("bool", marks=carried("truth", stream_for(walk, call).element))
 
 
 @model("map filter")
@@ -218,7 +209,7 @@ def _map(walk: Walk, call: Call) -> Value:
     function, source, *others = call.positional
     if type(source) is Dataset:
         return UNKNOWN
-    stream, results = stream_for(walk, call, source), []
+    stream, results = stream_for(walk, call, 1), []
 
     def apply(item: Value) -> None:
         extra = [stream_of(walk, each, call.site).element for each in others]
@@ -233,7 +224,8 @@ def _map(walk: Walk, call: Call) -> Value:
 def _iter(walk: Walk, call: Call) -> Value:
     source = call.first
     if isinstance(source, Dataset | DatasetIterator):
-        stream_of(walk, source, call.site)
+        if type(source) is Dataset:
+            replay_callbacks(walk, source, call.site, is_whole_pass=False)
         return DatasetIterator(source.element)
     if type(source) is Container and source.kind == "iterator":
         return source

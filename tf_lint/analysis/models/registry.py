@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.marks import ARGUMENT, FOREIGN, SYMBOLIC, VERSION, HostValue, Mark, State
+from tf_lint.analysis.marks import SYMBOLIC, carried
 from tf_lint.analysis.objects import Instance, all_leaves
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import Value, comes_from_graph, unknown
+from tf_lint.analysis.values import Value, is_symbolic, unknown
 from tf_lint.analysis.walk.instances import escape
 from tf_lint.analysis.walk.state import Walk
 
@@ -49,12 +49,7 @@ def new_object(walk: Walk, call: Call, role: str) -> Instance:
 
 def unmodelled(walk: Walk, call: Call) -> Value:
     """A call of which nothing is known, except what its result was computed from."""
-    arguments = call.values
-    escape(walk, arguments)
-    marks: list[Mark] = [mark for mark in call.receiver.marks if type(mark) is State or mark is FOREIGN]
-    for leaf in all_leaves([call.receiver, *arguments]):
-        if leaf.marks:
-            marks += [mark for mark in leaf.marks if type(mark) is HostValue or mark in (ARGUMENT, VERSION)]
-        if comes_from_graph(leaf):
-            marks.append(SYMBOLIC)
-    return unknown(frozenset(marks))
+    escape(walk, call.values)
+    inputs = all_leaves([call.receiver, *call.values])
+    marks = carried("unknown_method", call.receiver) | carried("unknown_call", *inputs)
+    return unknown(marks | {SYMBOLIC} if any(map(is_symbolic, inputs)) else marks)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.joins import join_all
 from tf_lint.analysis.marks import DIVERSE, PYTHON_VALUE
 from tf_lint.analysis.models.registry import attribute_model, model, new_object
-from tf_lint.analysis.objects import Class, Decorated, Partial, definition_of
+from tf_lint.analysis.objects import DATACLASS, Class, Decorated, Partial, StoredCall, definition_of
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import NONE, UNKNOWN, Scalar, Unknown, Value, marks_in
 from tf_lint.analysis.walk.imports import api
@@ -16,12 +18,12 @@ from tf_lint.analysis.walk.state import Walk
 
 def awaiting_function(walk: Walk, call: Call) -> Value:
     """For a decorator that was given only its options: the same call, once the function is there too."""
-    return Partial(walk.allocate(call.site), api(call.name), call.with_positional([]))
+    return Partial(walk.allocate(call.site), api(call.name), call.with_positional([], -len(call.positional)))
 
 
 @model("functools: partial")
 def _partial(walk: Walk, call: Call) -> Value:
-    return Partial(walk.allocate(call.site), call.first, call.with_positional(call.positional[1:]))
+    return Partial(walk.allocate(call.site), call.first, call.with_positional(call.positional[1:], -1))
 
 
 @model("functools: wraps")
@@ -69,7 +71,7 @@ def _reduce(walk: Walk, call: Call) -> Value:
 def _dataclass(walk: Walk, call: Call) -> Value:
     if type(call.first) is not Class:
         return awaiting_function(walk, call)
-    call.first.dataclass_options = call
+    walk.heap.write(call.first, DATACLASS, StoredCall(call))
     return call.first
 
 
@@ -81,9 +83,7 @@ def _field(walk: Walk, call: Call) -> Value:
 
 @model("types: SimpleNamespace", "argparse: Namespace")
 def _namespace(walk: Walk, call: Call) -> Value:
-    namespace = new_object(walk, call, "Namespace")
-    namespace.slots.update(call.keywords)
-    return namespace
+    return replace(new_object(walk, call, "Namespace"), slots=dict(call.keywords.items()))
 
 
 @model("?: parse_args")
@@ -115,6 +115,11 @@ def _math(walk: Walk, call: Call) -> Value:
     return Scalar(
         "int" if call.method in ("floor", "ceil") else "float", marks=marks_in(call.values) - {PYTHON_VALUE}
     )
+
+
+@model("contextlib: suppress")
+def _suppress(walk: Walk, call: Call) -> Value:
+    return new_object(walk, call, "Suppress")
 
 
 @model("logging: getLogger", "tf: get_logger")

@@ -1,4 +1,4 @@
-"""Variables, TensorArrays, tapes, strategies, checkpoints and process-wide settings."""
+"""Variables, TensorArrays, tapes, strategies and checkpoints."""
 
 from __future__ import annotations
 
@@ -7,14 +7,13 @@ from dataclasses import replace
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Block
-from tf_lint.analysis.events import Build, DeviceSetting
+from tf_lint.analysis.events import Build
 from tf_lint.analysis.marks import SYMBOLIC, WATCHED
 from tf_lint.analysis.models.registry import attribute_model, model, new_object, unmodelled
 from tf_lint.analysis.objects import (
     ITEMS,
     Container,
     GraphFunction,
-    HeapObject,
     Instance,
     Variable,
     definition_of,
@@ -24,22 +23,19 @@ from tf_lint.analysis.objects import (
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import as_dims, dtype_of, named_dtype, shape_of
 from tf_lint.analysis.values import (
-    FALSE,
     NONE,
-    TRUE,
     UNKNOWN,
     Certainty,
     Items,
-    Scalar,
     Spec,
     Tensor,
     TensorArray,
     Value,
     unknown,
 )
-from tf_lint.analysis.walk.imports import run_all_imports
 from tf_lint.analysis.walk.iteration import rebuilt
-from tf_lint.analysis.walk.state import RUNS_EAGERLY, STARTED, Walk
+from tf_lint.analysis.walk.refinement import refine
+from tf_lint.analysis.walk.state import Walk
 
 
 def construct_or_call(walk: Walk, call: Call) -> Value:
@@ -97,16 +93,17 @@ def _tensor_array(walk: Walk, call: Call) -> Value:
 def _tensor_array_method(walk: Walk, call: Call) -> Value:
     array = call.receiver
     assert type(array) is TensorArray
-    result = walk.tensor(call.site, call.values, "int32" if call.method == "size" else array.dtype)
-    result.is_constant = False
+    result = walk.tensor(
+        call.site, call.values, "int32" if call.method == "size" else array.dtype, may_fold=False
+    )
     return array if call.method in ("write", "unstack", "scatter", "split", "identity") else result
 
 
 @model("GradientTape: watch")
 def _watch(walk: Walk, call: Call) -> Value:
-    for each in leaves(call.first):
-        if type(each) is Tensor:
-            each.marks |= {WATCHED}  # in place, as in TensorFlow
+    for tensor in list(leaves(call.first)):
+        if type(tensor) is Tensor:
+            refine(walk, tensor, tensor.marked([WATCHED]))
     return NONE
 
 
@@ -119,11 +116,8 @@ def _gradient(walk: Walk, call: Call) -> Value:
     def gradient(source: Value) -> Value:
         is_one = type(source) is Variable or getattr(source, "certainty", None) is Certainty.TENSOR
         # A gradient may be None, so it is not surely one tensor.
-        result = walk.tensor(
-            call.site, [], dtype_of(source) if is_one else None, certainty=Certainty.TENSOR_OR_NEST
-        )
-        result.is_constant = False
-        return result
+        dtype = dtype_of(source) if is_one else None
+        return walk.tensor(call.site, [], dtype, certainty=Certainty.TENSOR_OR_NEST, may_fold=False)
 
     return rebuilt(walk, sources, call.site, gradient) if type(sources) is Container else gradient(sources)
 
@@ -133,8 +127,7 @@ def _gradient(walk: Walk, call: Call) -> Value:
     "tf.random: Generator",
 )
 def _generator(walk: Walk, call: Call) -> Value:
-    generator = new_object(walk, call, "Generator")
-    generator.api = "tf.random.Generator"
+    generator = replace(new_object(walk, call, "Generator"), api="tf.random.Generator")
     walk.start_runtime(call.site)
     walk.emit(Build(call.site, walk.context, generator, "weights"))
     return generator
@@ -149,15 +142,8 @@ def _seed_generator(walk: Walk, call: Call) -> Value:
 
 @model("Generator: normal uniform truncated_normal binomial")
 def _draw(walk: Walk, call: Call) -> Value:
-    result = walk.tensor(call.site, call.values, shape=shapes.concrete(as_dims(call.get("shape", 0))))
-    result.is_constant = False
-    return result
-
-
-@model("?: experimental_enable_numpy_behavior enable_numpy_behavior")
-def _enable_numpy_behaviour(walk: Walk, call: Call) -> Value:
-    """Modelled so that the rules hear of it, even through a module that is out of sight."""
-    return NONE
+    shape = shapes.concrete(as_dims(call.get("shape", 0)))
+    return walk.tensor(call.site, call.values, shape=shape, may_fold=False)
 
 
 @model("tf: init_scope")
@@ -165,53 +151,9 @@ def _init_scope(walk: Walk, call: Call) -> Value:
     return new_object(walk, call, "InitScope")
 
 
-@model("tf: executing_eagerly", "tf.python.eager.context: executing_eagerly")
-def _executing_eagerly(walk: Walk, call: Call) -> Value:
-    if walk.context.trace:
-        return TRUE if walk.context.is_lifted else FALSE
-    return Scalar("bool")
-
-
-@model("tf: inside_function")
-def _inside_function(walk: Walk, call: Call) -> Value:
-    return TRUE if walk.context.graph else Scalar("bool")
-
-
-@model("tf.config: functions_run_eagerly experimental_functions_run_eagerly")
-def _functions_run_eagerly(walk: Walk, call: Call) -> Value:
-    return FALSE if walk.context.graph else Scalar("bool")
-
-
-@model("tf.config: run_functions_eagerly experimental_run_functions_eagerly")
-def _run_functions_eagerly(walk: Walk, call: Call) -> Value:
-    walk.heap.write(walk.world, RUNS_EAGERLY, call.first)
-    return NONE
-
-
-@model(
-    "tf.config: set_logical_device_configuration set_visible_devices",
-    "tf.config.experimental: set_memory_growth",
-    "tf.config.threading: set_intra_op_parallelism_threads set_inter_op_parallelism_threads",
-)
-def _device_setting(walk: Walk, call: Call) -> Value:
-    if not walk.context.is_importing:
-        run_all_imports(walk)
-    start = walk.world.slots.get(STARTED)
-    walk.emit(
-        DeviceSetting(call.site, walk.context, call, start.allocation if type(start) is HeapObject else None)
-    )
-    return NONE
-
-
-@model("tf: device", "tf.config: list_logical_devices", "tf.config.experimental: get_memory_info")
-def _starts_runtime(walk: Walk, call: Call) -> Value:
-    walk.start_runtime(call.site)
-    return UNKNOWN
-
-
-@model("tf.config: list_physical_devices")
-def _physical_devices(walk: Walk, call: Call) -> Value:
-    return walk.sequence(call.site, "list", [new_object(walk, call, "PhysicalDevice")], is_exact=False)
+@model("tf.compat.v1: get_default_graph")
+def _default_graph(walk: Walk, call: Call) -> Value:
+    return new_object(walk, call, "Graph")
 
 
 @model("Graph: as_default", "Session: as_default")

@@ -6,7 +6,7 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.marks import (
     DIVERSE,
     PYTHON_VALUE,
-    VERSION,
+    passing,
 )
 from tf_lint.analysis.models.python_builtins import passed_on
 from tf_lint.analysis.models.registry import model, new_object
@@ -32,7 +32,7 @@ def _text(walk: Walk, call: Call) -> Value:
     value = call.first
     if call.name == "str" and type(value) is Const:
         return Const(str(value.value), marks=value.marks)
-    part = call.site_of(value) or call.site, value, len(call.positional) > 1
+    part = call.first_argument.site or call.site, value, len(call.positional) > 1
     return operators.formatted(walk, [part], ending_of(value))
 
 
@@ -41,13 +41,13 @@ def _string_method(walk: Walk, call: Call) -> Value:
     template = as_str(call.receiver) or ""
     if call.method == "format":
         is_numeric = "{:" in template and "{}" not in template
-        parts = [(call.site_of(each) or call.site, each, is_numeric) for each in call.values]
+        parts = [(argument.site or call.site, argument.value, is_numeric) for argument in call.arguments]
         return operators.formatted(walk, parts, template.rpartition("}")[2])
     marks = call.receiver.marks | passed_on(call)
     if call.method in ("split", "rsplit", "splitlines"):
         return walk.sequence(call.site, "list", [Scalar("str", marks=marks | {DIVERSE})], is_exact=False)
     if call.method.startswith("is") or call.method.endswith("with"):
-        return Scalar("bool", marks=marks & {VERSION})
+        return Scalar("bool", marks=passing("truth", marks))
     return Scalar("str", marks=marks) if call.method in _GIVES_TEXT else UNKNOWN
 
 

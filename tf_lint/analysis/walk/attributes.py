@@ -8,6 +8,9 @@ from tf_lint.analysis.events import Assignment
 from tf_lint.analysis.joins import join_all
 from tf_lint.analysis.marks import State
 from tf_lint.analysis.objects import (
+    ESCAPED,
+    IN_CONTAINER,
+    KEPT,
     Allocation,
     BoundMethod,
     Class,
@@ -23,7 +26,7 @@ from tf_lint.analysis.objects import (
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import UNKNOWN, Api, Deferred, Lazy, Member, OneOf, Value, forced, is_none
 from tf_lint.analysis.walk import imports
-from tf_lint.analysis.walk.effort import leaves_unparsed, resolve_fully, stays_out_of
+from tf_lint.analysis.walk.effort import leaves_unparsed, reason_to_stay_home, resolve_fully
 from tf_lint.analysis.walk.names import note_write, read_slot, write_slot
 from tf_lint.analysis.walk.state import Walk
 
@@ -32,13 +35,12 @@ _OPTIMIZER_SETTERS = ("learning_rate", "lr")
 
 
 def read_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:
-    walk.last_slot = None
     if type(owner) is Api:
-        return walk.world.slots.get((owner.name, name)) or imports.api_attribute(walk, owner, name, site)
+        return walk.world.added_member(owner, name) or imports.api_attribute(walk, owner, name, site)
     if type(owner) is Deferred and owner.is_call_result and not walk.context.trace:
         return Deferred(lambda: read_attribute(walk, resolve_fully(walk, owner), name, site), True, name)
     if type(owner) is Deferred and not owner.is_call_result:
-        if stays_out_of(walk, None):
+        if reason_to_stay_home(walk):
             return Deferred(lambda: read_attribute(walk, forced(owner), name, site))
         return read_attribute(walk, forced(owner), name, site)
     if type(owner) is Module and leaves_unparsed(walk, owner):
@@ -47,11 +49,7 @@ def read_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:
         value = imports.module_attribute(walk, owner, name)
         return read_slot(walk, owner.scope, name, value, site) if owner.scope else value
     if type(owner) is OneOf:
-        value = join_all(
-            read_attribute(walk, each, name, site) for each in owner.options if not is_none(each)
-        )
-        walk.last_slot = None
-        return value
+        return join_all(read_attribute(walk, each, name, site) for each in owner.options if not is_none(each))
     if type(owner) is Super:
         return _read_inherited(walk, owner, name, site)
     if isinstance(owner, HeapObject):
@@ -68,6 +66,17 @@ def read_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:
         if holder is None or walk.outlives_trace(holder):
             return value.marked([State(holder, name)])
     return value
+
+
+def holder_of(owner: Value, name: str) -> HeapObject | None:
+    """The object in whose slot an attribute is found."""
+    if type(owner) is Module:
+        return owner.scope
+    cls = class_of(owner)
+    holders = (owner, *(cls.lineage if cls else ()))
+    return next(
+        (holder for holder in holders if isinstance(holder, HeapObject) and name in holder.slots), None
+    )
 
 
 def class_of(value: Value) -> Class | None:
@@ -130,13 +139,13 @@ def _bind(walk: Walk, member: Value, owner: Value, name: str, site: Site) -> Val
 
 def _own_copy(walk: Walk, shared: GraphFunction, owner: Instance) -> Value:
     """Each instance gets its own `tf.function`, with its own traces, for a decorated method."""
-    if shared not in owner.slots:
+    if shared not in owner.own_functions:
         allocation = Allocation(owner.allocation.time, shared.allocation.site, owner.allocation.context)
         method = BoundMethod(allocation, shared.function, owner)
-        owner.slots[shared] = GraphFunction(
+        owner.own_functions[shared] = GraphFunction(
             allocation, method, shared.options, shared.describe, origin=shared
         )
-    return owner.slots[shared]
+    return owner.own_functions[shared]
 
 
 def write_attribute(
@@ -149,7 +158,7 @@ def write_attribute(
     is_update: bool = False,
 ) -> None:
     if type(owner) is Api and type(value) is Api:  # a shim such as `tf.log = tf.math.log`
-        walk.heap.write(walk.world, (owner.name, name), value)
+        walk.world.add_member(owner, name, value)
     if type(owner) is Module:
         owner = imports.run_module(walk, owner) or UNKNOWN
     if type(owner) is Instance:
@@ -165,4 +174,4 @@ def write_attribute(
         return
     note_write(walk, name, value, assignment.statement)
     if isinstance(value, HeapObject):
-        value.is_kept = value.has_escaped = value.is_in_container = True
+        walk.heap.flag(value, KEPT, ESCAPED, IN_CONTAINER)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Hashable
 from dataclasses import replace
 
 import libcst as cst
 
-from tf_lint.analysis.call import Call, Parameters
+from tf_lint.analysis import naming
+from tf_lint.analysis.call import Argument, Call, Parameters
+from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import ARGUMENT
 from tf_lint.analysis.objects import (
     ITEMS,
@@ -37,13 +40,14 @@ from tf_lint.analysis.walk.state import Walk
 
 _ONE_TENSOR = re.compile(r"""["']?(\w+\.)*Tensor["']?""")
 _DATASET = re.compile(r"""["']?(\w+\.)*Dataset["']?""")
-_MAY_BE_TENSOR = re.compile(r"Tensor|[Aa]rray")
 
 
-def bind(walk: Walk, function: Function, call: Call) -> dict[str, Value]:
+def bind(walk: Walk, function: Function, call: Call) -> dict[Hashable, Value]:
     params = function.node.params
     named = parameters(function.node)
-    bound = {each.name.value: value for each, value in zip(named, call.positional, strict=False)}
+    bound: dict[Hashable, Value] = {
+        each.name.value: value for each, value in zip(named, call.positional, strict=False)
+    }
     keywords = dict(call.keywords)
     for index, each in enumerate((*named, *params.kwonly_params)):
         name = each.name.value
@@ -63,7 +67,7 @@ def bind(walk: Walk, function: Function, call: Call) -> dict[str, Value]:
     if params.star_kwarg is not None:
         mapping = Container(walk.allocate(call.site), "dict", slots={(k,): v for k, v in keywords.items()})
         if call.has_unknown_keywords:
-            mapping.slots[ITEMS] = Items((UNKNOWN,), is_exact=False)
+            walk.heap.write(mapping, ITEMS, Items((UNKNOWN,), is_exact=False))
         bound[params.star_kwarg.name.value] = mapping
     return bound
 
@@ -97,10 +101,7 @@ def _reconsider(function: Function, parameter: cst.Param, presumed: Tensor) -> V
             return replace(presumed, certainty=Certainty.TENSOR)
         if _DATASET.fullmatch(annotation):
             return Dataset(UNKNOWN)
-        is_sequence = (
-            annotation.lower().removeprefix("typing.").startswith(("list", "sequence", "tuple", "iterable"))
-        )
-        if is_sequence or not _MAY_BE_TENSOR.search(annotation):
+        if not naming.may_be_tensor_type(annotation):
             return UNKNOWN
     default = function.defaults.get(name)
     has_python_default = default is not None and not is_none(default)
@@ -122,7 +123,7 @@ def signature_of(callee: Value) -> tuple[Function, list[str]] | None:
             callee = callee.function
         else:
             return None
-        if skipped > 16:
+        if skipped > Limits.WRAPPERS:
             return None
     return callee, [
         each.name.value for each in parameters(callee.node)[skipped:] if each.name.value not in fixed
@@ -149,11 +150,12 @@ def describe_parameters(callee: Value) -> Parameters | None:
     )
 
 
-def by_parameter(callee: Value, call: Call) -> dict[str, Value]:
+def arguments_of(callee: Value, call: Call) -> dict[str, Argument]:
     """What a call passes, under the names of the callee's parameters where they are known."""
     signature = signature_of(callee)
-    names = signature[1] if signature else []
-    positional = {
-        names[i] if i < len(names) else f"argument {i + 1}": v for i, v in enumerate(call.positional)
-    }
-    return positional | call.keywords
+    arguments = call.arguments_for(signature[1] if signature else ())
+    return {argument.name or f"argument {number}": argument for number, argument in enumerate(arguments, 1)}
+
+
+def by_parameter(callee: Value, call: Call) -> dict[str, Value]:
+    return {name: argument.value for name, argument in arguments_of(callee, call).items()}

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import cast
 
 import libcst as cst
 
+from tf_lint.analysis import naming
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Block, BlockKind, Branch, Context
 from tf_lint.analysis.events import Assignment, Handler
-from tf_lint.analysis.objects import Container, Instance, leaves
+from tf_lint.analysis.objects import Container, Instance, all_leaves, leaves
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.syntax import dotted, ends_in_raise
+from tf_lint.analysis.syntax import dotted, ends_in_raise, only_reraises
 from tf_lint.analysis.values import NONE, UNKNOWN, Api, OneOf, Value
 from tf_lint.analysis.walk.assignments import assign
 from tf_lint.analysis.walk.attributes import call_method, defines
+from tf_lint.analysis.walk.imports import api
 from tf_lint.analysis.walk.iteration import stream_of
 from tf_lint.analysis.walk.state import Flow, Walk
+
+AnyHandler = cst.ExceptHandler | cst.ExceptStarHandler
 
 _BLOCKS_BY_ROLE: dict[str, BlockKind] = {
     "GradientTape": "tape",
@@ -26,12 +31,11 @@ _BLOCKS_BY_ROLE: dict[str, BlockKind] = {
     "Session": "v1_graph",
     "InitScope": "init_scope",
 }
-# These are known by name, since projects and test frameworks have their own.
-_BLOCKS_BY_NAME: dict[BlockKind, re.Pattern[str]] = {
-    "init_scope": re.compile(r"init_scope$"),
-    "expected_error": re.compile(r"(assertRaises\w*|assert_raises\w*|\braises)$"),
-    "catch": re.compile(r"\bsuppress$"),
-    "v1_graph": re.compile(r"(graph_mode|[gG]raph\w*\.as_default|_session)$"),
+# Projects and test frameworks have their own, so these are known by name.
+_BLOCKS_BY_NAME: dict[BlockKind, Callable[[str], bool]] = {
+    "init_scope": naming.lifts_out_of_graph,
+    "expected_error": naming.expects_error,
+    "v1_graph": naming.opens_v1_graph,
 }
 _ABSENCE_ERRORS = {"AttributeError", "KeyError", "NameError"}
 
@@ -43,8 +47,8 @@ def run_with(walk: Walk, node: cst.With) -> Flow | None:
             site = walk.site(item.item)
             manager = walk.eval(item.item)
             managers.append((manager, site))
-            for kind, owner in _blocks_opened(manager, item.item):
-                walk.context = enter(walk.context, Block(walk.tick(), site, kind, owner))
+            for block in _blocks_opened(manager, site):
+                walk.context = enter(walk.context, replace(block, time=walk.tick(), site=site))
             entered = _entered(walk, manager, site)
             if item.asname is not None:
                 assign(walk, item.asname.name, entered, Assignment(site))
@@ -60,19 +64,18 @@ def enter(context: Context, block: Block) -> Context:
     return replace(inner, is_lifted=True) if block.kind == "init_scope" and context.trace else inner
 
 
-def _blocks_opened(manager: Value, node: cst.CSTNode) -> list[tuple[BlockKind, Value]]:
+def _blocks_opened(manager: Value, site: Site) -> list[Block]:
     if type(manager) is OneOf:
-        return [block for each in manager.options for block in _blocks_opened(each, node)]
+        return [block for option in manager.options for block in _blocks_opened(option, site)]
+    if type(manager) is Instance and manager.role == "Suppress":
+        rest = (UNKNOWN,) if manager.call.is_open else ()
+        return [Block(0, site, "catch", caught=(*all_leaves(manager.call.values), *rest))]
     if type(manager) is Instance and manager.role in _BLOCKS_BY_ROLE:
         owner = manager.call.receiver if manager.role == "StrategyScope" else manager
-        return [(_BLOCKS_BY_ROLE[manager.role], owner)]
-    name = dotted(node.func) if type(node) is cst.Call else None
-    named: list[tuple[BlockKind, Value]] = [
-        (kind, UNKNOWN) for kind, pattern in _BLOCKS_BY_NAME.items() if name and pattern.search(name)
-    ]
-    if type(manager) is Container and manager.yield_blocks:
-        return named + [(block.kind, block.owner) for block in manager.yield_blocks]
-    return named
+        return [Block(0, site, _BLOCKS_BY_ROLE[manager.role], owner)]
+    name = dotted(site.node.func) if type(site.node) is cst.Call else None
+    named = [Block(0, site, kind) for kind, fits in _BLOCKS_BY_NAME.items() if name and fits(name)]
+    return [*named, *manager.yield_blocks] if type(manager) is Container else named
 
 
 def _entered(walk: Walk, manager: Value, site: Site) -> Value:
@@ -86,15 +89,16 @@ def _entered(walk: Walk, manager: Value, site: Site) -> Value:
 def run_try(walk: Walk, node: cst.Try | cst.TryStar) -> Flow | None:
     """The body is taken to succeed. Handlers are walked too, but decide only what the body leaves open."""
     site, ops_before = walk.site(node), walk.op_count
-    context = walk.context.inside(Block(walk.tick(), site, "catch")) if node.handlers else walk.context
-    with walk.within(context):
+    handlers = [(handler, _caught_by(walk, handler)) for handler in cast(Sequence[AnyHandler], node.handlers)]
+    handled = [kind for handler, caught in handlers if not only_reraises(handler) for kind in caught]
+    block = Block(walk.tick(), site, "catch", caught=tuple(handled))
+    with walk.within(walk.context.inside(block) if node.handlers else walk.context):
         flow = walk.run(node.body)
     adds_ops = walk.op_count > ops_before
     if flow is None and node.orelse is not None:
         with walk.within(walk.context):
             flow = walk.run(node.orelse.body)
-    for handler in node.handlers:
-        caught = list(leaves(walk.eval(handler.type))) if handler.type else []
+    for handler, caught in handlers:
         if handler.type and walk.context.trace:
             walk.emit(
                 Handler(
@@ -108,9 +112,13 @@ def run_try(walk: Walk, node: cst.Try | cst.TryStar) -> Flow | None:
     return flow
 
 
+def _caught_by(walk: Walk, handler: AnyHandler) -> list[Value]:
+    return list(leaves(walk.eval(handler.type))) if handler.type else [api("BaseException")]
+
+
 def _run_handler(
     walk: Walk,
-    handler: cst.ExceptHandler | cst.ExceptStarHandler,
+    handler: AnyHandler,
     caught: list[Value],
     body_flow: Flow | None,
 ) -> Flow | None:

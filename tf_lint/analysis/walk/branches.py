@@ -88,7 +88,16 @@ def choose(walk: Walk, test: Test, site: Site, when_true: Action, when_false: Ac
     is_version = VERSION in test.value.marks
     arms = [
         Arm(
-            Branch(time, site, index, on_tensor, test.truth is not None, outcome.guard, is_version),
+            Branch(
+                time,
+                site,
+                index,
+                on_tensor,
+                test.truth is not None,
+                outcome.guard,
+                is_version,
+                doubt=outcome.doubt,
+            ),
             action,
             outcome.narrowed,
         )
@@ -117,16 +126,15 @@ def _steady_state(walk: Walk, live: Arm) -> dict[Slot, Value]:
 
 def _explore(walk: Walk, arm: Arm) -> None:
     """Walks an arm for its events alone."""
-    frame = walk.frame
+    frame, trace = walk.frame, walk.context.trace
     returns, exits = len(frame.returns), len(frame.side_exits)
-    trace = walk.context.trace
-    overwritten = set(trace.overwritten) if trace else set()
+    checkpoint = walk.heap.checkpoint(walk.tick())
     if trace:
-        trace.overwritten -= arm.narrowed.keys()
+        for slot in arm.narrowed:
+            walk.heap.write(trace.done, slot, None)
     _run_and_undo(walk, arm)
+    walk.heap.undo(checkpoint)
     del frame.returns[returns:], frame.side_exits[exits:]
-    if trace:
-        trace.overwritten = overwritten
 
 
 def _run_and_undo(walk: Walk, arm: Arm) -> tuple[Flow | None, Changes]:
@@ -140,25 +148,16 @@ def _run_and_undo(walk: Walk, arm: Arm) -> tuple[Flow | None, Changes]:
 
 def run_arms(walk: Walk, arms: Sequence[Arm]) -> Flow | None:
     """If only one arm goes on, what follows is in that arm: the context is left inside it."""
-    trace = walk.context.trace
-    overwritten_before = trace.overwritten if trace else set()
-    overwritten_after = set(overwritten_before)
     going_on: list[tuple[Arm, Changes]] = []
     flows = []
     for arm in arms:
-        if trace:
-            trace.overwritten = set(overwritten_before)
         flow, changes = _run_and_undo(walk, arm)
-        if trace:
-            overwritten_after |= trace.overwritten
         if flow is None:
             going_on.append((arm, changes))
             continue
         flows.append(flow)
         if flow is not Flow.RAISE:
             walk.frame.side_exits.append((flow, _without_narrowing(arm, changes)))
-    if trace:
-        trace.overwritten = overwritten_after
     if not going_on:
         return min(flows, key=(Flow.CONTINUE, Flow.BREAK, Flow.RETURN, Flow.RAISE).index)
     if len(going_on) == 1:
@@ -188,7 +187,7 @@ def _merge(walk: Walk, arms: list[tuple[Arm, Changes]]) -> None:
         else:
             present = [each for each in values if each is not None]
             value = join_all(present) if present else None
-            if type(holder) is Container and len(present) < len(values):
+            if type(holder) is Container and type(key) is tuple and len(present) < len(values):
                 _make_inexact(walk, holder)
         walk.heap.write(holder, key, value)
 

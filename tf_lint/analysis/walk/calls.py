@@ -10,9 +10,11 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Block, Branch, Context, Invocation
 from tf_lint.analysis.events import FunctionEnd, Jump, Recursion
 from tf_lint.analysis.joins import join_all
-from tf_lint.analysis.marks import ARGUMENT, SYMBOLIC
+from tf_lint.analysis.limits import SkipReason
+from tf_lint.analysis.marks import ARGUMENT, SKIPPED
 from tf_lint.analysis.objects import (
     ITEMS,
+    KEPT,
     BoundMethod,
     Class,
     ConcreteFunction,
@@ -24,7 +26,6 @@ from tf_lint.analysis.objects import (
     Instance,
     Partial,
     Scope,
-    all_leaves,
     exact_items,
 )
 from tf_lint.analysis.site import Site
@@ -39,8 +40,9 @@ from tf_lint.analysis.values import (
     Member,
     OneOf,
     Tensor,
+    Unknown,
+    Unreadable,
     Value,
-    comes_from_graph,
     forced,
     is_none,
     unknown,
@@ -49,9 +51,11 @@ from tf_lint.analysis.walk import instances, tracing
 from tf_lint.analysis.walk.attributes import call_method, defines, read_attribute
 from tf_lint.analysis.walk.binding import bind
 from tf_lint.analysis.walk.branches import Arm, join_side_exits, run_arms
-from tf_lint.analysis.walk.effort import carries_something, is_worth_following, stays_out_of
+from tf_lint.analysis.walk.effort import carries_something, reason_to_skip, reason_to_stay_home
 from tf_lint.analysis.walk.imports import api
 from tf_lint.analysis.walk.iteration import iterate
+from tf_lint.analysis.walk.novelty import callbacks_of
+from tf_lint.analysis.walk.skipping import skip_call
 from tf_lint.analysis.walk.state import Flow, Frame, Walk
 
 
@@ -68,6 +72,11 @@ def resolve_callee(walk: Walk, node: cst.CSTNode) -> Value:
 
 
 def eval_call(walk: Walk, node: cst.Call) -> Value:
+    return dispatch(walk, *prepare_call(walk, node))
+
+
+def prepare_call(walk: Walk, node: cst.Call) -> tuple[Value, Call]:
+    """Evaluates the callee and the arguments."""
     file = walk.frame.scope.file
     call = Call(Site(file, node))
     func = node.func
@@ -87,12 +96,13 @@ def eval_call(walk: Walk, node: cst.Call) -> Value:
         elif arg.star:
             _spread_keywords(call, value)
         else:
-            call.sites[id(value)] = Site(file, arg.value)
             if arg.keyword is not None:
+                call.places[arg.keyword.value] = Site(file, arg.value)
                 call.keywords[arg.keyword.value] = value
             elif call.rest is None:
+                call.places[len(call.positional)] = Site(file, arg.value)
                 call.positional.append(value)
-    return dispatch(walk, callee, call)
+    return callee, call
 
 
 def _spread(walk: Walk, call: Call, value: Value, node: cst.CSTNode) -> None:
@@ -123,7 +133,9 @@ def dispatch(walk: Walk, callee: Value, call: Call) -> Value:
         case Function():
             return invoke(walk, callee, call)
         case BoundMethod():
-            return dispatch(walk, callee.function, call.with_positional([callee.receiver, *call.positional]))
+            return dispatch(
+                walk, callee.function, call.with_positional([callee.receiver, *call.positional], 1)
+            )
         case Class():
             return instances.instantiate(walk, callee, call)
         case GraphFunction():
@@ -136,9 +148,15 @@ def dispatch(walk: Walk, callee: Value, call: Call) -> Value:
             return _call_decorated(walk, callee, call)
         case OneOf():
             return call_each(walk, [each for each in callee.options if not is_none(each)], call)
-        case Instance() if defines(callee, "__call__") and walk.steps_left > 0:
-            walk.steps_left -= 1
+        case Instance() if defines(callee, "__call__"):
+            if walk.budget.steps_left <= 0:  # its `__call__` may be the instance itself
+                return skip_call(walk, callee, call, SkipReason.STEPS)
+            walk.budget.steps_left -= 1
             return call_method(walk, callee, "__call__", call)
+        case Unreadable():
+            return skip_call(walk, callee, call, SkipReason.UNREADABLE_MODULE)
+        case Unknown() if SKIPPED in callee.marks:
+            return skip_call(walk, callee, call, SkipReason.UNKNOWN_CALLEE)
     return walk.call_library(Member(callee, "__call__", marks=callee.marks), call)
 
 
@@ -170,23 +188,23 @@ def _less_sure(value: Value) -> Value:
 
 
 def _call_deferred(walk: Walk, callee: Deferred, call: Call) -> Value:
-    matters = carries_something(walk, call)
-    if callee.is_call_result:
-        is_followed = matters and not walk.context.trace
-    else:
-        is_followed = matters or not stays_out_of(walk, None)
+    matters, reason = carries_something(walk, call), reason_to_stay_home(walk)
+    is_followed = matters and not walk.context.trace if callee.is_call_result else matters or reason is None
     if is_followed:
         return dispatch(walk, forced(callee.resolve()), call)
-    if not callee.is_call_result and all(type(each) is Const for each in call.values):
+    if not callee.is_call_result and all(type(value) is Const for value in call.values):
         # It may be a decorator that is given its options.
+        walk.note_skip(call.site, reason or SkipReason.UNKNOWN_CALLEE)
         return Deferred(lambda: dispatch(walk, forced(callee), call), is_call_result=True)
-    return walk.call_library(Member(callee, callee.name), call)
+    if callee.is_call_result:
+        return walk.call_library(Member(callee, callee.name, marks=callee.marks), call)
+    return skip_call(walk, callee, call, reason or SkipReason.UNKNOWN_CALLEE)
 
 
 def _call_partial(walk: Walk, partial: Partial, call: Call) -> Value:
     fixed = partial.call
-    merged = call.with_positional(fixed.positional + call.positional)
-    merged.keywords, merged.sites = fixed.keywords | call.keywords, fixed.sites | call.sites
+    merged = call.with_positional(fixed.positional + call.positional, len(fixed.positional))
+    merged.keywords, merged.places = fixed.keywords | call.keywords, fixed.places | merged.places
     merged.has_unknown_keywords |= fixed.has_unknown_keywords
     merged.is_decoration = call.is_decoration
     return dispatch(walk, partial.function, merged)
@@ -209,30 +227,36 @@ def _call_decorated(walk: Walk, decorated: Decorated, call: Call) -> Value:
     key = tuple(each.value if type(each) is Const else None for each in call.values)
     if key not in decorated.slots:
         with walk.within(walk.context.inside(Block(walk.tick(), call.site, "once"))):
-            result = decorated.slots[key] = dispatch(walk, decorated.function, call)
+            result = dispatch(walk, decorated.function, call)
+        walk.heap.write(decorated, key, result)
         if isinstance(result, HeapObject):
-            result.is_kept = True
+            walk.heap.flag(result, KEPT)
     return decorated.slots[key]
 
 
 def invoke(walk: Walk, function: Function, call: Call) -> Value:
     receiver = call.positional[0] if function.is_method and call.positional else None
-    running = [each for each in walk.context.regions if type(each) is Invocation]
-    earlier = None
-    for each in running:
-        if each.function is function and each.receiver is receiver:
-            earlier = each
-    if earlier is not None and walk.context.trace:
-        walk.emit(Recursion(call.site, walk.context, earlier, _may_have_returned(walk)))
-    if earlier is not None or not is_worth_following(walk, function, receiver, call, len(running)):
-        return _skip(walk, function, receiver, call)
+    running = [region for region in walk.context.regions if type(region) is Invocation]
+    recursions = [
+        earlier
+        for earlier in running
+        # A helper that is entered again with another callback is nested, and does not recurse.
+        if earlier.function is function
+        and earlier.receiver is receiver
+        and callbacks_of(earlier.call) == callbacks_of(call)
+    ]
+    if recursions and walk.context.trace:
+        walk.emit(Recursion(call.site, walk.context, recursions[-1], _may_have_returned(walk)))
+    if reason := reason_to_skip(walk, function, call, len(running), recursions):
+        return skip_call(walk, function, call, reason)
 
     time, file = walk.tick(), function.site.file
-    scope = Scope(walk.allocate(call.site), file, function.closure, "function")
-    invocation = Invocation(
-        time, call.site, function, receiver, scope, ARGUMENT in (call.rest or UNKNOWN).marks
+    scope = Scope(
+        walk.allocate(call.site), file, function.closure, "function", slots=bind(walk, function, call)
     )
-    scope.slots.update(bind(walk, function, call))
+    invocation = Invocation(
+        time, call.site, function, receiver, scope, call, ARGUMENT in (call.rest or UNKNOWN).marks
+    )
     frame = Frame(scope, function, function.facts, receiver)
     outer_frame, outer_context = walk.frame, walk.context
     walk.frame, walk.context = frame, outer_context.inside(invocation)
@@ -252,9 +276,11 @@ def _may_have_returned(walk: Walk) -> bool:
 
 
 def _note_visit(walk: Walk, function: Function) -> None:
-    walk.steps_left -= 1
+    walk.budget.steps_left -= 1
     if function.site.file is not walk.file and not walk.context.trace:
-        walk.foreign_steps_left -= function.facts.size
+        walk.budget.foreign_steps_left -= function.facts.size
+    if walk.context.doubt:
+        return  # it may never run here, so it is still to be walked in its own right
     walk.entry_points.walked.add(function.node)
     if walk.context.trace:
         walk.entry_points.traced.setdefault(function.node, (function, walk.context))
@@ -272,8 +298,8 @@ def _result(walk: Walk, frame: Frame, invocation: Invocation) -> Value:
     if frame.yields or (frame.facts and frame.facts.is_generator):
         generator = walk.sequence(invocation.site, "iterator", frame.yields, is_exact=False)
         open_regions = (frame.yield_context or Context()).since(invocation.time)
-        generator.yield_blocks = tuple(each for each in open_regions if type(each) is Block)
-        return generator
+        blocks = tuple(region for region in open_regions if type(region) is Block)
+        return replace(generator, yield_blocks=blocks)
     values = [each.value for each in frame.returns]
     if len(values) > 1 and any(
         type(region) is Branch and region.on_tensor
@@ -282,14 +308,3 @@ def _result(walk: Walk, frame: Frame, invocation: Invocation) -> Value:
     ):
         values = [tracing.as_output(walk, each, invocation.site) for each in values]
     return join_all(values)
-
-
-def _skip(walk: Walk, function: Function, receiver: Value | None, call: Call) -> Value:
-    """What is known of a call that is not followed: only that what it sets is no longer known."""
-    if type(receiver) is Instance:
-        for name in function.facts.stored_state:
-            if type(receiver.slots.get(name)) is Const:
-                walk.heap.write(receiver, name, UNKNOWN)
-    instances.escape(walk, call.values[receiver is not None :])
-    is_symbolic = any(map(comes_from_graph, all_leaves(call.values)))
-    return unknown(frozenset([SYMBOLIC])) if is_symbolic else UNKNOWN

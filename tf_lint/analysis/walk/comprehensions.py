@@ -56,9 +56,15 @@ class _Collector:
             self.is_exact &= test.truth is True
             for (holder, key), value in test.if_true.narrowed.items():
                 if holder is walk.frame.scope:
-                    holder.slots[key] = value
+                    walk.heap.write(holder, key, value)
             branch = Branch(
-                walk.tick(), walk.site(condition.test), 0, False, test.truth is True, test.if_true.guard
+                walk.tick(),
+                walk.site(condition.test),
+                0,
+                False,
+                test.truth is True,
+                test.if_true.guard,
+                doubt=test.if_true.doubt,
             )
             walk.context = walk.context.inside(branch)
         if clause.inner_for_in:

@@ -8,11 +8,12 @@ from typing import Literal
 
 import libcst as cst
 
-from tf_lint.analysis.context import Branch, Guard
+from tf_lint.analysis import naming
+from tf_lint.analysis.context import Branch, Doubt, Guard
 from tf_lint.analysis.heap import Slot
 from tf_lint.analysis.joins import join, join_all
-from tf_lint.analysis.marks import SYMBOLIC, HostValue, State
-from tf_lint.analysis.objects import Array, Container, HeapObject, Instance, Module, Variable
+from tf_lint.analysis.marks import SKIPPED, SYMBOLIC, HostValue, State
+from tf_lint.analysis.objects import Array, Container, HeapObject, Instance, Module, Variable, with_contents
 from tf_lint.analysis.syntax import dotted
 from tf_lint.analysis.values import (
     FALSE,
@@ -21,17 +22,19 @@ from tf_lint.analysis.values import (
     UNKNOWN,
     Certainty,
     Const,
+    Lazy,
     OneOf,
     Scalar,
     Tensor,
     Unknown,
+    Unsettled,
     Value,
     is_none,
 )
 from tf_lint.analysis.walk import operators
+from tf_lint.analysis.walk.attributes import holder_of, read_attribute
+from tf_lint.analysis.walk.names import scope_of
 from tf_lint.analysis.walk.state import Walk
-
-_TYPE_TESTS = ("isinstance", "hasattr", "is_tensor", "isscalar", "callable")
 
 
 @dataclass(slots=True)
@@ -40,6 +43,7 @@ class Outcome:
 
     narrowed: dict[Slot, Value] = field(default_factory=dict)
     guard: Guard | None = None
+    doubt: Doubt | None = None
 
 
 @dataclass(slots=True)
@@ -87,20 +91,45 @@ def evaluate(walk: Walk, node: cst.CSTNode) -> Test:
         return _combine(walk, node)
     if type(node) is cst.Comparison and len(node.comparisons) == 1:
         return _comparison(walk, node)
-    value = walk.eval(node)
-    slot = walk.last_slot if dotted(node) else None
+    value, slot = _eval_place(walk, node)
     test = Test(value, truth_of(value), needs_graph(walk, value))
     if slot and type(value) is OneOf:
         test.if_true.narrowed[slot] = _without_none(value)
     if type(node) is cst.Call:
         _narrow_by_type(walk, node, test)
-    elif test.truth is None and walk.context.graph and "eager" in (dotted(node) or "").lower():
-        test.truth = False
+    _note_doubts(walk, node, test)
     if not test.on_tensor:
         test.if_true.guard, test.if_false.guard = _guard(walk, "set", value), _guard(walk, "unset", value)
         if test.if_true.guard and _hides_a_test(node, test.if_true.guard):
             test.if_true.guard.passes_when = "other"
     return test
+
+
+def _note_doubts(walk: Walk, node: cst.CSTNode, test: Test) -> None:
+    if test.truth is not None or type(test.value) is Tensor:
+        return
+    name = (dotted(node.func if type(node) is cst.Call else node) or "").rpartition(".")[2]
+    if SKIPPED in with_contents(test.value).marks:
+        test.if_true.doubt = test.if_false.doubt = "skipped"
+    elif walk.context.graph and naming.means_eager(name):
+        test.if_true.doubt = "eager"
+    elif walk.context.graph and naming.means_not_eager(name):
+        test.if_false.doubt = "eager"
+
+
+def _eval_place(walk: Walk, node: cst.CSTNode) -> tuple[Value, Slot | None]:
+    """A value and, if it is a choice that a name or an attribute holds, the slot that a test can narrow."""
+    holder: HeapObject | None
+    if type(node) is cst.Attribute and dotted(node):
+        owner, name = walk.eval(node.value), node.attr.value
+        value, holder = read_attribute(walk, owner, name, walk.site(node)), holder_of(owner, name)
+    elif type(node) is cst.Name:
+        value, holder, name = walk.eval(node), scope_of(walk, node.value), node.value
+    else:
+        return walk.eval(node), None
+    if holder is None or not isinstance(holder.slots.get(name), OneOf | Unsettled | Lazy):
+        return value, None  # a property, say
+    return value, (holder, name)
 
 
 def _hides_a_test(node: cst.CSTNode, guard: Guard) -> bool:
@@ -128,7 +157,13 @@ def _combine(walk: Walk, node: cst.BooleanOperation) -> Test:
         return left
     so_far = left.outcome(goes_on)
     branch = Branch(
-        walk.tick(), walk.site(node.left), 0, left.on_tensor, left.truth is not None, so_far.guard
+        walk.tick(),
+        walk.site(node.left),
+        0,
+        left.on_tensor,
+        left.truth is not None,
+        so_far.guard,
+        doubt=so_far.doubt,
     )
     before = {slot: slot[0].slots.get(slot[1]) for slot in so_far.narrowed}
     for (holder, key), value in so_far.narrowed.items():
@@ -153,9 +188,12 @@ def _combine(walk: Walk, node: cst.BooleanOperation) -> Test:
     both.narrowed = so_far.narrowed | right.outcome(goes_on).narrowed
     both.guard = _either_guard(so_far.guard, right.outcome(goes_on).guard)
     either.guard = _either_guard(left.outcome(not goes_on).guard, right.outcome(not goes_on).guard)
+    both.doubt = so_far.doubt or right.outcome(goes_on).doubt
+    ways_out = [side.outcome(not goes_on).doubt for side in (left, right) if side.truth is not goes_on]
+    either.doubt = ways_out[0] if ways_out and all(ways_out) else None
     # After a failed type test on either side, it is unknown what the value is.
-    doubts = left.outcome(not goes_on).narrowed | right.outcome(not goes_on).narrowed
-    either.narrowed = {slot: each for slot, each in doubts.items() if each is UNKNOWN}
+    unsure = left.outcome(not goes_on).narrowed | right.outcome(not goes_on).narrowed
+    either.narrowed = {slot: each for slot, each in unsure.items() if each is UNKNOWN}
     return test
 
 
@@ -168,11 +206,11 @@ def _either_guard(left: Guard | None, right: Guard | None) -> Guard | None:
 
 def _comparison(walk: Walk, node: cst.Comparison) -> Test:
     operator = operators.COMPARISONS[type(node.comparisons[0].operator)]
-    left = walk.eval(node.left)
-    slot = walk.last_slot if dotted(node.left) else None
+    left, slot = _eval_place(walk, node.left)
     right = walk.eval(node.comparisons[0].comparator)
     value = operators.compare(walk, walk.site(node), operator, left, right)
     test = Test(value, truth_of(value), needs_graph(walk, value))
+    _note_doubts(walk, node, test)
     if test.on_tensor:
         return test
     matches, differs = (
@@ -204,9 +242,7 @@ def _narrow_by_type(walk: Walk, node: cst.Call, test: Test) -> None:
     name = (dotted(node.func) or "").rpartition(".")[2]
     if test.truth is not None or type(test.value) is Tensor:
         return
-    if "eager" in name.lower() and walk.context.graph:
-        test.truth = False
-    elif (name in _TYPE_TESTS or name.lstrip("_").startswith("is_")) and node.args:
+    if naming.tests_type(name) and node.args:
         target = node.args[0].value
         scope = walk.frame.scope
         if (

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import partial
 
 import libcst as cst
 
-from tf_lint.analysis import tables
+from tf_lint.analysis import naming, tables
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.objects import Class, Decorated, Function, Scope, definition_of
+from tf_lint.analysis.objects import REPLACED, Class, Decorated, Function, Scope, definition_of
 from tf_lint.analysis.syntax import Definition, dotted, parameters, statements
 from tf_lint.analysis.values import Api, Lazy, OneOf, Unknown, Value, forced
 from tf_lint.analysis.walk.calls import resolve_callee
 from tf_lint.analysis.walk.imports import at_import_time
 from tf_lint.analysis.walk.state import Frame, Walk
 
-_RUNS_ONCE = re.compile(r"once|memoi[sz]e|cache")
 _EMPTY_BASES = {"object", "abc.ABC", "typing.Generic", "typing.Protocol"}
 
 
@@ -44,8 +42,8 @@ def _define(walk: Walk, node: cst.FunctionDef | cst.ClassDef) -> Value:
         if not isinstance(result, Unknown) and (type(value) is not Class or type(result) is Class):
             value = result
         elif type(value) is Class:
-            value.has_unknown_base = True
-        elif definition_of(decorator) or _RUNS_ONCE.search(
+            walk.heap.flag(value, REPLACED)
+        elif definition_of(decorator) or naming.runs_once(
             dotted(getattr(expression, "func", expression)) or ""
         ):
             # This one is the project's own and could not be followed, or its name says so: it may be a guard.
@@ -79,13 +77,7 @@ def _default(walk: Walk, node: cst.BaseExpression) -> Value:
 def _make_class(walk: Walk, node: cst.ClassDef) -> Class:
     outer = walk.frame.scope
     parent = outer.parent if outer.kind == "class" else outer
-    cls = Class(walk.allocate(walk.site(node)), node.name.value, parent)
-    _inherit(cls, [_base(walk, each.value) for each in node.bases])
-    annotated = (each for each in statements(node) if type(each) is cst.AnnAssign)
-    inherited = tuple(name for base in reversed(cls.lineage[1:]) for name in base.fields)
-    cls.fields = tuple(
-        dict.fromkeys((*inherited, *reversed([dotted(each.target) or "" for each in annotated])))
-    )
+    cls = _new_class(walk, node, parent)
 
     body = Scope(cls.allocation, outer.file, parent, "class", defines=cls, slots=cls.slots)
     frame, walk.frame = walk.frame, Frame(body)
@@ -104,23 +96,30 @@ def _base(walk: Walk, node: cst.BaseExpression) -> Value:
     return value.options[0] if type(value) is OneOf else value
 
 
-def _inherit(cls: Class, bases: list[Value]) -> None:
-    lineage: list[Class] = []
+def _new_class(walk: Walk, node: cst.ClassDef, closure: Scope | None) -> Class:
+    """The class with what it inherits, before its body runs."""
+    allocation = walk.allocate(walk.site(node))
+    lineages: list[Class] = []
     libraries: list[str] = []
-    for base in bases:
+    extends_unknown = is_keras2 = False
+    for base in [_base(walk, written.value) for written in node.bases]:
         if type(base) is Class:
-            lineage += base.lineage
+            lineages += base.lineage
             libraries += base.library_bases
-            cls.has_unknown_base |= base.has_unknown_base
-            cls.is_keras2 |= base.is_keras2
+            extends_unknown |= base.has_unknown_base
+            is_keras2 |= base.is_keras2
         elif type(base) is Api:
             libraries += [base.name] if base.name not in _EMPTY_BASES else []
-            cls.is_keras2 |= tables.is_keras2_path(base.path)
+            is_keras2 |= tables.is_keras2_path(base.path)
         else:
-            cls.has_unknown_base = True
+            extends_unknown = True
     # Keeping the last of each repeated class gives Python's order for diamonds.
-    cls.lineage = (cls, *reversed(dict.fromkeys(reversed(lineage))))
-    cls.library_bases = tuple(dict.fromkeys(libraries))
+    ancestors = tuple(reversed(dict.fromkeys(reversed(lineages))))
+    inherited = [name for base in reversed(ancestors) for name in base.fields]
+    annotated = [dotted(line.target) or "" for line in statements(node) if type(line) is cst.AnnAssign]
+    fields = tuple(dict.fromkeys((*inherited, *reversed(annotated))))
+    bases = tuple(dict.fromkeys(libraries))
+    return Class(allocation, node.name.value, closure, ancestors, bases, extends_unknown, is_keras2, fields)
 
 
 def methods(cls: Class) -> list[tuple[str, Function]]:

@@ -1,53 +1,33 @@
-"""Which calls are worth following.
-
-These limits keep the cost of a file linear in the code that it reaches.
-"""
+"""Which calls are followed. Following all of them would take exponential time."""
 
 from __future__ import annotations
 
 from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Invocation
+from tf_lint.analysis.limits import SkipReason
 from tf_lint.analysis.marks import Varies
 from tf_lint.analysis.objects import Function, GraphFunction, Instance, Module, definition_of, leaves
-from tf_lint.analysis.site import CodeFile
 from tf_lint.analysis.syntax import has_syntax_error
-from tf_lint.analysis.values import Deferred, Scalar, Value, forced
+from tf_lint.analysis.values import UNKNOWN, Deferred, Scalar, Value, forced
+from tf_lint.analysis.walk import novelty
 from tf_lint.analysis.walk.state import Walk
 
-DEEPEST_CALL = 24
-SMALL_FUNCTION = 3
-"""Statements. Wrappers and getters are called too often to count, and cost little."""
-SMALL_MODULE = 8000
-"""Characters. An application's modules are mostly smaller, and a library's larger."""
-SMALL_MODULE_STEPS = 1500
-MOST_VISITS_IN_PROGRAM = 24
-MOST_VISITS_IN_GRAPH = 6
-MOST_VISITS_OTHERWISE = 2
-MOST_VISITS_TO_SMALL = 60
 
-
-def stays_out_of(walk: Walk, file: CodeFile | None) -> bool:
-    """Whether another module is left unparsed until something shows that it matters.
-
-    Eager code with unknown arguments learns little from a large one, which is checked in its own right.
-    """
+def reason_to_stay_home(walk: Walk) -> SkipReason | None:
+    """Why the running code does not enter other modules, unless it hands them something that matters."""
     context = walk.context
-    if walk.is_resolving and not context.is_importing:
-        return False
-    if context.trace is not None:
-        target = definition_of(context.trace.target)
-        return walk.file.is_test and (target is None or target.site.file is walk.file)
-    if walk.file.is_test:
-        return True
-    if context.is_importing or walk.foreign_steps_left <= -SMALL_MODULE_STEPS:
-        return True
-    is_small = file is not None and len(file.source.text) <= SMALL_MODULE
-    return not is_small and (context.is_speculative or walk.foreign_steps_left <= 0)
+    if context.is_importing and context.trace is None:
+        return SkipReason.FROM_IMPORT
+    return (
+        SkipReason.FROM_TEST
+        if walk.file.is_test and context.trace is None and not walk.is_resolving
+        else None
+    )
 
 
 def leaves_unparsed(walk: Walk, module: Value) -> bool:
-    if type(module) is not Module or module.has_run or module.location.file is None:
-        return False
-    return stays_out_of(walk, None) and stays_out_of(walk, walk.project.read(module.location.file))
+    is_unparsed = type(module) is Module and not module.has_run and module.location.file is not None
+    return is_unparsed and reason_to_stay_home(walk) is not None
 
 
 def resolve_fully(walk: Walk, value: Value) -> Value:
@@ -74,34 +54,66 @@ def carries_something(walk: Walk, call: Call) -> bool:
     return call.is_decoration
 
 
-def is_worth_following(
-    walk: Walk, function: Function, receiver: Value | None, call: Call, depth: int
-) -> bool:
-    if walk.steps_left <= 0 or depth >= DEEPEST_CALL or has_syntax_error(function.node):
-        return False
-    context, file = walk.context, function.site.file
-    is_small = function.facts.size <= SMALL_FUNCTION
+def reason_to_skip(
+    walk: Walk, function: Function, call: Call, depth: int, recursions: list[Invocation]
+) -> SkipReason | None:
+    """`recursions` are the running calls of the same function, with the same callbacks."""
+    if has_syntax_error(function.node):
+        return SkipReason.SYNTAX_ERROR
+    if recursions and not _goes_deeper(walk, call, recursions):
+        return SkipReason.RECURSION
+    if walk.budget.steps_left <= 0:
+        return SkipReason.STEPS
+    if depth >= walk.limits.call_depth:
+        return SkipReason.CALL_DEPTH
     if call.is_decoration or depth == 0:
-        return True
-    is_foreign = file is not walk.file
-    if is_foreign and not is_small and stays_out_of(walk, file) and not context.is_importing:
+        return None
+    return _reason_to_stay_out(walk, function, call) or (
+        SkipReason.REPEAT if _is_repeat(walk, function, call) else None
+    )
+
+
+def _goes_deeper(walk: Walk, call: Call, recursions: list[Invocation]) -> bool:
+    if len(recursions) >= walk.limits.recursion_depth:
+        return False
+    arguments = novelty.describe_arguments(call)
+    return all(novelty.describe_arguments(running.call) != arguments for running in recursions)
+
+
+def _reason_to_stay_out(walk: Walk, function: Function, call: Call) -> SkipReason | None:
+    context = walk.context
+    if function.site.file is walk.file or context.trace or context.is_importing or _is_small(walk, function):
+        return None
+    reason = reason_to_stay_home(walk)
+    if reason is None and context.is_speculative and walk.budget.foreign_steps_left <= 0:
+        receiver = call.first if function.is_method else UNKNOWN
         is_own_object = (
-            type(receiver) is Instance
-            and receiver.cls is not None
-            and receiver.cls.allocation.site.file is walk.file
+            type(receiver) is Instance and receiver.cls and receiver.cls.allocation.site.file is walk.file
         )
-        if not (is_own_object and not walk.file.is_test) and not carries_something(walk, call):
-            return False
-    if is_small:
-        limit = MOST_VISITS_TO_SMALL
-    elif is_foreign and context.is_speculative:
-        limit = MOST_VISITS_OTHERWISE
+        reason = None if is_own_object or walk.is_resolving else SkipReason.FOREIGN_STEPS
+    return reason if reason and not carries_something(walk, call) else None
+
+
+def _is_small(walk: Walk, function: Function) -> bool:
+    return function.facts.size <= walk.limits.small_function
+
+
+def _is_repeat(walk: Walk, function: Function, call: Call) -> bool:
+    """Telling whether a call is new takes time, so a function's first few calls are followed unasked."""
+    context, limits, budget = walk.context, walk.limits, walk.budget
+    if _is_small(walk, function):
+        free_visits = limits.repeats_of_small
     elif not context.is_speculative:
-        limit = MOST_VISITS_IN_PROGRAM
+        free_visits = limits.repeats_in_program
+    elif function.site.file is walk.file and (context.trace or function.name == "__init__"):
+        free_visits = limits.repeats_in_graph
     else:
-        limit = (
-            MOST_VISITS_IN_GRAPH if context.trace or function.name == "__init__" else MOST_VISITS_OTHERWISE
-        )
+        free_visits = limits.repeats_in_uncalled
     key = function.node, context.trace is None, context.is_speculative
-    walk.visits[key] += 1
-    return walk.visits[key] <= limit
+    budget.visits[key] += 1
+    if budget.visits[key] <= free_visits:
+        return False
+    description = novelty.describe_call(walk, function, call)
+    is_repeat = description in budget.met
+    budget.met.add(description)
+    return is_repeat

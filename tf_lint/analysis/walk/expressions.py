@@ -7,7 +7,8 @@ from typing import Any
 
 import libcst as cst
 
-from tf_lint.analysis.objects import Container, ContainerKind, HeapObject, ending_of
+from tf_lint.analysis.limits import Limits
+from tf_lint.analysis.objects import KEPT, Container, ContainerKind, HeapObject, ending_of
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import NONE, UNKNOWN, Const, Scalar, Value, as_str, marks_in
 from tf_lint.analysis.walk import branches, calls, conditions, definitions, items, operators
@@ -19,12 +20,11 @@ from tf_lint.analysis.walk.names import read_name
 from tf_lint.analysis.walk.state import Walk
 
 _KINDS: dict[type, ContainerKind] = {cst.List: "list", cst.Tuple: "tuple", cst.Set: "set"}
-_LONGEST_NUMBER = 30
 
 
 def _integer(walk: Walk, node: cst.Integer) -> Value:
     try:
-        return Const(int(node.value, 0)) if len(node.value) <= _LONGEST_NUMBER else Scalar("int")
+        return Const(int(node.value, 0)) if len(node.value) <= Limits.DIGITS else Scalar("int")
     except ValueError:
         return Scalar("int")
 
@@ -51,8 +51,8 @@ def _formatted_string(walk: Walk, node: cst.FormattedString) -> Value:
             ending = ending + text if (text := as_str(value)) is not None else ""
         elif isinstance(part, cst.FormattedStringText):
             ending += part.value
-    if len(ending) > operators.LONGEST_FOLDED_TEXT:
-        ending = ending[-operators.LONGEST_FOLDED_TEXT :]
+    if len(ending) > Limits.TEXT:
+        ending = ending[-Limits.TEXT :]
     elif all(as_str(value) is not None for _, value, _ in parts):
         return Const(ending, marks=marks_in(value for _, value, _ in parts))
     return operators.formatted(walk, parts, ending)
@@ -70,7 +70,7 @@ def _sequence(walk: Walk, node: cst.List | cst.Tuple | cst.Set) -> Value:
         else:
             values.append(value)
             if isinstance(value, HeapObject):
-                value.is_kept = True
+                walk.heap.flag(value, KEPT)
     return walk.sequence(walk.site(node), _KINDS[type(node)], values, is_exact)
 
 
@@ -81,7 +81,7 @@ def _dict(walk: Walk, node: cst.Dict) -> Value:
             key, value = walk.eval(element.key), walk.eval(element.value)
             items.put(walk, mapping, key, value)
             if isinstance(value, HeapObject):
-                value.is_kept = True
+                walk.heap.flag(value, KEPT)
         else:
             items.merge_into(walk, mapping, walk.eval(element.value))
     return mapping

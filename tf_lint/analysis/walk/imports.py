@@ -12,14 +12,13 @@ import libcst as cst
 from tf_lint.analysis import tables
 from tf_lint.analysis.context import Context
 from tf_lint.analysis.events import OldApiUse
-from tf_lint.analysis.finder import Location
-from tf_lint.analysis.heap import Heap
-from tf_lint.analysis.marks import VERSION
+from tf_lint.analysis.finder import LIBRARIES, Location
+from tf_lint.analysis.marks import SKIPPED, VERSION
 from tf_lint.analysis.objects import Allocation, Module, Scope
 from tf_lint.analysis.site import CodeFile, Site
 from tf_lint.analysis.syntax import dotted
-from tf_lint.analysis.values import UNKNOWN, Api, Const, Lazy, OneOf, Value
-from tf_lint.analysis.walk.state import STEP_BUDGET, Frame, Walk
+from tf_lint.analysis.values import UNKNOWN, Api, Const, Lazy, OneOf, Unreadable, Value
+from tf_lint.analysis.walk.state import Frame, Walk
 from tf_lint.source.file import UnreadableError
 
 Result = TypeVar("Result")
@@ -27,9 +26,6 @@ Result = TypeVar("Result")
 USUAL_IMPORTS = {"tf": "tensorflow", "np": "numpy", "keras": "keras"}
 
 _VERSION = re.compile(r"\.(__version__|VERSION|version)\b")
-_LEGACY_KERAS = re.compile(r"""TF_USE_LEGACY_KERAS(=|["']\s*(\]\s*=|,)\s*["'])(1|[Tt]rue)\b""")
-_OTHER_BACKEND = re.compile(r"""KERAS_BACKEND["']\s*(\]\s*=|,)\s*["'](?!tensorflow)""")
-_OTHER_FRAMEWORK = re.compile(r"^(import|from) (torch|jax)\b", re.MULTILINE)
 
 
 @cache
@@ -38,10 +34,10 @@ def api(path: str) -> Api:
     return Api(path, tables.canonical(path), marks=frozenset([VERSION] if is_version else []))
 
 
-def api_attribute(walk: Walk, owner: Api, name: str, site: Site) -> Api:
+def api_attribute(walk: Walk, owner: Api, name: str, site: Site, is_import: bool = False) -> Api:
     found, is_gone = _api_member(owner.path, name)
     if is_gone:
-        walk.emit(OldApiUse(site, walk.context, found))
+        walk.emit(OldApiUse(site, walk.context, found, is_import))
     return found
 
 
@@ -52,16 +48,6 @@ def _api_member(owner: str, name: str) -> tuple[Api, bool]:
     return api(path), tables.is_missing(path) and not tables.is_missing(owner)
 
 
-def read_environment(walk: Walk, file: CodeFile) -> None:
-    """Notes which Keras the program chooses. It must do so before importing it, so the text is enough."""
-    text = file.source.text
-    if "KERAS" in text:
-        walk.keras_version = 2 if _LEGACY_KERAS.search(text) else walk.keras_version
-        walk.keras_traces &= not _OTHER_BACKEND.search(text)
-    if file is walk.file and "tensorflow" not in text and _OTHER_FRAMEWORK.search(text):
-        walk.keras_traces = False
-
-
 def run_import(walk: Walk, node: cst.Import) -> None:
     file = walk.frame.scope.file
     for alias in node.names:
@@ -70,6 +56,7 @@ def run_import(walk: Walk, node: cst.Import) -> None:
         top = name.partition(".")[0]
         if top == "tensorflow":
             _check_library_path(walk, name, walk.site(alias))
+        _note_import(walk, name, 0, is_renamed=bound is not None)
         _bind(walk, bound or top, Lazy(partial(_load, walk, name if bound else top, file, 0)))
 
 
@@ -79,6 +66,7 @@ def run_import_from(walk: Walk, node: cst.ImportFrom) -> None:
         return
     source = Lazy(partial(_load, walk, name, file, level))
     if isinstance(node.names, cst.ImportStar):
+        _note_import(walk, name, level, is_renamed=True)
         walk.frame.scope.star_imports.append(source)
         return
     is_tensorflow = not level and name.partition(".")[0] == "tensorflow"
@@ -86,9 +74,31 @@ def run_import_from(walk: Walk, node: cst.ImportFrom) -> None:
         member = dotted(alias.name) or ""
         if is_tensorflow:
             _check_library_path(walk, f"{name}.{member}", walk.site(alias))
-        binding = Lazy(partial(_member, walk, source, member, file))
-        binding.module = partial(_defining_module, walk, source, member)
+        _note_import(walk, f"{name}.{member}".lstrip("."), level, is_renamed=True)
+        binding = Lazy(
+            partial(_member, walk, source, member, file), partial(_defining_module, walk, source, member)
+        )
         _bind(walk, (dotted(alias.asname.name) if alias.asname else None) or member, binding)
+
+
+def _note_import(walk: Walk, path: str, level: int, is_renamed: bool) -> None:
+    """What an import does to the process cannot wait until one of its names is needed."""
+    file, parts = walk.frame.scope.file, path.split(".")
+    if not level and parts[0] in LIBRARIES:
+        if parts[0] == "keras":
+            walk.world.set("keras_imported")
+        elif path == "tensorflow.compat.v1" and is_renamed and file is walk.file:
+            walk.world.set("v1_mode")
+    elif file is walk.file or file.may_change_settings:
+        for end in range(0 if level else 1, len(parts) + 1):
+            if not (location := walk.project.finder.find(".".join(parts[:end]), file.path, level)):
+                break
+            run_for_settings(walk, location)
+
+
+def run_for_settings(walk: Walk, location: Location) -> None:
+    if (file := walk.project.read(location.file)) and file.may_change_settings:
+        run_module(walk, module_at(walk, location))
 
 
 def _defining_module(walk: Walk, source: Lazy, name: str) -> Value:
@@ -100,7 +110,7 @@ def _defining_module(walk: Walk, source: Lazy, name: str) -> Value:
 def _check_library_path(walk: Walk, path: str, site: Site) -> None:
     owner = api("tensorflow")
     for part in path.split(".")[1:]:
-        owner = api_attribute(walk, owner, part, site)
+        owner = api_attribute(walk, owner, part, site, is_import=True)
 
 
 def _bind(walk: Walk, name: str, binding: Lazy) -> None:
@@ -146,7 +156,9 @@ def module_attribute(walk: Walk, module: Module, name: str) -> Value:
     if scope and (found := global_name(walk, scope, name)):
         return found
     location = walk.project.finder.submodule(module.location, name)
-    return module_at(walk, location) if location else UNKNOWN
+    if location:
+        return module_at(walk, location)
+    return Unreadable(marks=frozenset([SKIPPED])) if module.is_unreadable else UNKNOWN
 
 
 def global_name(walk: Walk, scope: Scope, name: str, seen: tuple[Scope, ...] = ()) -> Value | None:
@@ -169,12 +181,18 @@ def run_module(walk: Walk, module: Module) -> Scope | None:
         try:
             tree = file and file.source.tree
         except UnreadableError:
-            return None
+            tree = None
         if file and tree:
-            read_environment(walk, file)
-            module.scope = scope = Scope(Allocation(0, Site(file, tree), Context()), file, None, "module")
-            scope.slots["__name__"] = Const(file.path.stem)
+            module.scope = scope = Scope(
+                Allocation(0, Site(file, tree), Context()),
+                file,
+                None,
+                "module",
+                slots={"__name__": Const(file.path.stem)},
+            )
             at_import_time(walk, scope, lambda: walk.run(tree))
+        else:
+            module.is_unreadable = module.location.file is not None
     return module.scope
 
 
@@ -189,10 +207,10 @@ def run_all_imports(walk: Walk) -> None:
 
 def at_import_time(walk: Walk, scope: Scope, action: Callable[[], Result]) -> Result:
     """Does module-level work that was put off, apart from whatever branch or trace now needs it."""
-    saved = walk.frame, walk.context, walk.heap, walk.steps_left, walk.last_slot
-    walk.frame, walk.context, walk.heap = Frame(scope), Context(is_importing=True), Heap()
-    walk.steps_left = STEP_BUDGET // 10
+    saved = walk.frame, walk.context
+    walk.frame, walk.context = Frame(scope), Context(is_importing=True)
     try:
-        return action()
+        with walk.heap.unlogged(), walk.budget.apart(walk.limits.import_steps):
+            return action()
     finally:
-        walk.frame, walk.context, walk.heap, walk.steps_left, walk.last_slot = saved
+        walk.frame, walk.context = saved

@@ -3,10 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.objects import BUILT, Class, Container, HeapObject, Instance, leaves, objects_in
+from tf_lint.analysis.objects import (
+    BUILT,
+    ESCAPED,
+    IN_CONTAINER,
+    KEPT,
+    Class,
+    Container,
+    HeapObject,
+    Instance,
+    leaves,
+    objects_in,
+)
 from tf_lint.analysis.values import UNKNOWN, Member, OneOf, Value
 from tf_lint.analysis.walk.attributes import call_method, class_member, defines
 from tf_lint.analysis.walk.items import forget_order
@@ -18,17 +30,17 @@ NAMED_TUPLE = "typing.NamedTuple"
 def instantiate(walk: Walk, cls: Class, call: Call, is_synthetic: bool = False) -> Value:
     if NAMED_TUPLE in cls.library_bases and not is_synthetic:
         record = walk.sequence(call.site, "tuple", _field_values(cls, call).values())
-        record.fields = cls.fields
-        return record
+        return replace(record, fields=cls.fields)
     base = _library_base(cls)
-    is_keras2 = cls.is_keras2 or walk.keras_version == 2
+    is_keras2 = cls.is_keras2 or walk.world.keras_version == 2
     instance = Instance(walk.allocate(call.site), cls, base, role_of(cls), call, is_keras2, is_synthetic)
     if not is_synthetic and cls.allocation.site.file is walk.file:
         walk.entry_points.instances[cls] = instance
     if defines(instance, "__init__"):
         call_method(walk, instance, "__init__", call)
     elif any(each.dataclass_options for each in cls.lineage):
-        instance.slots.update(_field_values(cls, call))
+        for name, value in _field_values(cls, call).items():
+            walk.heap.write(instance, name, value)
         if defines(instance, "__post_init__"):
             call_method(walk, instance, "__post_init__", Call(call.site))
     else:
@@ -59,8 +71,9 @@ def escape(walk: Walk, values: Iterable[Value]) -> None:
         if type(value) is Container and value.kind != "tuple" and value.contents.is_exact:
             forget_order(walk, value)
         for leaf in objects_in(leaves(value)):
-            leaf.has_escaped = leaf.is_kept = True
-            leaf.is_in_container |= walk.context.trace is None
+            walk.heap.flag(leaf, KEPT, ESCAPED)
+            if walk.context.trace is None:
+                walk.heap.flag(leaf, IN_CONTAINER)
             if type(leaf) is Instance and leaf.is_unbuilt:
                 for each in (leaf, *leaf.sublayers()):
                     walk.heap.write(each, BUILT, UNKNOWN if each.is_unbuilt else each.slots.get(BUILT))

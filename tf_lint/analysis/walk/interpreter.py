@@ -23,7 +23,7 @@ class Interpreter(Walk):
         for line in block.body:  # type: ignore[attr-defined]
             for statement in line.body if type(line) is cst.SimpleStatementLine else (line,):
                 if execute := STATEMENTS.get(type(statement)):
-                    self.steps_left -= 1
+                    self.budget.steps_left -= 1
                     if (flow := execute(self, statement)) is not None:
                         return flow
         return None

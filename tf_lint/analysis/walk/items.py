@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 import libcst as cst
@@ -13,6 +13,7 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.events import Assignment, Indexing, ItemStore, Mutation
 from tf_lint.analysis.joins import join_all, sample, samples
+from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import (
     DIVERSE,
     PYTHON_VALUE,
@@ -24,8 +25,19 @@ from tf_lint.analysis.marks import (
     Resizes,
     State,
     Varies,
+    carried,
 )
-from tf_lint.analysis.objects import ITEMS, Array, Container, Variable, objects_in
+from tf_lint.analysis.objects import (
+    BOUNDED,
+    ESCAPED,
+    IN_CONTAINER,
+    ITEMS,
+    KEPT,
+    Array,
+    Container,
+    Variable,
+    objects_in,
+)
 from tf_lint.analysis.shapes import ANY_SHAPE, Dims
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import (
@@ -41,21 +53,21 @@ from tf_lint.analysis.values import (
     Unknown,
     Value,
     as_int,
+    immutable,
     is_none,
     marks_in,
     scalar_kind,
     unknown,
 )
 from tf_lint.analysis.walk.attributes import call_method, defines
+from tf_lint.analysis.walk.environment import is_environment, set_variable
 from tf_lint.analysis.walk.names import note_write, read_slot
-from tf_lint.analysis.walk.state import LONGEST_EXACT_SEQUENCE, Walk
-
-MOST_KNOWN_KEYS = 256
+from tf_lint.analysis.walk.state import Walk
 
 How = Literal["grow", "shrink", "clear", "set", "update", "reorder"]
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@immutable
 class Slice(Value):
     lower: Value = NONE
     upper: Value = NONE
@@ -115,7 +127,7 @@ def read_item(walk: Walk, target: Value, indices: list[Value], site: Site) -> Va
     if isinstance(target, Tensor | Variable):
         return _read_tensor(walk, target, indices, flat, site)
     lengths = frozenset(mark for each in indices if type(each) is Slice for mark in each.length_marks())
-    marks = frozenset(mark for mark in marks_in([target, *indices]) if type(mark) is not Resizes) | lengths
+    marks = carried("item", target, *indices) | lengths
     if type(target) is Array:
         return Array(walk.allocate(site), _indexed(target.shape, indices), target.dtype, marks=marks)
     if defines(target, "__getitem__"):
@@ -218,7 +230,7 @@ def _read_tensor(
     shape = _indexed(target.shape, indices) if certainty is Certainty.TENSOR else ANY_SHAPE
     result = walk.tensor(site, [target, *flat], target.dtype, shape, certainty)
     if type(target) is Tensor and target.entries is not None and (axis := as_int(first)) is not None:
-        result.is_constant = shapes.dim(target.entries, axis) is not None
+        result = replace(result, is_constant=shapes.dim(target.entries, axis) is not None)
     return result.marked(mark for each in indices if type(each) is Slice for mark in each.length_marks())
 
 
@@ -240,6 +252,8 @@ def write_item(
         note_mutation(walk, target, site.receiver or site, how, (value,), assignment.statement, key)
         if type(target) is Container:
             put(walk, target, index, value)
+    elif is_environment(target):
+        set_variable(walk, index, value)
     elif defines(target, "__setitem__"):
         call_method(walk, target, "__setitem__", Call(site, [index, value]))
     else:
@@ -256,8 +270,9 @@ def note_mutation(
     key: Hashable = ITEMS,
 ) -> None:
     for value in objects_in(values):
-        value.is_kept = True
-        value.is_in_container |= how == "set" or walk.context.is_speculative
+        walk.heap.flag(value, KEPT)
+        if how == "set" or walk.context.is_speculative:
+            walk.heap.flag(value, IN_CONTAINER)
     note_write(walk, container, UNKNOWN, site)
     walk.emit(Mutation(site, walk.context, container, target, how, key, values))
 
@@ -266,12 +281,12 @@ def note_unknown_mutation(walk: Walk, target: Value, values: tuple[Value, ...], 
     for state in target.marks_of(State):
         note_write(walk, state.holder if type(state.holder) is Container else state.key, UNKNOWN, site)
     for value in objects_in(values):
-        value.is_kept = value.has_escaped = value.is_in_container = True
+        walk.heap.flag(value, KEPT, ESCAPED, IN_CONTAINER)
 
 
 def put(walk: Walk, container: Container, index: Value, value: Value) -> None:
     key = (index.value,) if container.kind == "dict" and type(index) is Const else None
-    if key and (key in container.slots or len(container.slots) < MOST_KNOWN_KEYS):
+    if key and (key in container.slots or len(container.slots) < Limits.KNOWN_KEYS):
         walk.heap.write(container, key, value)
         return
     contents = container.slots.get(ITEMS)
@@ -292,11 +307,11 @@ def extend(walk: Walk, sequence: Container, added: Items) -> None:
     old = sequence.contents
     loops = [loop for loop in walk.context.all(Loop) if sequence.predates(loop)]
     marks = old.marks | added.marks
-    if not sequence.is_bounded:
+    if BOUNDED not in sequence.slots:
         marks |= frozenset(map(Resizes, loops))
     values = old.values + added.values
     is_exact = old.is_exact and added.is_exact and not loops and sequence.kind == "list"
-    if is_exact and len(values) <= LONGEST_EXACT_SEQUENCE:
+    if is_exact and len(values) <= Limits.EXACT_ITEMS:
         walk.heap.write(sequence, ITEMS, Items(values, marks=marks))
     else:
         walk.heap.write(sequence, ITEMS, Items(samples(values), False, marks=marks))
@@ -306,14 +321,17 @@ def forget_order(walk: Walk, container: Container, *added: Value) -> None:
     """After a change that is not followed item by item."""
     contents = container.slots.get(ITEMS)
     values = contents.values if type(contents) is Items else ()
-    walk.heap.write(container, ITEMS, Items(samples((*values, *added)), is_exact=False))
+    marks = carried("any_call", *added, contents or UNKNOWN)
+    walk.heap.write(container, ITEMS, Items(samples((*values, *added)), is_exact=False, marks=marks))
 
 
 def delete_item(walk: Walk, target: Value, index: Value, written: Site, site: Site) -> None:
+    if is_environment(target):
+        set_variable(walk, index, NONE)
     if type(target) is not Container:
         return
     note_mutation(walk, target, written, "shrink", (), site)
-    target.is_bounded = True
+    walk.heap.flag(target, BOUNDED)
     if target.kind == "dict" and type(index) is Const:
         walk.heap.write(target, (index.value,), None)
     else:
@@ -325,7 +343,8 @@ def merge_into(walk: Walk, mapping: Container, source: Value) -> None:
     if type(source) is not Container or source.kind != "dict":
         forget_order(walk, mapping, unknown(source.marks & {SYMBOLIC}))
         return
-    for key, value in list(source.slots.items()):
+    for key in source.content_keys:
+        value = source.slots[key]
         if type(value) is Items:
             forget_order(walk, mapping, *value.values)
         else:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.context import LoopKind
 from tf_lint.analysis.events import Iteration, Replay
 from tf_lint.analysis.joins import join_all, sample
-from tf_lint.analysis.marks import DIVERSE, SYMBOLIC, Marks, Resizes, Varies
+from tf_lint.analysis.limits import Limits
+from tf_lint.analysis.marks import DIVERSE, SYMBOLIC, carried
 from tf_lint.analysis.objects import ITEMS, Array, Container, Instance, Variable
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import first_size
@@ -64,18 +65,15 @@ def stream_of(walk: Walk, value: Value, site: Site) -> Stream:
             return _of_zip(walk, value, site)
         case Dataset() | DatasetIterator():
             if type(value) is Dataset:
-                walk.second_pass_reasons += bool(value.traces)
-                for trace in value.traces:
-                    walk.emit(Replay(site, walk.context, trace, value))
+                replay_callbacks(walk, value, site)
             kind: LoopKind = "dataset" if type(value) is Dataset else "iterator"
             return Stream(produced(walk, value.element, site), kind=kind if walk.context.graph else "python")
         case Tensor() | Variable():
             return _of_tensor(walk, value, site)
         case Array():
-            row = Array(
-                walk.allocate(site), shapes.without_first(value.shape), value.dtype, marks=value.marks
-            )
-            return Stream(replace(row, marks=_diverse(row)), length=first_size(value))
+            marks = carried("item", value) | {DIVERSE}
+            row = Array(walk.allocate(site), shapes.without_first(value.shape), value.dtype, marks=marks)
+            return Stream(row, length=first_size(value))
         case Shape(dims=dims) if shapes.rank(dims) is not None:
             sizes = tuple(dim_value(value, each, site) for each in dims)
             return Stream(join_all(sizes), sizes, len(sizes))
@@ -87,11 +85,13 @@ def stream_of(walk: Walk, value: Value, site: Site) -> Stream:
             return Stream(Scalar("str", marks=frozenset([DIVERSE])))
     if scalar_kind(value) == "str":
         return Stream(Scalar("str"))
-    return Stream(unknown(frozenset(mark for mark in value.marks if type(mark) not in (Varies, Resizes))))
+    return Stream(unknown(carried("part", value)))
 
 
-def _diverse(value: Value) -> Marks:
-    return frozenset([DIVERSE, *(mark for mark in value.marks if type(mark) is not Resizes)])
+def replay_callbacks(walk: Walk, dataset: Dataset, site: Site, is_whole_pass: bool = True) -> None:
+    walk.second_pass_reasons += bool(dataset.traces)
+    for trace in dataset.traces:
+        walk.emit(Replay(site, walk.context, trace, dataset, is_whole_pass))
 
 
 def _of_container(walk: Walk, container: Container) -> Stream:
@@ -108,9 +108,10 @@ def _of_tensor(walk: Walk, value: Tensor | Variable, site: Site) -> Stream:
     if type(value) is Tensor and value.certainty is not Certainty.TENSOR:
         # It may be a list, a dict or a Dataset just as well.
         return Stream(replace(value, dtype=None, extends=()) if value.trace else unknown(frozenset()))
-    row = walk.tensor(site, [value], value.dtype, shapes.without_first(value.shape)).marked([DIVERSE])
-    row.is_constant = False
-    return Stream(row, length=first_size(value), kind="tensor" if walk.context.graph else "python")
+    row = walk.tensor(site, [value], value.dtype, shapes.without_first(value.shape), may_fold=False)
+    return Stream(
+        row.marked([DIVERSE]), length=first_size(value), kind="tensor" if walk.context.graph else "python"
+    )
 
 
 def _of_zip(walk: Walk, zipped: Zipped, site: Site) -> Stream:
@@ -137,7 +138,7 @@ def _of_zip(walk: Walk, zipped: Zipped, site: Site) -> Stream:
     )
 
 
-def produced(walk: Walk, element: Value, site: Site, depth: int = 3) -> Value:
+def produced(walk: Walk, element: Value, site: Site, depth: int = Limits.NESTING) -> Value:
     """A Dataset's element as the code that asks for it gets it: symbolic in a graph, else real."""
     if type(element) is Container and depth:
         return rebuilt(walk, element, site, lambda each: produced(walk, each, site, depth - 1))
@@ -150,13 +151,14 @@ def produced(walk: Walk, element: Value, site: Site, depth: int = 3) -> Value:
 
 def rebuilt(walk: Walk, container: Container, site: Site, convert: Callable[[Value], Value]) -> Container:
     """A new container of the same structure, with each item converted."""
-    copy = Container(walk.allocate(site), container.kind, container.fields)
+    allocation = walk.allocate(site)
+    slots: dict[Hashable, Value] = {}
     for key, value in container.slots.items():
         if key == ITEMS and type(value) is Items:
-            copy.slots[key] = replace(value, values=tuple(map(convert, value.values)))
+            slots[key] = replace(value, values=tuple(map(convert, value.values)))
         elif type(key) is tuple:
-            copy.slots[key] = convert(value)
-    return copy
+            slots[key] = convert(value)
+    return Container(allocation, container.kind, container.fields, slots=slots)
 
 
 def unpack(walk: Walk, value: Value, count: int, star: int | None, site: Site) -> list[Value]:

@@ -12,7 +12,8 @@ from tf_lint.analysis.context import Branch, Invocation, Loop, Trace
 from tf_lint.analysis.events import Assignment, LoopEnd, LoopVariable
 from tf_lint.analysis.heap import Changes, Slot
 from tf_lint.analysis.joins import join
-from tf_lint.analysis.marks import DIVERSE, RAGGED, WATCHED, Carried, Mark, Resizes, Varies
+from tf_lint.analysis.limits import Limits, SkipReason
+from tf_lint.analysis.marks import DIVERSE, RAGGED, WATCHED, FromDatasetLoop, Mark, Resizes, Varies
 from tf_lint.analysis.objects import Array, Container, grows_from
 from tf_lint.analysis.shapes import Dims
 from tf_lint.analysis.syntax import descendants, dotted
@@ -35,10 +36,6 @@ from tf_lint.analysis.walk.assignments import assign
 from tf_lint.analysis.walk.branches import Arm, join_side_exits, run_arms, test_condition
 from tf_lint.analysis.walk.iteration import Stream, iterate, rebuilt
 from tf_lint.analysis.walk.state import Flow, Walk
-
-LONGEST_UNROLLED = 4
-DEEPEST_UNROLLED = 2
-DEEPEST_REPEATED = 4
 
 Body = Callable[[Value], Flow | None]
 
@@ -143,13 +140,13 @@ def repeat(walk: Walk, loop: Loop, stream: Stream, body: Body) -> Flow | None:
     """Walks a Python loop. It is taken to run at least once, unless it is known to be empty."""
     ops_before = walk.op_count
     depth = sum(1 for _ in walk.context.all(Loop))
-    is_cheap = depth < DEEPEST_UNROLLED and walk.steps_left > 0
+    is_cheap = depth < walk.limits.unrolled_depth and walk.budget.steps_left > 0
     if stream.length == 0:
         return None
-    if stream.items is not None and len(stream.items) <= LONGEST_UNROLLED and is_cheap:
+    if stream.items is not None and len(stream.items) <= walk.limits.unrolled_items and is_cheap:
         flow = _unroll(walk, loop, stream.items, body)
     else:
-        flow = _approximate(walk, loop, stream, body, may_repeat=depth < DEEPEST_REPEATED)
+        flow = _approximate(walk, loop, stream, body, may_repeat=depth < walk.limits.second_pass_depth)
     if walk.context.trace:
         walk.emit(LoopEnd(loop.site, walk.context, loop, walk.op_count > ops_before, []))
     return flow if flow in (Flow.RETURN, Flow.RAISE) else None
@@ -178,7 +175,7 @@ def _approximate(walk: Walk, loop: Loop, stream: Stream, body: Body, may_repeat:
         return body(item)
 
     reasons_before, updates_before = walk.second_pass_reasons, len(walk.updates)
-    for _ in range(2):
+    for is_first in (True, False):
         checkpoint = walk.heap.checkpoint(loop.time)
         flow = _one_pass(walk, loop, next_pass)
         before = walk.heap.keep(checkpoint)
@@ -186,12 +183,15 @@ def _approximate(walk: Walk, loop: Loop, stream: Stream, body: Body, may_repeat:
             # A loop of unknown length may be empty, so what follows it is not dead.
             return flow if stream.length else None
         _widen(walk, loop, before, set(walk.updates[updates_before:]))
-        if not may_repeat or walk.second_pass_reasons == reasons_before or walk.steps_left <= 0:
+        if not is_first or walk.second_pass_reasons == reasons_before:
+            break
+        if not may_repeat or walk.budget.steps_left <= 0:
+            walk.note_skip(loop.site, SkipReason.SECOND_PASS)
             break
     return None
 
 
-def _varying(walk: Walk, item: Value, loop: Loop, depth: int = 2) -> Value:
+def _varying(walk: Walk, item: Value, loop: Loop, depth: int = Limits.NESTING) -> Value:
     """An item that differs from the other items differs from pass to pass."""
     if type(item) is Container and item.kind == "tuple" and depth:
         return rebuilt(walk, item, loop.site, lambda each: _varying(walk, each, loop, depth - 1))
@@ -247,9 +247,9 @@ def _run_graph_loop(
     before: dict[str, Value] = {}
     for name in names:
         if (value := scope.slots.get(name)) is not None:
-            carried = replace(value, is_constant=False) if type(value) is Tensor else as_tensor(value, graph)
-            before[name] = carried
-            walk.heap.write(scope, name, carried)
+            start = replace(value, is_constant=False) if type(value) is Tensor else as_tensor(value, graph)
+            before[name] = start
+            walk.heap.write(scope, name, start)
     _one_pass(walk, loop, body)
 
     variables = []
@@ -259,7 +259,7 @@ def _run_graph_loop(
             continue
         after = as_tensor(after, graph)
         if loop.kind == "dataset" and WATCHED in after.marks:
-            after = after.marked([Carried(loop)])
+            after = after.marked([FromDatasetLoop(loop)])
         if name in before and not is_none(before[name]):
             variables.append(LoopVariable(name, before[name], after, site))
             if type(after) is Tensor and shapes.conflict(

@@ -7,16 +7,18 @@ from collections.abc import Hashable
 
 import libcst as cst
 
+from tf_lint.analysis import tables
 from tf_lint.analysis.context import Branch
 from tf_lint.analysis.events import Assignment, Read, StateRead, Store, UnsettledRead
 from tf_lint.analysis.marks import Leaked, Mark, OldValue, State
-from tf_lint.analysis.objects import Array, Container, HeapObject, Instance, Scope, Variable
+from tf_lint.analysis.objects import FIRST_NAME, KEPT, Array, Container, HeapObject, Instance, Scope, Variable
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import (
     FALSE,
     NONE,
     TRUE,
     UNKNOWN,
+    Api,
     Const,
     Deferred,
     Lazy,
@@ -47,13 +49,12 @@ def read_name(walk: Walk, node: cst.Name) -> Value:
     while True:
         if (value := scope.slots.get(name)) is not None:
             if walk.context.trace is None and type(value) is not Lazy and not walk.rebinds_variable:
-                walk.last_slot = scope, name  # the commonest case of all, with nothing to report
+                # The commonest case of all, with nothing to report.
                 return value.value if type(value) is Unsettled else value
             return read_slot(walk, scope, name, value, walk.site(node))
         if scope.parent is None:
             break
         scope = scope.parent
-    walk.last_slot = None
     if scope.star_imports and name not in _BUILTINS and (value := global_name(walk, scope, name)):
         return value
     if name in _BUILTINS:
@@ -64,14 +65,12 @@ def read_name(walk: Walk, node: cst.Name) -> Value:
 
 def read_slot(walk: Walk, holder: HeapObject, key: Hashable, value: Value, site: Site) -> Value:
     if type(value) is Lazy:
-        if value.compute and value.module and leaves_unparsed(walk, value.module()):
-            walk.last_slot = None
+        if value.is_pending and value.module and leaves_unparsed(walk, value.module()):
             return Deferred(value.force)
         value = value.force()
     elif type(value) is Unsettled:
         walk.emit(UnsettledRead(site, walk.context, value))
         value = value.value
-    walk.last_slot = holder, key
     trace = walk.context.trace
     if type(value) not in _DATA or (trace is None and holder not in walk.rebinds_variable):
         return value
@@ -79,7 +78,7 @@ def read_slot(walk: Walk, holder: HeapObject, key: Hashable, value: Value, site:
         if type(key) is str:
             walk.emit(Read(site, walk.context, holder, key, value))
         return value
-    if (holder, key) in trace.overwritten:
+    if (holder, key) in trace.done.slots:
         return value
     walk.emit(StateRead(site, walk.context, holder, key, value))
     marks: list[Mark] = [State(holder, key)]
@@ -112,19 +111,21 @@ def write_slot(
 ) -> None:
     slot, old = (holder, key), holder.slots.get(key)
     if isinstance(value, HeapObject) and not (type(holder) is Scope and holder.kind == "function"):
-        value.is_kept = True
+        walk.heap.flag(value, KEPT)
     trace = walk.context.trace
     if trace is not None and holder.allocation.time < trace.time:
-        is_update = slot not in trace.overwritten and (is_update or OldValue(*slot) in value.marks)
+        is_update = slot not in trace.done.slots and (is_update or OldValue(*slot) in value.marks)
         if not is_update:
-            trace.overwritten.add(slot)
+            walk.heap.flag(trace.done, slot)
         note_write(walk, key, value, assignment.statement)
         if type(old) is Container:
             note_write(walk, old, value, assignment.statement)
         if is_symbolic(value):
             value = value.marked([Leaked(assignment.statement, walk.context)])
-    if type(value) is Variable and not value.first_name:
-        value.first_name = key
+    if type(value) is Variable and FIRST_NAME not in value.slots:
+        walk.heap.write(value, FIRST_NAME, Const(key))
+    elif type(value) is Api and value.name == tables.V1 and site.file is walk.file:
+        walk.world.set("v1_mode")
     if type(old) is Variable:
         walk.rebinds_variable.add(holder)
     if is_update:
@@ -147,3 +148,11 @@ def declare(walk: Walk, node: cst.Global | cst.Nonlocal) -> None:
         while owner.parent and (type(node) is cst.Global or owner is scope or name not in owner.slots):
             owner = owner.parent
         scope.owners[name] = owner
+
+
+def scope_of(walk: Walk, name: str) -> Scope | None:
+    """Where the running code finds a name."""
+    scope: Scope | None = walk.frame.scope.owners.get(name, walk.frame.scope)
+    while scope and name not in scope.slots:
+        scope = scope.parent
+    return scope

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator as python
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import libcst as cst
@@ -11,18 +12,26 @@ import libcst as cst
 from tf_lint.analysis import shapes
 from tf_lint.analysis.events import Formatting, Operation
 from tf_lint.analysis.joins import join_all
+from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import (
-    DIVERSE,
     PYTHON_VALUE,
     SYMBOLIC,
     Marks,
-    MissingSize,
-    Rankless,
     Resizes,
     TensorText,
     Varies,
+    carried,
+    passing,
 )
-from tf_lint.analysis.objects import ITEMS, Array, Container, Instance, Variable, ending_of, leaves
+from tf_lint.analysis.objects import (
+    Array,
+    Container,
+    Instance,
+    Variable,
+    ending_of,
+    leaves,
+    with_contents,
+)
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import dtype_of, length_changes, shape_of
 from tf_lint.analysis.values import (
@@ -39,6 +48,7 @@ from tf_lint.analysis.values import (
     as_str,
     comes_from_graph,
     is_none,
+    marks_in,
     scalar_kind,
     unknown,
 )
@@ -63,25 +73,12 @@ _FOLDED: dict[str, Callable[[Any, Any], Any]] = {
 
 # Where dtypes clash, the result has the one that a Python number would not have had.
 _WEAK_DTYPES = (shapes.FLOATING, "int32", "float32")
-LARGEST_FOLDED = 10**12
-LONGEST_FOLDED_TEXT = 200
-LONGEST_REPEAT = 8
-
-
-def python_marks(left: Value, right: Value) -> Marks:
-    marks = left.marks | right.marks if left.marks and right.marks else left.marks or right.marks
-    return frozenset(mark for mark in marks if type(mark) is not MissingSize) if marks else marks
-
-
-def _steady(marks: Marks) -> Marks:
-    """Without the marks of variation, for a result that can take only a few values."""
-    return frozenset(mark for mark in marks if type(mark) not in (Varies, Resizes) and mark is not DIVERSE)
 
 
 def binary(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> Value:
     if walk.context.trace:
         walk.emit(Operation(site, walk.context, operator, left, right))
-    marks = python_marks(left, right)
+    marks = carried("arithmetic", left, right)
     if operator == "%" and scalar_kind(left) == "str":
         return _percent_format(walk, site, left, right)
     if (type(left) is Container or type(right) is Container) and (
@@ -118,9 +115,9 @@ def _on_scalars(operator: str, left: Value, right: Value, marks: Marks) -> Value
     if "str" in kinds:
         return Scalar("str", ending_of(right), marks=marks)
     if kinds == {"bool"} and operator in "&|^":
-        return Scalar("bool", marks=_steady(marks))
+        return Scalar("bool", marks=passing("comparison", marks))
     if operator == "%" and (as_int(right) or 4) <= 3:
-        marks = _steady(marks)
+        marks = passing("comparison", marks)
     return Scalar("float" if "float" in kinds or operator == "/" else "int", marks=marks)
 
 
@@ -131,22 +128,25 @@ def _fold(operator: str, left: Any, right: Any) -> int | float | str | None:
     if isinstance(left, str | bytes) or isinstance(right, str | bytes):
         if operator in ("*", "%", "**"):
             return None
-    elif operator == "**" and abs(right or 0) > 64:
+    elif operator == "**" and abs(right or 0) > Limits.EXPONENT:
         return None
     try:
         result = _FOLDED[operator](left, right)
     except (ArithmeticError, TypeError):
         return None
     if isinstance(result, str):
-        return result if len(result) <= LONGEST_FOLDED_TEXT else None
-    return result if isinstance(result, int | float) and abs(result) <= LARGEST_FOLDED else None
+        return result if len(result) <= Limits.TEXT else None
+    return result if isinstance(result, int | float) and abs(result) <= Limits.NUMBER else None
 
 
 def _percent_format(walk: Walk, site: Site, template: Value, arguments: Value) -> Value:
     values = list(leaves(arguments))
     text = as_str(template) or ""
     is_numeric = "%s" not in text and "%r" not in text and bool(text)
-    return formatted(walk, [(site.part("right") or site, each, is_numeric) for each in values], "")
+    operation = site.as_operation()
+    return formatted(
+        walk, [(operation.right if operation else site, value, is_numeric) for value in values], ""
+    )
 
 
 def formatted(walk: Walk, parts: list[tuple[Site, Value, bool]], ending: str) -> Value:
@@ -155,7 +155,7 @@ def formatted(walk: Walk, parts: list[tuple[Site, Value, bool]], ending: str) ->
     for site, value, is_numeric in parts:
         if walk.context.trace:
             walk.emit(Formatting(site, walk.context, value, is_numeric))
-        marks |= {mark for mark in value.marks if type(mark) is not MissingSize and mark is not SYMBOLIC}
+        marks |= carried("text", value)
         if type(value) is Tensor and value.trace and value.certainty is not Certainty.PRESUMED:
             marks |= {TensorText(site)}
     return Scalar("str", ending, marks=marks)
@@ -171,7 +171,7 @@ def _on_containers(walk: Walk, site: Site, operator: str, left: Value, right: Va
     contents = sequence.contents
     if operator == "*":
         count = as_int(other)
-        if count is not None and count <= LONGEST_REPEAT and contents.is_exact:
+        if count is not None and count <= Limits.LIST_REPEATS and contents.is_exact:
             return walk.sequence(site, sequence.kind, contents.values * max(count, 0))
         marks = frozenset(Resizes(mark.loop) for mark in other.marks_of(Varies))
         return walk.sequence(site, sequence.kind, contents.values, False, marks)
@@ -179,12 +179,9 @@ def _on_containers(walk: Walk, site: Site, operator: str, left: Value, right: Va
         each.contents if type(each) is Container else Items((unknown(each.marks),), False)
         for each in (left, right)
     ]
-    result = walk.sequence(
-        site, sequence.kind, parts[0].values + parts[1].values, all(p.is_exact for p in parts)
-    )
-    result.slots[ITEMS].marks = parts[0].marks | parts[1].marks
-    result.extends = left, right
-    return result
+    is_exact = all(part.is_exact for part in parts)
+    result = walk.sequence(site, sequence.kind, parts[0].values + parts[1].values, is_exact, marks_in(parts))
+    return replace(result, extends=(left, right))
 
 
 def _certainty(*values: Value) -> Certainty:
@@ -222,7 +219,7 @@ def elementwise(
     certainty: Certainty = Certainty.TENSOR,
 ) -> Tensor:
     """An op that keeps its inputs' shape, and so whatever is amiss with that shape."""
-    kept = [mark for each in inputs for mark in (*length_changes(each), *each.marks_of(Rankless))]
+    kept = carried("elementwise", *inputs).union(*map(length_changes, inputs))
     return walk.tensor(site, inputs, dtype, shape, certainty).marked(kept)
 
 
@@ -244,7 +241,7 @@ def unary(walk: Walk, node: cst.UnaryOperation) -> Value:
 def compare(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> Value:
     if walk.context.trace or operator.startswith("is"):
         walk.emit(Operation(site, walk.context, operator, left, right))
-    marks = _steady(python_marks(left, right))
+    marks = carried("comparison", left, right)
     truth: bool | None = None
     if operator in ("is", "is not") or (operator in ("==", "!=") and (is_none(left) or is_none(right))):
         same = _is_same(left, right)
@@ -261,7 +258,7 @@ def compare(walk: Walk, site: Site, operator: str, left: Value, right: Value) ->
         return Array(walk.allocate(site), marks=marks)
     elif comes_from_graph(left) or comes_from_graph(right) or not (scalar_kind(left) and scalar_kind(right)):
         return unknown(marks)
-    marks -= {SYMBOLIC}
+    marks = marks - {SYMBOLIC} | carried("any_call", with_contents(right))
     return Scalar("bool", marks=marks) if truth is None else Const(truth, marks=marks)
 
 

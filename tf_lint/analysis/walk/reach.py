@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
+from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.objects import Function, Module, Scope, definition_of
 from tf_lint.analysis.syntax import descendants, dotted
 from tf_lint.analysis.values import Api, Lazy, Value
@@ -12,7 +13,7 @@ from tf_lint.analysis.walk.imports import module_attribute
 from tf_lint.analysis.walk.state import Walk
 
 
-def uses_tensorflow(walk: Walk, function: Function, hops: int = 2) -> bool:
+def uses_tensorflow(walk: Walk, function: Function, hops: int = Limits.HELPER_HOPS) -> bool:
     """Whether it calls TensorFlow or Keras, itself or through a helper."""
     for node in descendants(function.node.body):
         if type(node) is cst.Call and (path := dotted(node.func)):

@@ -3,31 +3,27 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
-from typing import Any, ClassVar
 
 import libcst as cst
 
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Branch, Context, Trace
 from tf_lint.analysis.events import Event, ForeignTensorUse, Jump
-from tf_lint.analysis.heap import Changes, Heap, Slot
+from tf_lint.analysis.heap import Changes, Slot
 from tf_lint.analysis.joins import samples
-from tf_lint.analysis.marks import NO_MARKS, SYMBOLIC, WATCHED, Mark, Marks
+from tf_lint.analysis.limits import Limits, Skip, SkipReason
+from tf_lint.analysis.marks import NO_MARKS, SYMBOLIC, WATCHED, Mark, Marks, passing
 from tf_lint.analysis.objects import (
     ITEMS,
     Allocation,
-    Class,
     Container,
     ContainerKind,
     Function,
-    GraphFunction,
     HeapObject,
-    Instance,
     Module,
     Scope,
     Variable,
@@ -38,20 +34,12 @@ from tf_lint.analysis.project import Project
 from tf_lint.analysis.shapes import ANY_SHAPE, Dims
 from tf_lint.analysis.site import CodeFile, Site
 from tf_lint.analysis.syntax import Facts
-from tf_lint.analysis.values import FALSE, Certainty, Items, Tensor, Unknown, Value, is_true
+from tf_lint.analysis.values import Certainty, Items, Tensor, Unknown, Value
+from tf_lint.analysis.walk.budget import Budget
+from tf_lint.analysis.walk.entry_points import EntryPoints as EntryPoints
+from tf_lint.analysis.world import World
 
-Handlers = Callable[[str, bool], Sequence[Callable[[Any], None]]]
-"""By hook, and by whether the event is in graph code."""
-
-STEP_BUDGET = 12_000
-"""Statements that one entry point may spend before calls are no longer followed."""
-FOREIGN_STEP_BUDGET = 300
-"""Statements of other modules that eager code is followed through, before only small modules are."""
-LONGEST_EXACT_SEQUENCE = 64
-RUNS_EAGERLY = "@runs_eagerly"
-"""The world's slot for `tf.config.run_functions_eagerly`."""
-STARTED = "@started"
-"""The world's slot for what has started TensorFlow's runtime."""
+Listener = Callable[[Event], None]
 
 
 class Flow(Enum):
@@ -78,42 +66,6 @@ class Frame:
     stored_under_tensor: dict[str, Branch] = field(default_factory=dict)
 
 
-@dataclass
-class EntryPoints:
-    """What the walk has made and met, from which it works out what is left to walk."""
-
-    functions: list[Function] = field(default_factory=list)
-    classes: list[Class] = field(default_factory=list)
-    graph_functions: list[GraphFunction] = field(default_factory=list)
-    instances: dict[Class, Instance] = field(default_factory=dict)
-    keras_callables: list[tuple[Value, Site, str]] = field(default_factory=list)
-    """Functions that were handed to Keras to trace later, with where and as what."""
-    walked: set[cst.CSTNode] = field(default_factory=set)
-    traced: dict[cst.CSTNode, tuple[Function, Context]] = field(default_factory=dict)
-    run_eagerly: set[cst.CSTNode] = field(default_factory=set)
-    """Functions that could have been traced, but that the program is seen to run eagerly."""
-    has_keras_loop: bool = False
-    has_eager_keras: bool = False
-
-    START: ClassVar[tuple[int, ...]] = (0, 0, 0, 0)
-
-    @property
-    def trains_eagerly(self) -> bool:
-        return self.has_eager_keras or (bool(self.run_eagerly) and not self.has_keras_loop)
-
-    @property
-    def position(self) -> tuple[int, ...]:
-        return tuple(map(len, self._lists))
-
-    def truncate(self, position: tuple[int, ...]) -> None:
-        for made, length in zip(self._lists, position, strict=True):
-            del made[length:]
-
-    @property
-    def _lists(self) -> tuple[list[Any], ...]:
-        return self.functions, self.classes, self.graph_functions, self.keras_callables
-
-
 class _Within:
     """Swaps the walk's context for the length of a `with`. It is too frequent for `contextmanager`."""
 
@@ -131,27 +83,23 @@ class _Within:
 
 class Walk(ABC):
     def __init__(
-        self, file: CodeFile, project: Project, options: AnalysisOptions, handlers: Handlers
+        self, file: CodeFile, project: Project, options: AnalysisOptions, world: World, emit: Listener
     ) -> None:
         self.file = file
         self.project = project
         self.options = options
-        self._handlers = handlers
-        self.heap = Heap()
+        self.emit = emit
+        self.world = world
+        self.heap = world.heap
         self.entry_points = EntryPoints()
         self.context = Context()
         self.time = 0
         origin = Allocation(0, Site(file, file.source.tree), self.context)
-        self.world = HeapObject(origin, slots={RUNS_EAGERLY: FALSE})
-        """Holds process-wide state, such as whether TensorFlow's runtime has started."""
         self.frame = Frame(Scope(origin, file, None, "module"))
         self.modules: dict[Path, Module] = {}
         self.pending_imports: list[Callable[[], Value]] = []
-        self.keras_version = options.keras_version
-        self.keras_traces = True
-        self.steps_left = STEP_BUDGET
-        self.foreign_steps_left = FOREIGN_STEP_BUDGET
-        self.visits: Counter[Hashable] = Counter()
+        self.limits = options.limits
+        self.budget = Budget(options.limits)
         self.is_resolving = False
         self.op_count = 0
         self.second_pass_reasons = 0
@@ -159,8 +107,6 @@ class Walk(ABC):
         self.updates: list[Slot] = []
         """The slots that got a value computed from their old one."""
         self.rebinds_variable: set[HeapObject] = set()
-        self.last_slot: Slot | None = None
-        self.last_library_call: Call | None = None
 
     @abstractmethod
     def eval(self, node: cst.CSTNode) -> Value: ...
@@ -177,9 +123,8 @@ class Walk(ABC):
     @abstractmethod
     def library_attribute(self, owner: Value, name: str, site: Site) -> Value: ...
 
-    def emit(self, event: Event) -> None:
-        for handler in self._handlers(event.hook, event.context.trace is not None):
-            handler(event)
+    def note_skip(self, site: Site, reason: SkipReason, name: str = "") -> None:
+        self.budget.skips[Skip(site, reason, self.context.trace is not None, name)] = None
 
     def tick(self) -> int:
         self.time += 1
@@ -201,13 +146,8 @@ class Walk(ABC):
         trace = self.context.trace
         return trace is not None and holder.allocation.time < trace.time
 
-    @property
-    def runs_functions_eagerly(self) -> bool:
-        return is_true(self.world.slots.get(RUNS_EAGERLY))
-
     def start_runtime(self, site: Site) -> None:
-        if STARTED not in self.world.slots:
-            self.heap.write(self.world, STARTED, HeapObject(Allocation(0, site, self.context)))
+        self.world.start_runtime(site, self.context)
 
     def sequence(
         self,
@@ -218,7 +158,7 @@ class Walk(ABC):
         marks: Marks = NO_MARKS,
     ) -> Container:
         values = tuple(values)
-        if not is_exact or len(values) > LONGEST_EXACT_SEQUENCE:
+        if not is_exact or len(values) > Limits.EXACT_ITEMS:
             values, is_exact = samples(values), False
         return Container(self.allocate(site), kind, slots={ITEMS: Items(values, is_exact, marks=marks)})
 
@@ -229,31 +169,35 @@ class Walk(ABC):
         dtype: str | None = None,
         shape: Dims = ANY_SHAPE,
         certainty: Certainty = Certainty.TENSOR,
+        may_fold: bool = True,
     ) -> Tensor:
-        """The result of an op on the inputs, in the graph that is being built, if any."""
+        """The result of an op on the inputs, in the graph that is being built, if any.
+
+        Unless `may_fold`, TensorFlow cannot work it out while tracing, even from constant inputs.
+        """
         graph = self.context.graph
-        result = Tensor(graph, dtype, shape, certainty, is_constant=True)
+        is_constant, is_keras_input, is_v1 = may_fold, False, False
         marks: list[Mark] = []
-        for each in inputs:
-            for leaf in leaves(each) if type(each) is Container else (each,):
+        for value in inputs:
+            for leaf in leaves(value) if type(value) is Container else (value,):
                 if leaf.marks:
-                    marks.extend(mark for mark in leaf.marks if mark.passes_ops)
+                    marks += passing("op", leaf.marks)
                 if type(leaf) is Tensor:
                     self.use(leaf, site)
-                    result.is_keras_input |= leaf.is_keras_input and graph is None
-                    result.is_constant &= leaf.is_constant or leaf.trace is None
+                    is_keras_input |= leaf.is_keras_input and graph is None
+                    is_constant &= leaf.is_constant or leaf.trace is None
                 elif type(leaf) is Variable or (isinstance(leaf, Unknown) and SYMBOLIC in leaf.marks):
-                    result.is_constant = False
+                    is_constant = False
                     marks += [WATCHED] if self.context.block("tape") else []
-        if marks:
-            result.marks = frozenset(marks)
         if graph:
             self.op_count += 1
         elif self.context.regions and self.context.block("v1_graph"):
-            result.is_v1 = True
-        elif not result.is_keras_input:
+            is_v1 = True
+        elif not is_keras_input:
             self.start_runtime(site)
-        return result
+        return Tensor(
+            graph, dtype, shape, certainty, is_keras_input, is_constant, is_v1, marks=frozenset(marks)
+        )
 
     def use(self, tensor: Tensor, site: Site) -> None:
         trace: Trace | None = self.context.trace

@@ -9,19 +9,22 @@ import libcst as cst
 
 from tf_lint.analysis.context import Branch
 from tf_lint.analysis.events import Discard, Jump
-from tf_lint.analysis.syntax import descendants
+from tf_lint.analysis.syntax import descendants, dotted
 from tf_lint.analysis.values import NONE, UNKNOWN
 from tf_lint.analysis.walk import assignments, blocks, branches, definitions, imports, loops, names
+from tf_lint.analysis.walk.calls import prepare_call
+from tf_lint.analysis.walk.imports import api
 from tf_lint.analysis.walk.state import Flow, Walk
 
 
 def _expression(walk: Walk, node: cst.Expr) -> None:
-    if type(node.value) is cst.SimpleString:
-        return
-    value = walk.eval(node.value)
-    call = walk.last_library_call
-    if call is not None and call.site.node is node.value:
-        walk.emit(Discard(call.site, walk.context, call, value))
+    if type(node.value) is cst.Call:
+        callee, call = prepare_call(walk, node.value)
+        result = walk.call(callee, call)
+        if call.name:
+            walk.emit(Discard(call.site, walk.context, call, result))
+    elif type(node.value) is not cst.SimpleString:
+        walk.eval(node.value)
 
 
 def _return(walk: Walk, node: cst.Return) -> Flow:
@@ -36,14 +39,19 @@ def _return(walk: Walk, node: cst.Return) -> Flow:
 def _raise(walk: Walk, node: cst.Raise) -> Flow:
     # Its message is not looked into, and after a Python `return` it may be a case that never comes up.
     if walk.context.trace and all(each.context.tensor_branch for each in walk.frame.returns):
-        walk.emit(Jump(walk.site(node), walk.context, "raise", UNKNOWN))
+        kind = node.exc.func if type(node.exc) is cst.Call else node.exc
+        walk.emit(
+            Jump(
+                walk.site(node), walk.context, "raise", walk.eval(kind) if kind and dotted(kind) else UNKNOWN
+            )
+        )
     return Flow.RAISE
 
 
 def _assert(walk: Walk, node: cst.Assert) -> Flow | None:
     test = branches.test_condition(walk, node.test, "assert")
     if type(node.test) is cst.Name and node.test.value == "False":
-        walk.emit(Jump(walk.site(node), walk.context, "raise", UNKNOWN))
+        walk.emit(Jump(walk.site(node), walk.context, "raise", api("AssertionError")))
         return Flow.RAISE
     for (holder, key), value in test.if_true.narrowed.items():
         if value is not UNKNOWN:

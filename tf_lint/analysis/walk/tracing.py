@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from contextlib import nullcontext
 from dataclasses import replace
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Invocation, Trace, TraceKind
 from tf_lint.analysis.events import GraphCall, Replay, TraceEnd
+from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import (
-    DIVERSE,
     FIXED_SHAPE,
     PYTHON_VALUE,
+    SKIPPED,
     SYMBOLIC,
-    Carried,
     Output,
-    Rankless,
     Varies,
+    carried,
 )
 from tf_lint.analysis.objects import (
     Array,
@@ -32,31 +33,32 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import dtype_of, length_changes
 from tf_lint.analysis.values import (
     UNKNOWN,
+    Api,
     Certainty,
     Const,
     OneOf,
     Scalar,
     Spec,
     Tensor,
+    Traced,
     Unknown,
     Value,
     is_false,
     marks_in,
     scalar_kind,
+    unknown,
 )
-from tf_lint.analysis.walk.binding import by_parameter
+from tf_lint.analysis.walk.binding import arguments_of, by_parameter
 from tf_lint.analysis.walk.iteration import rebuilt
 from tf_lint.analysis.walk.state import Walk
-
-MOST_TRACES = 6
-DEEPEST_NEST = 3
 
 
 def new_trace(
     walk: Walk, site: Site, kind: TraceKind, reason: str, target: Value, has_caller: bool = True
 ) -> Trace:
+    done = HeapObject(walk.allocate(site))
     return Trace(
-        walk.tick(), site, kind, reason, target, walk.context, call_site=site if has_caller else None
+        walk.tick(), site, kind, reason, target, walk.context, done, call_site=site if has_caller else None
     )
 
 
@@ -72,7 +74,8 @@ def run_trace(
         is_lifted=False,
     )
     try:
-        trace.result = action()
+        with walk.budget.apart(walk.limits.steps) if outer.trace is None else nullcontext():
+            trace.result = action()
         walk.emit(TraceEnd(trace.site, walk.context, trace))
     finally:
         walk.context = outer
@@ -100,9 +103,7 @@ def run_on_host(walk: Walk, callee: Value, call: Call, as_numpy: bool = False) -
 
 
 def opaque_result(walk: Walk, call: Call) -> Tensor:
-    result = walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST)
-    result.is_constant = False
-    return result
+    return walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST, may_fold=False)
 
 
 def _converted(walk: Walk, call: Call, convert: Callable[[Value], Value]) -> Call:
@@ -117,7 +118,7 @@ def with_placeholders(walk: Walk, call: Call, owner: Trace | None = None) -> Cal
 
 
 def as_placeholder(
-    walk: Walk, value: Value, site: Site, owner: Trace | None = None, depth: int = DEEPEST_NEST
+    walk: Walk, value: Value, site: Site, owner: Trace | None = None, depth: int = Limits.NESTING
 ) -> Value:
     """An argument as the traced function sees it."""
     graph = walk.context.graph
@@ -126,24 +127,26 @@ def as_placeholder(
             if value.trace is not None:
                 walk.use(value, site)
             return Tensor(
-                graph, value.dtype, value.shape, value.certainty, marks=frozenset(value.marks_of(Rankless))
+                graph, value.dtype, value.shape, value.certainty, marks=carried("into_trace", value)
             )
         case Array() | Spec():
             return Tensor(graph, value.dtype, value.shape)
         case Container(kind="list" | "tuple" | "dict") if depth:
             copy = rebuilt(walk, value, site, lambda each: as_placeholder(walk, each, site, owner, depth - 1))
-            copy.argument_of = owner
-            return copy
-        case Unknown() if depth == DEEPEST_NEST and PYTHON_VALUE not in value.marks:
+            return replace(copy, argument_of=owner)
+        case Unknown() if SKIPPED in value.marks:
+            # It may be a tensor or a Python value, and neither has `.numpy()` here.
+            return unknown(frozenset([SKIPPED, SYMBOLIC]))
+        case Unknown() if depth == Limits.NESTING and PYTHON_VALUE not in value.marks:
             return Tensor(graph, certainty=Certainty.PRESUMED)
         case Const() | Scalar():
-            return replace(value, marks=value.marks & {DIVERSE})
+            return replace(value, marks=carried("into_trace", value))
         case OneOf() if any(isinstance(each, Tensor | Array) for each in value.options):
             return UNKNOWN
     return value
 
 
-def as_output(walk: Walk, value: Value, site: Site, depth: int = DEEPEST_NEST) -> Value:
+def as_output(walk: Walk, value: Value, site: Site, depth: int = Limits.NESTING) -> Value:
     """What a graph's result is to the code that ran the graph."""
     graph = walk.context.graph
     if type(value) is Container and depth:
@@ -155,9 +158,11 @@ def as_output(walk: Walk, value: Value, site: Site, depth: int = DEEPEST_NEST) -
             if type(value) is Tensor and value.certainty is not Certainty.TENSOR
             else Certainty.TENSOR
         )
-        return Tensor(graph, value.dtype, shape, certainty, marks=frozenset(value.marks_of(Carried)))
+        return Tensor(graph, value.dtype, shape, certainty, marks=carried("out_of_trace", value))
     if scalar_kind(value):
         return Tensor(graph, dtype_of(value), ())
+    if isinstance(value, Unknown) and SKIPPED in value.marks:
+        return unknown(frozenset([SKIPPED, SYMBOLIC] if graph and SYMBOLIC in value.marks else [SKIPPED]))
     return (
         Tensor(graph, certainty=Certainty.TENSOR_OR_NEST)
         if isinstance(value, Unknown) and SYMBOLIC in value.marks
@@ -167,11 +172,11 @@ def as_output(walk: Walk, value: Value, site: Site, depth: int = DEEPEST_NEST) -
 
 def call_graph_function(walk: Walk, function: GraphFunction, call: Call) -> Value:
     walk.second_pass_reasons += 1
-    if walk.runs_functions_eagerly and not walk.context.trace:
+    if walk.world.is_on("eager_functions") and not walk.context.trace:
         if definition := function.definition:
             walk.entry_points.run_eagerly.add(definition.node)
         return walk.call(function.function, call)
-    arguments = by_parameter(function.function, call)
+    arguments = arguments_of(function.function, call)
     walk.emit(GraphCall(call.site, walk.context, function, call, arguments))
     if not walk.context.trace:
         walk.start_runtime(call.site)
@@ -179,14 +184,16 @@ def call_graph_function(walk: Walk, function: GraphFunction, call: Call) -> Valu
 
 
 def call_concrete_function(walk: Walk, concrete: ConcreteFunction, call: Call) -> Value:
-    arguments = by_parameter(concrete.source.function, call)
+    arguments = arguments_of(concrete.source.function, call)
     walk.emit(GraphCall(call.site, walk.context, concrete.source, call, arguments, concrete))
     walk.emit(Replay(call.site, walk.context, concrete.trace))
     return _outputs(walk, concrete.source, concrete.trace, call)
 
 
-def _outputs(walk: Walk, function: GraphFunction, trace: Trace, call: Call) -> Value:
+def _outputs(walk: Walk, function: GraphFunction, trace: Trace | None, call: Call) -> Value:
     walk.op_count += walk.context.graph is not None
+    if trace is None:
+        return unknown(carried("any_call", *call.values))
     result = as_output(walk, trace.result, call.site)
     varying = [mark for mark in marks_in(call.values) if type(mark) is Varies]
     outputs = exact_items(result)
@@ -199,24 +206,26 @@ def _outputs(walk: Walk, function: GraphFunction, trace: Trace, call: Call) -> V
     return result.marked(varying)
 
 
-def trace_for(walk: Walk, function: GraphFunction, call: Call, has_caller: bool = True) -> Trace:
-    """The trace that serves a call: an earlier one if the arguments are alike, or else a new one."""
-    arguments = by_parameter(function.function, call)
-    key: Hashable = (
-        () if function.signature else tuple((name, _key(each)) for name, each in arguments.items())
-    )
-    earlier = function.traces.get(key)
-    if earlier is None and len(function.traces) >= MOST_TRACES:
-        return next(reversed(function.traces.values()))
-    if earlier is not None and earlier.is_finished:
-        walk.emit(Replay(call.site, walk.context, earlier))
-        return earlier
+def trace_for(walk: Walk, function: GraphFunction, call: Call, has_caller: bool = True) -> Trace | None:
+    """The trace that serves a call: an earlier one if the arguments are alike, or else a new one.
+
+    None if an earlier one may serve it, and the walk cannot tell which.
+    """
+    arguments = {} if function.signature else by_parameter(function.function, call)
+    key = tuple((name, _key(value)) for name, value in arguments.items())
+    earlier = function.slots.get(key)
+    if earlier is not None and (type(earlier) is not Traced or SKIPPED in marks_in(arguments.values())):
+        return None
+    if type(earlier) is Traced and earlier.trace.is_finished:
+        walk.emit(Replay(call.site, walk.context, earlier.trace))
+        return earlier.trace
 
     site = function.allocation.site
     trace = new_trace(walk, site, "function", "`tf.function` traces", function.function)
-    trace.wrapper, trace.is_first = function, not function.traces
+    trace.wrapper, trace.is_first = function, not function.has_traces
     trace.call_site = call.site if has_caller else None
-    function.traces[key] = trace
+    walk.heap.write(function, key, Traced(trace))
+    walk.entry_points.traced_wrappers.add(function)
 
     def run() -> Value:
         inputs = _inputs(walk, function, call, trace)
@@ -241,15 +250,17 @@ def _inputs(walk: Walk, function: GraphFunction, call: Call, trace: Trace) -> Ca
     if function.signature is not None:
         return Call(call.site, rest=Tensor(walk.context.graph, certainty=Certainty.TENSOR_OR_NEST))
     inputs = with_placeholders(walk, call, trace)
-    if trace.origin.trace is None and not function.relaxes_shapes:
-        for real, placeholder in zip(call.values, inputs.values, strict=True):
-            if isinstance(real, Tensor | Array):
-                placeholder.marks |= {FIXED_SHAPE}
-    if function.relaxes_shapes and not trace.is_first:
-        first = next(iter(function.traces.values())).parameters
-        originals = by_parameter(function.function, call)
-        for name, value in by_parameter(function.function, inputs).items():
-            _relax(value, first.get(name), bool(length_changes(originals[name])))
+    real = by_parameter(function.function, call)
+    placeholders = by_parameter(function.function, inputs)
+    first = function.first_trace
+    for name, value in real.items():
+        if not function.relaxes_shapes:
+            if trace.origin.trace is None and isinstance(value, Tensor | Array):
+                placeholders[name] = placeholders[name].marked([FIXED_SHAPE])
+        elif first and not trace.is_first:
+            placeholders[name] = _relaxed(placeholders[name], first.parameters.get(name), value)
+    inputs.keywords = {name: placeholders[name] for name in call.keywords}
+    inputs.positional = list(placeholders.values())[: len(call.positional)]
     return inputs
 
 
@@ -262,30 +273,38 @@ def _from_spec(walk: Walk, spec: Value, site: Site) -> Value:
     )
 
 
-def _relax(placeholder: Value, earlier: Value | None, resizes: bool) -> None:
+def _relaxed(placeholder: Value, earlier: Value | None, real: Value) -> Value:
     """With `reduce_retracing`, a size that has changed is None from then on."""
     if type(placeholder) is not Tensor or type(earlier) is not Tensor:
-        return
+        return placeholder
     new, old = placeholder.shape, earlier.shape
     if shapes.conflict(new, old) and len(new) == len(old):
-        placeholder.shape = tuple(
-            a if a == b or "?" in (a, b) else None for a, b in zip(new, old, strict=True)
-        )
-    elif resizes and shapes.rank(new) == 1:
-        placeholder.shape = (None,)
+        sizes = zip(new, old, strict=True)
+        return replace(placeholder, shape=tuple(a if a == b or "?" in (a, b) else None for a, b in sizes))
+    return (
+        replace(placeholder, shape=(None,)) if length_changes(real) and shapes.rank(new) == 1 else placeholder
+    )
 
 
-def _key(value: Value, depth: int = DEEPEST_NEST) -> Hashable:
+def _key(value: Value, depth: int = Limits.NESTING) -> Hashable:
     """Equal for arguments that are not known to need a trace each."""
     if length_changes(value) or (type(value) is Scalar and any(value.marks_of(Varies))):
         return object()
     match value:
         case Const():
-            return (value.value,)
+            return scalar_kind(value), value.value
         case Tensor() | Array() | Variable() | Spec():
-            return value.shape
+            # A dtype that is unknown is most often the default one.
+            return value.shape, None if value.dtype in (shapes.FLOATING, "float32") else value.dtype
         case Container(kind="list" | "tuple" | "dict"):
-            return tuple(_key(each, depth - 1) for each in value.contents.values) if depth else None
+            names = tuple(name for name, _ in value.entries())
+            return (names, *(_key(item, depth - 1) for item in value.contents.values)) if depth else None
         case HeapObject():
             return value
-    return None
+        case Api():
+            return value.name
+        case OneOf():
+            return tuple(_key(option, depth) for option in value.options)
+        case Scalar():
+            return value.kind
+    return None if isinstance(value, Unknown) else type(value).__name__

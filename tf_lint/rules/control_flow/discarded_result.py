@@ -2,11 +2,14 @@ from __future__ import annotations
 
 from tf_lint.analysis.context import Invocation
 from tf_lint.analysis.events import Discard
+from tf_lint.analysis.exceptions import ANY
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Dataset, TensorArray
 from tf_lint.finding import Applicability
+from tf_lint.rules import edits
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Rule, Suggestion, TextEdit
+from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.edits import Suggestion
 
 _ARRAY_WRITES = ("TensorArray.write", "TensorArray.unstack", "TensorArray.scatter", "TensorArray.split")
 
@@ -69,8 +72,8 @@ class DiscardedResult(Rule):
 
     def _report_drop(self, event: Discard, kind: str, effect: str, applicability: Applicability) -> None:
         receiver = event.site.receiver or event.site
-        is_named = receiver.is_name or receiver.part("attr") is not None
-        change = TextEdit.before(event.site, f"{receiver.code} = ")
+        is_named = bool(receiver.name or receiver.attribute_name)
+        change = edits.prefix(event.site, f"{receiver.code} = ")
         self.report(
             event.site,
             event.context,
@@ -78,7 +81,7 @@ class DiscardedResult(Rule):
             f"keep the result: `{receiver.text} = {event.site.callee.text}(...)`"
             if is_named
             else "keep the result",
-            fix=Suggestion("Keep the result", applicability, [change])
+            fix=Suggestion("Keep the result", applicability, change)
             if _can_rebind(event, receiver)
             else None,
         )
@@ -87,17 +90,17 @@ class DiscardedResult(Rule):
 def _is_meant(event: Discard) -> bool:
     """A notebook shows the value of a cell's last line, and tests build pipelines to see them fail."""
     file, context = event.site.file, event.context
-    is_shown = file.source.notebook is not None and not context.regions and event.call.method == "take"
-    return is_shown or file.is_test or context.tolerates_errors
+    is_shown = file.is_notebook and not context.regions and event.call.method == "take"
+    return is_shown or file.is_test or context.handles(ANY)
 
 
 def _can_rebind(event: Discard, receiver: Site) -> bool:
     """Rebinding a helper's parameter would hide the finding, and leave its caller with the old object."""
-    if not receiver.is_name or event.site.is_parenthesized:
+    if receiver.name is None or event.site.is_parenthesized:
         return False
     invocation, loop = event.context.innermost(Invocation), event.context.graph_loop
     if invocation is None:
         return True
     is_loop_body = loop is not None and loop.kind == "callback" and loop.site == invocation.site
-    is_passed_in = receiver.code in invocation.function.parameter_names and type(event.result) is TensorArray
-    return receiver.code in invocation.scope.slots and (is_loop_body or not is_passed_in)
+    is_passed_in = receiver.name in invocation.function.parameter_names and type(event.result) is TensorArray
+    return receiver.name in invocation.scope.slots and (is_loop_body or not is_passed_in)

@@ -7,14 +7,15 @@ from tf_lint.analysis.events import LoopEnd, Mutation, Read
 from tf_lint.analysis.objects import Container, grows_from
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Value, scalar_kind
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
 
 
 class GrowingList(Rule):
     code = "TF301"
     name = "growing-list"
-    predicts_exception = True
+    raises = ("TypeError", "ValueError", "InaccessibleTensorError")
     evidence = (
         seen.OUT_OF_SCOPE,
         seen.Raises("TypeError|ValueError", "same nested structure", "block"),
@@ -59,8 +60,8 @@ class GrowingList(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._grown: dict[Value, list[tuple[Mutation, Region]]] = defaultdict(list)
 
     def on_mutation(self, event: Mutation) -> None:
@@ -105,7 +106,7 @@ class GrowingList(Rule):
             if getattr(region, "over_parameter", None)
             else [(region.site, f"this makes it a graph {what}")]
         )
-        self.report(site, context, message, help, notes=notes, subject=name)
+        self.report(site, context, message, help, notes=notes, subject=name, raises=() if is_python else None)
 
 
 def _is_subgraph(region: Region) -> bool:

@@ -12,7 +12,7 @@ from tf_lint.rules.base import Page, Rule
 class LoopVariableChange(Rule):
     code = "TF303"
     name = "loop-variable-change"
-    predicts_exception = True
+    raises = ("TypeError", "ValueError")
     evidence = (
         seen.Raises(
             "ValueError|TypeError",
@@ -72,9 +72,11 @@ class LoopVariableChange(Rule):
                     f"`{name}` enters this graph loop as {before.dtype} and is combined into {becomes}: "
                     "this raises `TypeError`"
                 )
+                raises: tuple[str, ...] = self.raises
                 help = f"give `{name}` a start value of the dtype that it ends with, or cast in the body"
             elif event.loop.kind != "dataset" and not event.has_shape_invariants and _reshapes(before, after):
                 message = f"`{name}` changes shape in a graph loop: this raises `ValueError`"
+                raises = ("ValueError",)
                 option = (
                     "shape_invariants="
                     if event.loop.kind == "callback"
@@ -87,7 +89,7 @@ class LoopVariableChange(Rule):
             else:
                 continue
             notes = [] if event.site == variable.site else [(event.site, "this makes it a graph loop")]
-            self.report(variable.site, event.context, message, help, notes=notes, subject=name)
+            self.report(variable.site, event.context, message, help, notes=notes, subject=name, raises=raises)
 
 
 def _reshapes(before: Tensor, after: Tensor) -> bool:

@@ -11,7 +11,7 @@ from tf_lint.rules.base import Page, Rule
 class NoAutograph(Rule):
     code = "TF308"
     name = "no-autograph"
-    predicts_exception = True
+    raises = ("OperatorNotAllowedInGraphError",)
     evidence = (
         seen.Raises("OperatorNotAllowedInGraphError", "as a Python `bool`|Iterating over"),
         seen.Raises("TypeError", seen.SYMBOLIC),

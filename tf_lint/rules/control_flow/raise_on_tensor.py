@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from tf_lint.analysis.context import Branch, Invocation, Loop, Trace
 from tf_lint.analysis.events import Condition, Jump
+from tf_lint.analysis.exceptions import name_of_exception
 from tf_lint.analysis.site import Site
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
@@ -10,7 +11,7 @@ from tf_lint.rules.base import Page, Rule
 class RaiseOnTensor(Rule):
     code = "TF307"
     name = "raise-on-tensor"
-    predicts_exception = True
+    raises = ("OperatorNotAllowedInGraphError",)
     evidence = (
         seen.Raises("OperatorNotAllowedInGraphError", "as a Python `bool`"),
         seen.RaisesWhileTracing(),
@@ -64,7 +65,8 @@ class RaiseOnTensor(Rule):
         if event.kind != "raise" or branch is None:
             return
         inner = event.context.since(branch.time)
-        is_abstract = any(type(each) is Invocation for each in inner) and "NotImplemented" in event.site.text
+        raised = name_of_exception(event.value)
+        is_abstract = any(type(region) is Invocation for region in inner) and raised == "NotImplementedError"
         if not is_abstract and not any(isinstance(each, Branch | Loop) for each in inner):
             self.report(
                 event.site,
@@ -72,6 +74,7 @@ class RaiseOnTensor(Rule):
                 "this raises while tracing, whatever the data: both sides of a tensor condition are traced",
                 _help(event.site),
                 notes=[(branch.site, "the tensor condition")],
+                raises=(raised,),
             )
 
 

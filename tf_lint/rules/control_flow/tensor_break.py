@@ -9,7 +9,7 @@ from tf_lint.rules.base import Page, Rule
 class TensorBreak(Rule):
     code = "TF310"
     name = "tensor-break"
-    predicts_exception = True
+    raises = ("NotImplementedError", "ValueError")
     evidence = (
         seen.Raises(
             "NotImplementedError|ValueError",

@@ -9,7 +9,7 @@ from tf_lint.rules.base import Page, Rule
 class TensorIteration(Rule):
     code = "TF309"
     name = "tensor-iteration"
-    predicts_exception = True
+    raises = ("OperatorNotAllowedInGraphError",)
     evidence = (seen.Raises("OperatorNotAllowedInGraphError", "Iterating over"),)
     page = Page(
         summary="""

@@ -9,7 +9,7 @@ from tf_lint.rules.base import Page, Rule
 class TensorRecursion(Rule):
     code = "TF305"
     name = "tensor-recursion"
-    predicts_exception = True
+    raises = ("RecursionError", "StagingError")
     evidence = (seen.Raises("RecursionError|StagingError", "maximum recursion depth", "block"),)
     page = Page(
         summary="Reports recursion in graph code, direct or mutual, that stops on a tensor or never.",

@@ -9,7 +9,7 @@ from tf_lint.rules.base import Page, Rule
 class TensorArrayIndexType(Rule):
     code = "TF311"
     name = "tensorarray-index-type"
-    predicts_exception = True
+    raises = ("TypeError", "ValueError")
     evidence = (seen.Raises("TypeError|ValueError", "int64.*int32|int32.*int64"),)
     page = Page(
         summary="Reports an index that is known to be int64 and goes to a TensorArray in graph code.",
@@ -49,7 +49,7 @@ class TensorArrayIndexType(Rule):
             return
         index = event.call.get("index", 0)
         if type(index) is Tensor and index.dtype == "int64":
-            name, tf = event.call.text_of(index, "index"), event.site.tf
+            name, tf = event.call.argument("index", 0).text("index"), event.site.tf
             message = (
                 f"`{name}` is an int64, and a TensorArray takes only int32 indices: this raises `TypeError`"
             )

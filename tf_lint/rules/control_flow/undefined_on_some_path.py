@@ -5,13 +5,13 @@ from itertools import combinations
 from tf_lint.analysis import shapes
 from tf_lint.analysis.context import Branch, Loop
 from tf_lint.analysis.events import FunctionEnd, Jump, UnsettledRead
+from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.objects import Container
 from tf_lint.analysis.tensors import dtype_of
 from tf_lint.analysis.values import Tensor, Value, is_none, scalar_kind
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
 
-MOST_RETURNS = 16
 _PROBLEMS = {
     "unset": "is set on only one side of a tensor condition",
     "none": "is `None` on one side of a tensor condition",
@@ -22,7 +22,7 @@ _PROBLEMS = {
 class UndefinedOnSomePath(Rule):
     code = "TF304"
     name = "undefined-on-some-path"
-    predicts_exception = True
+    raises = ("ValueError", "TypeError")
     evidence = (
         seen.Raises(
             "ValueError|TypeError",
@@ -91,7 +91,7 @@ class UndefinedOnSomePath(Rule):
         )
 
     def on_function_end(self, event: FunctionEnd) -> None:
-        for first, second in combinations(filter(_is_chosen_by_tensor, event.returns[-MOST_RETURNS:]), 2):
+        for first, second in combinations(filter(_is_chosen_by_tensor, event.returns[-Limits.RETURNS :]), 2):
             if not first.context.excludes(second.context):
                 continue
             given, other = (second, first) if is_none(first.value) else (first, second)

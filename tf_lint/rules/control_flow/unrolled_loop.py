@@ -4,8 +4,9 @@ from math import prod
 
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.events import Jump, LoopEnd
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
 
 MOST_PASSES = 255
 
@@ -51,8 +52,8 @@ class UnrolledLoop(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._cut_short: set[Loop] = set()
 
     def on_jump(self, event: Jump) -> None:

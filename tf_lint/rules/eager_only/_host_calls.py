@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 
 from tf_lint.analysis import tables
-from tf_lint.analysis.call import Call
+from tf_lint.analysis.call import Argument, Call
 from tf_lint.analysis.context import Context
+from tf_lint.analysis.exceptions import ANY
 from tf_lint.analysis.objects import Variable, leaves
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import (
@@ -72,18 +73,40 @@ def asks_receiver_for_value(call: Call, context: Context, has_numpy_behaviour: b
     return call.method in _ARRAY_METHODS and is_one_symbolic(receiver) and not context.is_speculative
 
 
-def argument_without_value(call: Call, context: Context) -> Value | None:
+def argument_without_value(call: Call, context: Context) -> Argument | None:
     if call.name in _NEEDS_TRUTH and (call.name == "bool" or len(call.positional) > 1):
-        return next(filter(is_one_symbolic, call.positional), None)
+        return next((argument for argument in call.arguments if is_one_symbolic(argument.value)), None)
     if call.name in ("int", "float", "round", "len"):
         has_none = is_one_symbolic(call.first) if call.name == "len" else is_dynamic(call.first)
-        return call.first if has_none and not context.autograph else None
+        return call.first_argument if has_none and not context.autograph else None
     if not _is_host_function(call):
         return None
     return next(
-        (each for each in call.values if any(_lacks_value(leaf, call, context) for leaf in leaves(each))),
+        (
+            argument
+            for argument in call.arguments
+            if any(_lacks_value(leaf, call, context) for leaf in leaves(argument.value))
+        ),
         None,
     )
+
+
+def raised_by(call: Call) -> tuple[str, ...]:
+    """What a call raises when it needs a value that a tensor does not have."""
+    if type(call.receiver) is Variable:
+        return ("NotImplementedError",)
+    if call.method == "eval":
+        return ("AttributeError", "NotImplementedError", "TypeError", "ValueError")
+    if comes_from_graph(call.receiver):
+        # An unknown value may be a variable.
+        return (
+            ("AttributeError",) if is_symbolic(call.receiver) else ("AttributeError", "NotImplementedError")
+        )
+    if call.name in _NEEDS_TRUTH:
+        return ("OperatorNotAllowedInGraphError",)
+    if call.name.startswith("numpy."):
+        return ("NotImplementedError", "OperatorNotAllowedInGraphError")
+    return ("TypeError",) if "." not in call.name or call.name.startswith("math.") else (ANY,)
 
 
 def computes_with_text(call: Call) -> bool:

@@ -19,16 +19,16 @@ from tf_lint.rules.eager_only._host_calls import (
     argument_without_value,
     asks_receiver_for_value,
     computes_with_text,
+    raised_by,
 )
-from tf_lint.rules.wording import receiver_text
+from tf_lint.rules.wording import left_text, receiver_text
 
 
 class EagerOnlyValue(Rule):
     code = "TF501"
     name = "eager-only-value"
-    predicts_exception = True
+    raises = ("TypeError",)
     yields_to = ("TF101", "TF105", "TF308", "TF309", "TF504")
-    watches_eager_code = True
     evidence = (
         seen.Raises("AttributeError|TypeError|NotImplementedError", seen.SYMBOLIC),
         seen.Raises("TypeError", "Tensor is unhashable"),
@@ -68,20 +68,18 @@ class EagerOnlyValue(Rule):
         """,
     )
 
-    _has_numpy_behaviour = False
-
     def on_call(self, event: LibraryCall) -> None:
         call, context = event.call, event.context
-        self._has_numpy_behaviour |= call.method.endswith("enable_numpy_behavior")
-        if context.trace is None:
-            return
-        if asks_receiver_for_value(call, context, self._has_numpy_behaviour):
-            self._report_use(event, receiver_text(event.site), f"`.{call.method}()`")
+        if asks_receiver_for_value(call, context, self.world.may_be_on("numpy_behaviour", context)):
+            self._report_use(event, receiver_text(event.site), f"`.{call.method}()`", raised_by(call))
         elif culprit := argument_without_value(call, context):
-            self._report_use(event, call.text_of(culprit, "its argument"), f"`{event.site.callee.text}`")
+            self._report_use(
+                event, culprit.text("its argument"), f"`{event.site.callee.text}`", raised_by(call)
+            )
         elif computes_with_text(call):
             self._check_text(
-                context, *(each for name, each in call.named() if name not in ("name", "message"))
+                context,
+                *(argument.value for argument in call.arguments if argument.name not in ("name", "message")),
             )
 
     def on_indexing(self, event: Indexing) -> None:
@@ -97,18 +95,19 @@ class EagerOnlyValue(Rule):
                 event.context,
                 f"`{name}` is Python's, so indexing it with a symbolic tensor raises while tracing",
                 f"use a `{tf}.lookup.StaticHashTable`" if is_dict else f"use `{tf}.gather({name}, ...)`",
+                raises=("NotImplementedError", "TypeError") if type(target) is Array else None,
             )
 
     def on_formatting(self, event: Formatting) -> None:
         if event.has_number_format and is_symbolic(event.value) and not is_presumed(event.value):
             problem = "is a symbolic tensor, so formatting it as a number raises `TypeError`"
-            self._report_text(event.site, event.context, problem)
+            self._report_text(event.site, event.context, problem, self.raises)
 
     def on_operation(self, event: Operation) -> None:
         members = event.right.contents.values if type(event.right) is Container else ()
         is_membership = event.operator in ("in", "not in") and members and all(map(scalar_kind, members))
         if is_membership and is_one_symbolic(event.left):
-            self._report_use(event, (event.site.part("left") or event.site).text, f"`{event.operator}`")
+            self._report_use(event, left_text(event.site), f"`{event.operator}`")
 
     def on_condition(self, event: Condition) -> None:
         self._check_text(event.context, event.value)
@@ -121,9 +120,15 @@ class EagerOnlyValue(Rule):
     def _check_text(self, context: Context, *values: Value) -> None:
         for mark in (mark for leaf in all_leaves(values) for mark in leaf.marks_of(TensorText)):
             problem = "is formatted while tracing, so the text holds `Tensor(...)`, not its value"
-            self._report_text(mark.site, context, problem)
+            self._report_text(mark.site, context, problem, raises=())
 
-    def _report_use(self, event: Event, name: str, user: str) -> None:
+    def _report_use(
+        self,
+        event: Event,
+        name: str,
+        user: str,
+        raises: tuple[str, ...] = ("OperatorNotAllowedInGraphError",),
+    ) -> None:
         tf = event.site.tf
         self.report(
             event.site,
@@ -131,8 +136,9 @@ class EagerOnlyValue(Rule):
             f"{user} needs the value of `{name}`, which has none while tracing: this raises",
             "use TensorFlow's ops, return the tensor and convert it outside, "
             f"or wrap this in `{tf}.py_function`",
+            raises=raises,
         )
 
-    def _report_text(self, site: Site, context: Context, problem: str) -> None:
+    def _report_text(self, site: Site, context: Context, problem: str, raises: tuple[str, ...]) -> None:
         help = f"pass the tensor to `{site.tf}.print` itself, or build the text with `{site.tf}.strings`"
-        self.report(site, context, f"`{site.text}` {problem}", help)
+        self.report(site, context, f"`{site.text}` {problem}", help, raises=raises)

@@ -9,7 +9,7 @@ from tf_lint.rules.base import Page, Rule
 class LeakedTensor(Rule):
     code = "TF505"
     name = "leaked-tensor"
-    predicts_exception = True
+    raises = ("TypeError", "InaccessibleTensorError", "AttributeError", "NotImplementedError")
     yields_to = ("TF102", "TF103", "TF203")
     watches_eager_code = True
     evidence = (
@@ -74,5 +74,5 @@ class LeakedTensor(Rule):
                 if is_lazy
                 else f"return the tensor, or `assign` it to a `{leak.site.tf}.Variable`",
                 notes=[(event.site, "it is used here, after its trace has ended")],
-                unless=lambda: event.context.tolerates_errors,
+                raised_in=event.context,
             )

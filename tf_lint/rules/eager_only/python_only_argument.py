@@ -37,7 +37,7 @@ _REMEDIES = {
 class PythonOnlyArgument(Rule):
     code = "TF508"
     name = "python-only-argument"
-    predicts_exception = True
+    raises = ("TypeError", "ValueError", "NotImplementedError")
     evidence = (
         seen.Raises("TypeError|ValueError|NotImplementedError", seen.SYMBOLIC),
         seen.Raises("TypeError|ValueError", r"<tf\.Tensor |Tensor\("),

@@ -9,8 +9,10 @@ from tf_lint.analysis.objects import Variable, all_leaves, leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import NONE, Const, Shape, Tensor, Value
+from tf_lint.rules import edits
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Rule, Suggestion, TextEdit
+from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.edits import Suggestion
 
 _ARITHMETIC = frozenset({"+", "-", "*", "/", "//", "%", "**", "<", "<=", ">", ">="})
 _NEEDS_NUMBERS = Names("range int float", "Generator: normal uniform truncated_normal")
@@ -21,7 +23,7 @@ _SIZES = re.compile(r"(new_?)?shape|size|dims|start|limit|value|x|y|depth|num_ro
 class StaticShape(Rule):
     code = "TF502"
     name = "static-shape"
-    predicts_exception = True
+    raises = ("TypeError", "ValueError")
     fix = "safe"
     evidence = (
         seen.Raises(
@@ -86,14 +88,15 @@ class StaticShape(Rule):
         ):
             self._check(event, all_leaves(call.positional), "this raises")
         elif tables.op(call.name):
-            for name, value in call.named():
+            for argument in call.arguments:
+                name, value = argument.name, argument.value
                 # A bare None may just mean "no value" to an optional parameter.
                 if type(value) is not Const or _SIZES.fullmatch(name) or value is call.first:
                     self._check(
                         event,
                         list(leaves(value)),
                         "this raises",
-                        call.site_of(value) if "shape" in name else None,
+                        argument.site if "shape" in name else None,
                     )
 
     def _check(
@@ -114,12 +117,13 @@ class StaticShape(Rule):
                     if event.site.span.location.row == site.span.location.row
                     else [(event.site, "it is used here")],
                     fix=_fix(site, shape_argument),
+                    raises=() if type(event) is Indexing else None,
                 )
 
 
 def _attribute_of(site: Site) -> Site | None:
     """The `x.shape` in `x.shape` or `x.shape[0]`."""
-    return next((each for each in (site, site.receiver) if each and each.code.endswith(".shape")), None)
+    return next((each for each in (site, site.receiver) if each and each.attribute_name == "shape"), None)
 
 
 def _tensor_of(site: Site) -> Site | None:
@@ -129,13 +133,14 @@ def _tensor_of(site: Site) -> Site | None:
 
 def _is_size_of(size: Value, tensor: Site) -> bool:
     sources = (_tensor_of(mark.site) for mark in size.marks_of(MissingSize))
-    return any(each and each.text == tensor.text for each in sources)
+    return any(each and each.is_same_code(tensor) for each in sources)
 
 
 def _fix(site: Site, shape_argument: Site | None) -> Suggestion | None:
     attribute, tensor, tf = _attribute_of(site), _tensor_of(site), site.file.tensorflow_name
-    is_direct = shape_argument is not None and site in (shape_argument, *shape_argument.elements())
-    if not (attribute and tensor and tf) or not (is_direct if attribute == site else site.code.endswith("]")):
+    sequence = shape_argument.as_sequence() if shape_argument else None
+    is_direct = site in (shape_argument, *(sequence.elements if sequence else ()))
+    if not (attribute and tensor and tf) or not (is_direct if attribute == site else site.as_subscript()):
         return None
-    change = TextEdit.replace(attribute, f"{tf}.shape({tensor.code})")
-    return Suggestion(f"Use `{tf}.shape`", "safe" if is_direct else "unsafe", [change])
+    change = edits.replace(attribute, f"{tf}.shape({tensor.code})")
+    return Suggestion(f"Use `{tf}.shape`", "safe" if is_direct else "unsafe", change)

@@ -5,8 +5,10 @@ from tf_lint.analysis.events import Condition, LibraryCall, Operation
 from tf_lint.analysis.objects import Variable
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Certainty, Const, Tensor, Value, scalar_kind
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.wording import left_text
 
 _TESTS_FIRST = Names("tf: cast cond where")
 
@@ -14,6 +16,7 @@ _TESTS_FIRST = Names("tf: cast cond where")
 class TensorIdentity(Rule):
     code = "TF509"
     name = "tensor-identity"
+    needs_graph = False
     watches_eager_code = True
     evidence = (seen.TensorIdentity(),)
     page = Page(
@@ -50,8 +53,8 @@ class TensorIdentity(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._tested: set[tuple[Invocation | None, Value]] = set()
 
     def on_condition(self, event: Condition) -> None:
@@ -70,9 +73,13 @@ class TensorIdentity(Rule):
         ):
             return
         if type(value) is Variable or (type(value) is Tensor and value.certainty is Certainty.TENSOR):
-            name = (event.site.part("left") or event.site).text
+            name, operation = left_text(event.site), event.site.as_operation()
             invocation = event.context.innermost(Invocation)
-            is_argument = invocation is not None and name in invocation.function.parameter_names
+            is_argument = (
+                invocation is not None
+                and operation is not None
+                and operation.left.name in invocation.function.parameter_names
+            )
             self.report(
                 event.site,
                 event.context,

@@ -3,15 +3,17 @@ from __future__ import annotations
 from tf_lint.analysis.events import ItemStore
 from tf_lint.analysis.objects import Array, Variable
 from tf_lint.analysis.values import Certainty, Tensor, is_one_symbolic, is_symbolic, scalar_kind
+from tf_lint.rules import edits
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Rule, Suggestion, TextEdit
+from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.edits import Suggestion
 from tf_lint.rules.wording import receiver_text
 
 
 class TensorItemAssignment(Rule):
     code = "TF506"
     name = "tensor-item-assignment"
-    predicts_exception = True
+    raises = ("TypeError",)
     fix = "safe"
     watches_eager_code = True
     evidence = (
@@ -67,7 +69,11 @@ class TensorItemAssignment(Rule):
                 f"`{receiver_text(event.site)}`: this raises"
             )
             self.report(
-                statement, event.context, message, f"collect the values in a list or a `{tf}.TensorArray`"
+                statement,
+                event.context,
+                message,
+                f"collect the values in a list or a `{tf}.TensorArray`",
+                raises=("TypeError", "ValueError", "NotImplementedError"),
             )
             return
         else:
@@ -83,9 +89,5 @@ def _fix(event: ItemStore) -> Suggestion | None:
     assignment, target = event.assignment, event.target
     if type(target) is not Variable or target.is_keras or assignment.operator or assignment.value is None:
         return None
-    if not assignment.statement.assigns_only(event.site):
-        return None
-    value = assignment.value.enclosed_code if assignment.value.is_sequence else assignment.value.code
-    return Suggestion(
-        "Use `assign`", "safe", [TextEdit.replace(assignment.statement, f"{event.site.code}.assign({value})")]
-    )
+    value = assignment.value.enclosed_code if assignment.value.as_sequence() else assignment.value.code
+    return Suggestion("Use `assign`", "safe", edits.assign_in_place(assignment.statement, event.site, value))

@@ -1,15 +1,16 @@
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 
+from tf_lint.analysis import naming
 from tf_lint.analysis.context import Branch
 from tf_lint.analysis.events import LibraryCall, OldApiUse
 from tf_lint.analysis.site import CodeFile
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Tensor
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
 
 RENAMED = {
     "tf.ceil": "math.ceil",
@@ -35,18 +36,14 @@ RENAMED = {
     "tf.truncated_normal": "random.truncated_normal",
 }
 _GRAPH_MODE_ONLY = Names("tf.compat.v1: placeholder", "tf: gradients", "Tensor: eval", "Variable: eval")
-# For a flag that is defined out of sight.
-_VERSION_TEST = re.compile(r"version|hasattr|tf_?[12]|(?<![a-z])v[12]|(?-i:V[12])", re.IGNORECASE)
-_GRAPH_MODE = re.compile(
-    r"disable_(eager_execution|v2_behavior)|compat\.v1 as |compat import v1|= *\w+\.compat\.v1\b(?!\.)"
-)
 _FEWEST_FOR_A_TF1_FILE = 3
 
 
 class Tf1Api(Rule):
     code = "TF503"
     name = "tf1-api"
-    predicts_exception = True
+    raises = ("NotImplementedError",)
+    needs_graph = False
     watches_eager_code = True
     evidence = (
         seen.Raises(
@@ -78,13 +75,14 @@ class Tf1Api(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._missing: dict[CodeFile, list[OldApiUse]] = defaultdict(list)
 
     def on_old_api(self, event: OldApiUse) -> None:
         context = event.context
-        if context.tolerates_errors or context.is_importing:
+        raised = "ModuleNotFoundError" if event.is_import else "AttributeError"
+        if context.handles(raised) or context.is_importing or context.doubt == "skipped":
             return
         if not any(map(_is_fallback, context.all(Branch))):
             self._missing[event.site.file].append(event)
@@ -98,7 +96,7 @@ class Tf1Api(Rule):
         # What counts for a tensor is where it was made, and for a new op where we are.
         is_in_graph = operand.is_v1 if type(operand) is Tensor else context.block("v1_graph") is not None
         is_eager = not (is_in_graph or context.trace or context.is_speculative)
-        if is_eager and not _GRAPH_MODE.search(event.site.file.source.text):
+        if is_eager and not self.world.may_be_on("v1_mode", context):
             self.report(
                 event.site,
                 context,
@@ -118,6 +116,7 @@ class Tf1Api(Rule):
                     "this file is written for TensorFlow 1: "
                     f"it uses {len(names)} names that TensorFlow 2 lacks",
                     "port it, or `import tensorflow.compat.v1 as tf` and call `tf.disable_v2_behavior()`",
+                    raises=(),
                 )
                 continue
             for use in uses:
@@ -127,8 +126,19 @@ class Tf1Api(Rule):
                     if new
                     else f"use its TensorFlow 2 replacement, or look for it under `{tf}.compat.v1`"
                 )
-                self.report(use.site, use.context, f"TensorFlow 2 has no `{use.api.name}`: this raises", help)
+                self.report(
+                    use.site,
+                    use.context,
+                    f"TensorFlow 2 has no `{use.api.name}`: this raises",
+                    help,
+                    raises=(),
+                )
 
 
 def _is_fallback(branch: Branch) -> bool:
-    return branch.is_handler or branch.tests_version or _VERSION_TEST.search(branch.site.text) is not None
+    """Whether an arm is for another version. A flag that is defined out of sight has only its name."""
+    return (
+        branch.is_handler
+        or branch.tests_version
+        or any(map(naming.tells_version, branch.site.mentioned_names()))
+    )

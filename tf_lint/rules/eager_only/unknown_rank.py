@@ -18,7 +18,7 @@ NEEDS_RANK = Names(
 class UnknownRank(Rule):
     code = "TF507"
     name = "unknown-rank"
-    predicts_exception = True
+    raises = ("ValueError", "TypeError")
     evidence = (
         seen.Raises(
             "ValueError|TypeError",
@@ -68,17 +68,17 @@ class UnknownRank(Rule):
         if event.context.graph is None or not (call.name in NEEDS_RANK or is_layer) or call.given("num"):
             return
         for mark in (call.receiver if call.method == "as_list" else call.first).marks_of(Rankless):
-            if not mark.mended:
-                self.report(
-                    mark.site,
-                    mark.context,
-                    f"in a graph, the result of `{mark.name}` has no known rank, "
-                    f"which `{layer.name if layer else call.method}` needs: it raises",
-                    "pass `expand_animations=False`, or use `decode_png` or `decode_jpeg`"
-                    if mark.name == "decode_image"
-                    else f"declare its shape, with `set_shape` or `{mark.site.tf}.ensure_shape`",
-                    notes=[(event.site, "the rank is needed here")],
-                )
+            self.report(
+                mark.site,
+                mark.context,
+                f"in a graph, the result of `{mark.name}` has no known rank, "
+                f"which `{layer.name if layer else call.method}` needs: it raises",
+                "pass `expand_animations=False`, or use `decode_png` or `decode_jpeg`"
+                if mark.name == "decode_image"
+                else f"declare its shape, with `set_shape` or `{mark.site.tf}.ensure_shape`",
+                notes=[(event.site, "the rank is needed here")],
+                raised_in=event.context,
+            )
 
 
 def _needs_rank(layer: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from tf_lint.analysis import naming
 from tf_lint.analysis.context import Invocation, Loop
 from tf_lint.analysis.events import Event, GraphCall
 from tf_lint.analysis.marks import ARGUMENT
@@ -62,7 +63,11 @@ class Lifetime:
         if type(use) is not GraphCall or use.function.origin or self.made.is_kept or not self.is_local:
             return False
         arguments = [*use.call.values, use.call.rest or UNKNOWN]
-        is_entry = invocation is not None and invocation.is_entry and invocation.function.name != "main"
+        is_entry = (
+            invocation is not None
+            and invocation.is_entry
+            and not naming.is_program_entry(invocation.function.name)
+        )
         return is_entry and any(type(each) is Unknown and ARGUMENT in each.marks for each in arguments)
 
     def note_state(self, state: Value) -> None:

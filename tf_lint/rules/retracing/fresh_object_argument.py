@@ -15,8 +15,9 @@ from tf_lint.analysis.objects import (
     Partial,
 )
 from tf_lint.analysis.site import Site
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
 from tf_lint.rules.retracing._calls import definition_note, may_retrace
 
 _KINDS: dict[type, str] = {Function: "function", BoundMethod: "bound method", Partial: "`partial`"}
@@ -70,15 +71,15 @@ class FreshObjectArgument(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._uses: dict[tuple[GraphFunction, str, Site], list[tuple[HeapObject, GraphCall]]] = defaultdict(
             list
         )
 
     def on_graph_call(self, event: GraphCall) -> None:
-        for name, value in event.arguments.items() if may_retrace(event) else ():
-            if isinstance(value, HeapObject) and _kind(value):
+        for name, argument in event.arguments.items() if may_retrace(event) else ():
+            if isinstance(value := argument.value, HeapObject) and _kind(value):
                 self._uses[event.function, name, value.allocation.site].append((value, event))
 
     def finish(self) -> None:
@@ -90,7 +91,7 @@ class FreshObjectArgument(Rule):
             )
             is_same_run = all(not use.context.excludes(event.context) for _, use in uses)
             if is_each_used_once and is_same_run and not first.is_in_container:
-                written = event.call.site_of(first) or event.site
+                written = event.arguments[name].site or event.site
                 self.report(
                     written,
                     event.context,

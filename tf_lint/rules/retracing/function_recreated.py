@@ -8,8 +8,9 @@ from tf_lint.analysis.events import Build, GraphCall, LibraryCall, StateRead
 from tf_lint.analysis.objects import BoundMethod, GraphFunction, HeapObject, Instance, Variable, definition_of
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Const, Scalar, Value, as_str, is_false
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
 from tf_lint.rules.retracing._lifetime import Lifetime, are_repeated
 
 _TRACING_EACH_TIME = Names("GradientTape: jacobian batch_jacobian", "tf: vectorized_map")
@@ -57,8 +58,8 @@ class FunctionRecreated(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._lifetimes: dict[HeapObject, Lifetime] = {}
 
     def on_graph_call(self, event: GraphCall) -> None:

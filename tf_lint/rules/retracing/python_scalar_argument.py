@@ -9,8 +9,11 @@ from tf_lint.analysis.marks import COUNTED, Varies
 from tf_lint.analysis.objects import GraphFunction, leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Const, scalar_kind
+from tf_lint.analysis.world import World
+from tf_lint.rules import edits
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule, Suggestion, TextEdit
+from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.edits import Suggestion
 from tf_lint.rules.retracing._calls import definition_note, may_retrace, repeating_loop
 
 
@@ -59,15 +62,16 @@ class PythonScalarArgument(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._literals: dict[tuple[GraphFunction, str], dict[Hashable, GraphCall]] = defaultdict(dict)
         self._reported: set[tuple[GraphFunction, str]] = set()
 
     def on_graph_call(self, event: GraphCall) -> None:
         if not may_retrace(event):
             return
-        for name, value in event.arguments.items():
+        for name, argument in event.arguments.items():
+            value = argument.value
             scalars = [each for each in leaves(value) if scalar_kind(each) not in (None, "bool")]
             loop = repeating_loop(event, (mark.loop for each in scalars for mark in each.marks_of(Varies)))
             is_short = loop is not None and loop.passes is not None and loop.passes <= MOST_STRING_MODES
@@ -93,9 +97,9 @@ class PythonScalarArgument(Rule):
             self._report_argument(event, name, "differs from an earlier call's", notes)
 
     def _report_argument(self, event: GraphCall, name: str, how: str, notes: list[tuple[Site, str]]) -> None:
-        function, value = event.function, event.arguments[name]
+        function, value = event.function, event.arguments[name].value
         self._reported.add((function, name))
-        written, tf = event.call.site_of(value), event.site.tf
+        written, tf = event.arguments[name].site, event.site.tf
         kind = "string" if scalar_kind(next(leaves(value))) == "str" else "number"
         self.report(
             written or event.site,
@@ -112,8 +116,7 @@ class PythonScalarArgument(Rule):
 
 def _fix(event: GraphCall, name: str, written: Site | None) -> Suggestion | None:
     tf, parameters = event.site.file.tensorflow_name, event.function.describe()
-    is_scalar = scalar_kind(event.arguments[name]) is not None
+    is_scalar = scalar_kind(event.arguments[name].value) is not None
     if not (tf and written and parameters and is_scalar) or name in parameters.used_as_python:
         return None
-    changes = [TextEdit.before(written, f"{tf}.constant("), TextEdit.after(written, ")")]
-    return Suggestion("Pass a tensor", "unsafe", changes)
+    return Suggestion("Pass a tensor", "unsafe", edits.wrap(written, f"{tf}.constant"))

@@ -14,7 +14,7 @@ from tf_lint.rules.base import Page, Rule
 class SignatureMismatch(Rule):
     code = "TF405"
     name = "signature-mismatch"
-    predicts_exception = True
+    raises = ("TypeError", "ValueError", "InvalidArgumentError")
     watches_eager_code = True
     evidence = (
         seen.Raises(
@@ -122,7 +122,8 @@ def _call_problem(event: GraphCall) -> str | None:
     if specs is None or parameters is None or parameters.takes_more:
         return None
     expected = dict(zip(parameters.names, specs, strict=False))
-    for name, value in event.arguments.items():
+    for name, argument in event.arguments.items():
+        value = argument.value
         default = parameters.defaults.get(name)
         if name in expected:
             if mismatch := _mismatch(value, expected[name]):
@@ -145,7 +146,8 @@ def _call_problem(event: GraphCall) -> str | None:
 
 
 def _concrete_problem(event: GraphCall, trace: Trace) -> str | None:
-    for name, value in event.arguments.items():
+    for name, argument in event.arguments.items():
+        value = argument.value
         traced = trace.parameters.get(name)
         if type(traced) is Const and _is_other_constant(value, traced):
             return f"`{name}` was fixed at {traced.value!r} by the trace: another value raises `TypeError`"

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from tf_lint.analysis.call import Argument
 from tf_lint.analysis.events import GraphCall
 from tf_lint.analysis.objects import Array, BoundMethod, Container, Instance
 from tf_lint.analysis.values import Tensor, Value, is_false
@@ -13,7 +14,7 @@ _OWN_MATCHING = ("__hash__", "__tf_tracing_type__", "__tf_flatten__")
 class UnsupportedArgument(Rule):
     code = "TF406"
     name = "unsupported-argument"
-    predicts_exception = True
+    raises = ("TypeError",)
     watches_eager_code = True
     evidence = (seen.Raises("TypeError", "Could not generate a generic TraceType|unhashable"),)
     page = Page(
@@ -61,12 +62,12 @@ class UnsupportedArgument(Rule):
     def on_graph_call(self, event: GraphCall) -> None:
         function, arguments = event.function, dict(event.arguments)
         if function.origin and type(function.function) is BoundMethod:
-            arguments["self"] = function.function.receiver
-        for name, value in arguments.items() if function.has_no_signature else ():
-            if found := _unhashable(value):
+            arguments["self"] = Argument(function.function.receiver)
+        for name, argument in arguments.items() if function.has_no_signature else ():
+            if found := _unhashable(argument.value):
                 kind, help = found
                 self.report(
-                    event.call.site_of(value) or event.site,
+                    argument.site or event.site,
                     event.context,
                     f"`{name}` is {kind}, which is unhashable: `{function.name}` raises `TypeError`",
                     help,

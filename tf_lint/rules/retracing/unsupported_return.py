@@ -11,7 +11,7 @@ from tf_lint.rules.base import Page, Rule
 class UnsupportedReturn(Rule):
     code = "TF407"
     name = "unsupported-return"
-    predicts_exception = True
+    raises = ("TypeError", "NotImplementedError")
     evidence = (
         seen.Raises("TypeError", "must return zero or more Tensors", "function"),
         seen.Raises("NotImplementedError", "TensorArray", "function"),
@@ -78,7 +78,11 @@ class UnsupportedReturn(Rule):
                 else:
                     continue
                 self.report(
-                    jump.site, jump.context, f"a `tf.function` cannot return {kind}: this raises", help
+                    jump.site,
+                    jump.context,
+                    f"a `tf.function` cannot return {kind}: this raises",
+                    help,
+                    raised_in=trace.origin,
                 )
 
 

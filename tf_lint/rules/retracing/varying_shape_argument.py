@@ -9,8 +9,9 @@ from tf_lint.analysis.shapes import Dims
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import length_changes
 from tf_lint.analysis.values import Tensor
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
 from tf_lint.rules.retracing._calls import definition_note, may_retrace, repeating_loop
 
 _FEWEST_SHAPES = 3
@@ -57,8 +58,8 @@ class VaryingShapeArgument(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._called: set[tuple[GraphFunction, Site]] = set()
         self._shapes: dict[tuple[GraphFunction, Site, str], set[Dims]] = defaultdict(set)
 
@@ -69,7 +70,8 @@ class VaryingShapeArgument(Rule):
         # A buffer that is emptied or trimmed shows that only after the first pass.
         is_repeat = (function, event.site) in self._called
         self._called.add((function, event.site))
-        for name, value in event.arguments.items():
+        for name, argument in event.arguments.items():
+            value = argument.value
             is_list = type(value) is Container and bool(length_changes(value))
             if function.relaxes_shapes and not is_list:
                 continue
@@ -88,7 +90,7 @@ class VaryingShapeArgument(Rule):
             "or `reduce_retracing=True`"
         )
         self.report(
-            event.call.site_of(event.arguments[name]) or event.site,
+            event.arguments[name].site or event.site,
             event.context,
             f"`{name}` changes length from call to call: `{function.name}` is traced again for each length",
             f"pass one tensor, made with `{tf}.stack`, and {help}" if is_list else help,

@@ -40,7 +40,7 @@ def keras_path_problem(call: Call) -> tuple[str, str] | None:
 
 def _may_be_a_keras_folder(call: Call, path: Value) -> bool:
     """With `zipped=False`, and on a model hub, Keras keeps its own format in a folder."""
-    is_unzipped = "zipped" in call.site.file.source.text if call.name == _LOAD else "zipped" in call.keywords
+    is_unzipped = "zipped" in call.keywords and not is_true(call.keywords["zipped"])
     return is_unzipped or (as_str(path) or "").startswith("hf://")
 
 

@@ -1,14 +1,15 @@
 from __future__ import annotations
 
+from tf_lint.analysis.call import Argument
 from tf_lint.analysis.context import Branch
 from tf_lint.analysis.events import LibraryCall
 from tf_lint.analysis.tables import Names
+from tf_lint.analysis.values import is_true
+from tf_lint.analysis.world import Setting
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
 
 _EAGER_SWITCHES = Names("tf.config: run_functions_eagerly experimental_run_functions_eagerly")
-_NUMERICS_ON = "tf.debugging.enable_check_numerics"
-_NUMERICS_OFF = "tf.debugging.disable_check_numerics"
 
 
 class DebugModeLeftOn(Rule):
@@ -58,27 +59,25 @@ class DebugModeLeftOn(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
-        self._switched_off: set[str] = set()
-
     def on_call(self, event: LibraryCall) -> None:
         call, context = event.call, event.context
-        if call.name in _EAGER_SWITCHES:
-            mode, effect = "eager", "no `tf.function` is traced, so each runs op by op"
-            is_on = call.text_of(call.first) in ("True", "1")
-        elif call.name in (_NUMERICS_ON, _NUMERICS_OFF):
-            mode, effect = "numerics", "every op is slower, and any infinity raises"
-            is_on = call.name == _NUMERICS_ON
+        if call.name in _EAGER_SWITCHES and _is_written_true(call.first_argument):
+            setting: Setting = "eager_functions"
+            effect = "no `tf.function` is traced, so each runs op by op"
+        elif call.name == "tf.debugging.enable_check_numerics":
+            setting, effect = "check_numerics", "every op is slower, and any infinity raises"
         else:
             return
-        if not is_on:
-            self._switched_off.add(mode)
-        elif not context.is_speculative and context.innermost(Branch) is None:
+        if not context.is_speculative and context.innermost(Branch) is None:
             self.report(
                 event.site,
                 context,
                 f"`{call.method}` is left on for the whole program: {effect}",
                 "put it behind a debugging flag, or switch it off again",
-                unless=lambda: mode in self._switched_off,
+                unless=lambda: self.world.was_ever_switched_off(setting),
             )
+
+
+def _is_written_true(argument: Argument) -> bool:
+    """A named constant is a debugging flag already."""
+    return is_true(argument.value) and argument.site is not None and argument.site.is_literal

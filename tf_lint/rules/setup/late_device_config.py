@@ -3,8 +3,9 @@ from __future__ import annotations
 from tf_lint.analysis.context import Branch, Context, Invocation, Loop
 from tf_lint.analysis.events import DeviceSetting
 from tf_lint.analysis.values import is_true
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
 
 
 class LateDeviceConfig(Rule):
@@ -41,8 +42,8 @@ class LateDeviceConfig(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._made: dict[str, DeviceSetting] = {}
 
     def on_device_setting(self, event: DeviceSetting) -> None:
@@ -67,16 +68,13 @@ class LateDeviceConfig(Rule):
         )
         if not (growth and limit) or event not in (growth, limit) or growth.context.excludes(limit.context):
             return
-        devices = [each.call.text_of(each.call.first) for each in (growth, limit)]
+        one, other = growth.call.first_argument.site, limit.call.first_argument.site
+        is_same_device = one is not None and other is not None and one.is_same_code(other)
         covers_all = growth.context.innermost(Loop) is not None and growth.call.first is limit.call.first
         is_unconditional = _surely_ran(growth.context, limit.context) or _surely_ran(
             limit.context, growth.context
         )
-        if (
-            is_true(growth.call.get("enable"))
-            and (devices[0] == devices[1] or covers_all)
-            and is_unconditional
-        ):
+        if is_true(growth.call.get("enable")) and (is_same_device or covers_all) and is_unconditional:
             self.report(
                 event.site,
                 event.context,

@@ -6,8 +6,9 @@ from tf_lint.analysis.context import Block
 from tf_lint.analysis.events import LibraryAttribute, LibraryCall
 from tf_lint.analysis.objects import Instance
 from tf_lint.analysis.values import Value
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
 
 _REPLICATING = re.compile(r"(Mirrored|TPU|CentralStorage|ParameterServer)Strategy$")
 
@@ -15,7 +16,7 @@ _REPLICATING = re.compile(r"(Mirrored|TPU|CentralStorage|ParameterServer)Strateg
 class OutsideStrategyScope(Rule):
     code = "TF703"
     name = "outside-strategy-scope"
-    predicts_exception = True
+    raises = ("RuntimeError", "ValueError", "InvalidArgumentError")
     watches_eager_code = True
     evidence = (
         seen.OutsideStrategy(
@@ -66,8 +67,8 @@ class OutsideStrategyScope(Rule):
         limits="The strategy, the model, the optimizer and the training must all be in sight.",
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._trained: dict[Block, Instance] = {}
 
     def on_attribute(self, event: LibraryAttribute) -> None:
@@ -104,4 +105,5 @@ class OutsideStrategyScope(Rule):
                         (inside.allocation.site, f"the {inside.role.lower()} is made in the scope"),
                         (event.site, "they train together here"),
                     ],
+                    raised_in=event.context,
                 )

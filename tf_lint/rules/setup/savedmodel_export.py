@@ -5,15 +5,17 @@ from posixpath import normpath
 from tf_lint.analysis.events import LibraryCall
 from tf_lint.analysis.objects import GraphFunction, Instance, leaves
 from tf_lint.analysis.values import NONE, Value, as_str
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
 from tf_lint.rules.setup._keras_paths import keras_path_problem
 
 
 class SavedModelExport(Rule):
     code = "TF704"
     name = "savedmodel-export"
-    predicts_exception = True
+    raises = ("ValueError",)
+    needs_graph = False
     watches_eager_code = True
     evidence = (
         seen.Raises(
@@ -53,8 +55,8 @@ class SavedModelExport(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._exports: list[tuple[LibraryCall, list[str]]] = []
         """Each with the functions that it saved untraced."""
 
@@ -66,7 +68,13 @@ class SavedModelExport(Rule):
             self._check_loaded(call.receiver.call.first, call.method)
         elif found := keras_path_problem(call):
             problem, help = found
-            self.report(event.site, event.context, f"on Keras 3, {problem}: this raises `ValueError`", help)
+            self.report(
+                event.site,
+                event.context,
+                f"on Keras 3, {problem}: this raises `ValueError`",
+                help,
+                unless=lambda: call.method == "load_model" and self.world.was_ever_on("unzipped_model"),
+            )
 
     def _check_export(self, event: LibraryCall) -> None:
         root, signatures = event.call.first, event.call.given("signatures")
@@ -85,7 +93,11 @@ class SavedModelExport(Rule):
         functions: dict[str, GraphFunction] = {}
         if type(root) is Instance and not (root.role or root.has_escaped or event.context.is_speculative):
             functions = root.graph_functions()
-        untraced = [name for name, each in functions.items() if not each.traces and _needs_signature(each)]
+        untraced = [
+            name
+            for name, each in functions.items()
+            if not (each.has_traces or each.has_escaped) and _needs_signature(each)
+        ]
         self._exports.append((event, untraced))
         if untraced and len(untraced) == len(functions) and signatures is None:
             self._report_untraced(event, untraced[0])

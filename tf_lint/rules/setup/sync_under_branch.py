@@ -9,7 +9,7 @@ from tf_lint.rules.base import Page, Rule
 class SyncUnderBranch(Rule):
     code = "TF705"
     name = "sync-under-branch"
-    predicts_exception = True
+    raises = ("RuntimeError",)
     evidence = (seen.Raises("RuntimeError", "`merge_call` called while defining a new graph", "through"),)
     page = Page(
         summary="""

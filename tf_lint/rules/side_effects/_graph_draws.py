@@ -19,8 +19,9 @@ _NUMPY_KEYWORDS = {"low": "minval", "high": "maxval", "loc": "mean", "scale": "s
 
 
 def graph_draw(draw: HostValue) -> str | None:
-    arguments = draw.site.arguments()
-    if draw.name not in _REPLACEMENTS or any(each.starred for each in arguments):
+    call = draw.site.as_call()
+    arguments = call.arguments if call else ()
+    if draw.name not in _REPLACEMENTS or any(each.is_starred for each in arguments):
         return None
     function, names = _REPLACEMENTS[draw.name]
     callee = f"{draw.site.tf}.random.{function}"
@@ -29,7 +30,9 @@ def graph_draw(draw: HostValue) -> str | None:
 
     slots = (*names, "size")
     given = {name: each.value for name, each in zip(slots, arguments, strict=False) if each.keyword is None}
-    given |= {_NUMPY_KEYWORDS.get(each.keyword.text, ""): each.value for each in arguments if each.keyword}
+    given |= {
+        _NUMPY_KEYWORDS.get(each.keyword.name or "", ""): each.value for each in arguments if each.keyword
+    }
     if len(given) != len(arguments) or not given.keys() <= set(slots):
         return None
     shape = _shape(given.pop("size", None))
@@ -42,8 +45,8 @@ def _shape(size: Site | None) -> str | None:
     """NumPy takes a number or a sequence as the size, and TensorFlow only a sequence."""
     if size is None:
         return "[]"
-    if size.is_sequence:
-        return f"[{', '.join(each.code for each in size.elements())}]"
-    if size.code.isdigit():
+    if sequence := size.as_sequence():
+        return f"[{', '.join(each.code for each in sequence.elements)}]"
+    if size.is_literal and size.name is None:
         return f"[{size.code}]"
-    return size.code if size.code.endswith(".shape") else None
+    return size.code if size.attribute_name == "shape" else None

@@ -22,8 +22,10 @@ from tf_lint.analysis.values import (
     is_symbolic,
     scalar_kind,
 )
+from tf_lint.rules import edits
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Rule, Suggestion, TextEdit
+from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.edits import Suggestion
 from tf_lint.rules.side_effects._graph_draws import graph_draw
 from tf_lint.rules.wording import each_run
 
@@ -132,7 +134,7 @@ class FrozenHostValue(Rule):
             context,
             f"`{site.callee.text}` runs once, while tracing: every {each_run(context)} gets the same value",
             help,
-            fix=Suggestion(f"Use `{tf}.random`", "unsafe", [TextEdit.replace(site, replacement or "")])
+            fix=Suggestion(f"Use `{tf}.random`", "unsafe", edits.replace(site, replacement or ""))
             if is_fixable
             else None,
             unless=lambda: context.is_set_up,
@@ -157,4 +159,4 @@ def _computed_with(call: Call, result: Value) -> list[Value]:
     if not is_op and not handles_tensors:
         return []
     ignored = _LABELS if "stateless" in call.name or call.name.startswith("keras.") else (*_LABELS, "seed")
-    return [call.receiver, *(value for name, value in call.named() if name not in ignored)]
+    return [call.receiver, *(argument.value for argument in call.arguments if argument.name not in ignored)]

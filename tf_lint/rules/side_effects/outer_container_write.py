@@ -3,15 +3,16 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable
 
+from tf_lint.analysis import naming
 from tf_lint.analysis.context import Context, Trace
-from tf_lint.analysis.events import ItemStore, LibraryCall, Mutation, StateRead
+from tf_lint.analysis.events import ItemStore, LibraryCall, Mutation, SkippedWrites, StateRead
 from tf_lint.analysis.marks import HostValue
 from tf_lint.analysis.objects import Array, Container, HeapObject, all_leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Certainty, Tensor, Value, comes_from_graph, is_symbolic, scalar_kind
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
-from tf_lint.rules.side_effects._trace_time import records_traces
+from tf_lint.rules.base import Page, Rule
 from tf_lint.rules.wording import each_run, receiver_text
 
 _MUTATORS = frozenset({"append", "extend", "pop", "popitem", "setdefault"})
@@ -65,9 +66,10 @@ class OuterContainerWrite(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._changes: dict[tuple[Trace, HeapObject], list[str]] = defaultdict(list)
+        self._maybe_undone: set[tuple[Trace, HeapObject]] = set()
         self._read_back: set[tuple[Trace, HeapObject, Hashable]] = set()
 
     def on_mutation(self, event: Mutation) -> None:
@@ -89,13 +91,18 @@ class OuterContainerWrite(Rule):
         def is_harmless() -> bool:
             is_stack = changes[0] == "grow" and changes.count("grow") == changes.count("shrink")
             is_read_back = event.how == "set" and (trace, event.container, event.key) in self._read_back
-            return context.is_set_up or is_stack or is_read_back or changes[-1] == "clear"
+            is_emptied = changes[-1] == "clear" or (trace, event.container) in self._maybe_undone
+            return context.is_set_up or is_stack or is_read_back or is_emptied
 
         message = f"`{name}` is changed once, while tracing, not for each {each_run(context)}"
         if any(is_symbolic(leaf) for leaf in all_leaves(event.values)):
             message += ", and is left holding a symbolic tensor"
         help = f"return the value and change `{name}` in the caller, or keep the state in a `{tf}.Variable`"
         self.report(event.site, context, message, help, unless=is_harmless, subject=name)
+
+    def on_skipped_writes(self, event: SkippedWrites) -> None:
+        if trace := event.context.trace:
+            self._maybe_undone.update((trace, holder) for holder, _ in event.slots)
 
     def on_state_read(self, event: StateRead) -> None:
         trace = event.context.trace
@@ -116,7 +123,8 @@ class OuterContainerWrite(Rule):
             context,
             f"a `tf.function` must not change its argument `{name}`: this raises `ValueError`",
             f"change a copy, as in `{name} = {name}.copy()`, and return that",
-            unless=lambda: context.tolerates_errors,
+            raises=("ValueError",),
+            raised_in=trace.origin if (trace := context.innermost(Trace)) else None,
             subject=name,
         )
 
@@ -130,7 +138,7 @@ def _matters(event: Mutation) -> bool:
         is_lost = not holds_tensor if type(event.container) is Array else holds_tensor
         return is_lost or any(any(each.marks_of(HostValue)) for each in event.values)
     is_set = type(event.container) is Container and event.container.kind == "set"
-    return holds_tensor or not (is_set or records_traces(event.target.text))
+    return holds_tensor or not (is_set or any(map(naming.records_traces, event.target.mentioned_names())))
 
 
 def _is_argument(value: Value, context: Context) -> bool:

@@ -3,8 +3,9 @@ from __future__ import annotations
 from tf_lint.analysis.events import LibraryCall
 from tf_lint.analysis.marks import Drawn, Mark
 from tf_lint.analysis.objects import Container, HeapObject, Instance
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
 from tf_lint.rules.side_effects._trace_time import marks_of_op_name
 from tf_lint.rules.wording import each_run
 
@@ -52,8 +53,8 @@ class PythonIterator(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._name_sources: set[Mark] = set()
 
     def on_call(self, event: LibraryCall) -> None:

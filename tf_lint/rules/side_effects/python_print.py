@@ -8,8 +8,10 @@ from tf_lint.analysis.marks import TensorText
 from tf_lint.analysis.objects import Instance
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Certainty, Const, Tensor, Value
+from tf_lint.rules import edits
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Rule, Suggestion, TextEdit
+from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.edits import Suggestion
 from tf_lint.rules.wording import each_run
 
 _PRINTS = Names("print", "pprint: pprint pp", "sys.stdout: write", "sys.stderr: write", "rich: print")
@@ -116,8 +118,8 @@ def _is_callback_body(context: Context, branch: Branch) -> bool:
 
 def _fix(event: LibraryCall) -> Suggestion | None:
     call, tf = event.call, event.site.file.tensorflow_name
-    is_plain = call.site.callee.text == "print" and call.keywords.keys() <= _TF_PRINT_KEYWORDS
+    is_plain = call.site.callee.name == "print" and call.keywords.keys() <= _TF_PRINT_KEYWORDS
     is_preformatted = any(any(each.marks_of(TensorText)) for each in call.values)
     if not (tf and is_plain) or is_preformatted or call.has_unknown_keywords or event.context.xla:
         return None
-    return Suggestion(f"Use `{tf}.print`", "unsafe", [TextEdit.before(call.site.callee, f"{tf}.")])
+    return Suggestion(f"Use `{tf}.print`", "unsafe", edits.prefix(call.site.callee, f"{tf}."))

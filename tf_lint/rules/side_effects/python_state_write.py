@@ -1,16 +1,20 @@
 from __future__ import annotations
 
+from collections.abc import Hashable
+
+from tf_lint.analysis import naming
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Branch, Guard, Trace
-from tf_lint.analysis.events import Condition, LibraryCall, Store
+from tf_lint.analysis.events import Condition, LibraryCall, SkippedWrites, Store
 from tf_lint.analysis.marks import HostValue, Mark, OldValue
 from tf_lint.analysis.objects import Function, GraphFunction, HeapObject, Instance, Variable
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Const, OneOf, Scalar, Value, comes_from_graph, is_symbolic, scalar_kind
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
-from tf_lint.rules.side_effects._trace_time import marks_of_op_name, records_traces
+from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.side_effects._trace_time import marks_of_op_name
 from tf_lint.rules.wording import assign_method, each_run
 
 # Storing the result of one of these again changes nothing, so once is as good as every time.
@@ -77,9 +81,9 @@ class PythonStateWrite(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
-        self._steps: set[tuple[Trace, HeapObject, str, str | None]] = set()
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._steps: set[tuple[Trace, HeapObject, Hashable, str | None]] = set()
         self._name_sources: set[Mark] = set()
         self._conversions: set[Site] = set()
         self._tested: dict[Site, Value] = {}
@@ -92,7 +96,7 @@ class PythonStateWrite(Rule):
         if not (trace and event.is_update and event.holder.predates(trace)) or not self._accumulates(event):
             return
         is_counter = scalar_kind(event.value) == "int"
-        if is_counter and (event.site.file.is_test or records_traces(event.key)):
+        if is_counter and (event.site.file.is_test or naming.records_traces(event.key)):
             return
         self._steps.add((trace, event.holder, event.key, operator))
         slot = OldValue(event.holder, event.key)
@@ -118,6 +122,10 @@ class PythonStateWrite(Rule):
             ),
             subject=name,
         )
+
+    def on_skipped_writes(self, event: SkippedWrites) -> None:
+        if trace := event.context.trace:
+            self._steps.update((trace, *slot, operator) for slot in event.slots for operator in _OPPOSITES)
 
     def on_condition(self, event: Condition) -> None:
         self._tested[event.site] = event.value
@@ -161,21 +169,18 @@ class PythonStateWrite(Rule):
             return False
         if operator:
             return operator not in ("|", "&") or comes_from_graph(value)
-        return (
-            written is not None
-            and not written.is_choice
-            and not self._only_converts(written, event.site.text)
-        )
+        return written is not None and not written.is_choice and not self._only_converts(written, event.site)
 
-    def _only_converts(self, written: Site, name: str) -> bool:
+    def _only_converts(self, written: Site, target: Site) -> bool:
         if written not in self._conversions:
-            return written.text == name
-        operands = [written.receiver, *(each.value for each in written.arguments())]
-        return any(each and self._only_converts(each, name) for each in operands)
+            return written.is_same_code(target)
+        call = written.as_call()
+        operands = [written.receiver, *(argument.value for argument in (call.arguments if call else ()))]
+        return any(operand and self._only_converts(operand, target) for operand in operands)
 
 
 def _converts(call: Call) -> bool:
     if call.name in _SETTLES_ON_PYTHON_VALUES:
         return not any(comes_from_graph(each) or any(each.marks_of(HostValue)) for each in call.values)
     # Libraries on top of TensorFlow have their own, such as `convert_to_tensor_v2`.
-    return call.name in _CONVERSIONS or call.method.startswith(("cast", "convert_to_tensor"))
+    return call.name in _CONVERSIONS or naming.converts(call.method)

@@ -6,8 +6,9 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.tensors import shape_of
 from tf_lint.analysis.values import as_int, is_none
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
 
 _GLOBAL_SEEDS = Names("tf.random: set_seed", "keras.utils: set_random_seed")
 _PAIRING = Names("tf.random: shuffle")
@@ -57,8 +58,8 @@ class RepeatedOpSeed(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._seeded: dict[tuple[Trace, int], LibraryCall] = {}
         self._map_draws: dict[Trace, LibraryCall] = {}
         self._passes: dict[Trace, Replay] = {}
@@ -91,13 +92,12 @@ class RepeatedOpSeed(Rule):
 
     def on_replay(self, event: Replay) -> None:
         draw = self._map_draws.get(event.trace)
-        is_peek = event.site.callee.is_name and event.site.callee.text == "iter" if draw else False
         if (
             draw is None
             or event.dataset is None
             or event.dataset.is_shuffled
             or event.context.trace
-            or is_peek
+            or not event.is_whole_pass
         ):
             return
         first = self._passes.setdefault(event.trace, event)

@@ -3,12 +3,13 @@ from __future__ import annotations
 from collections import defaultdict
 
 from tf_lint.analysis.context import Invocation, Trace
-from tf_lint.analysis.events import Event, Mutation, Replay, StateRead, Store, TraceEnd
+from tf_lint.analysis.events import Event, Mutation, Replay, SkippedWrites, StateRead, Store, TraceEnd
 from tf_lint.analysis.heap import Slot
 from tf_lint.analysis.objects import ITEMS, Array, Container, Instance, Variable
 from tf_lint.analysis.values import TRUE, UNKNOWN, Const
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
 
 
 class StaleCapture(Rule):
@@ -59,8 +60,8 @@ class StaleCapture(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._reads: dict[Trace, dict[Slot, StateRead]] = defaultdict(dict)
         self._watched: set[Slot] = set()
         self._changes: dict[Slot, tuple[Event, int]] = {}
@@ -87,11 +88,15 @@ class StaleCapture(Rule):
             for key in event.container.slots:
                 self._note_change((event.container, key), event)
 
+    def on_skipped_writes(self, event: SkippedWrites) -> None:
+        for slot in event.slots:
+            self._changes.pop(slot, None)  # it may have been put back
+
     def _note_change(self, slot: Slot, event: Event) -> None:
         if slot not in self._watched:
             return
         self._clock += 1
-        if event.context.trace is None:
+        if event.context.trace is None and not event.context.doubt:
             self._changes[slot] = event, self._clock
         else:
             self._changes.pop(slot, None)

@@ -5,8 +5,9 @@ from tf_lint.analysis.events import Handler, LibraryCall
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Api
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
 
 _READS_AT_ONCE = Names("tf.train: list_variables load_checkpoint load_variable", "tf: load_op_library")
 
@@ -51,8 +52,8 @@ class TraceTimeExcept(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._needed_while_tracing: set[Site] = set()
 
     def on_call(self, event: LibraryCall) -> None:

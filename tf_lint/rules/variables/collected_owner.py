@@ -2,8 +2,9 @@ from __future__ import annotations
 
 from tf_lint.analysis.events import GraphCall, LibraryAttribute, StateRead
 from tf_lint.analysis.objects import BoundMethod, HeapObject, Instance
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
 from tf_lint.rules.wording import receiver_text
 
 _OWN_STATE = ("variables", "trainable_variables")
@@ -12,7 +13,7 @@ _OWN_STATE = ("variables", "trainable_variables")
 class CollectedOwner(Rule):
     code = "TF207"
     name = "collected-owner"
-    predicts_exception = True
+    raises = ("AttributeError",)
     watches_eager_code = True
     evidence = (
         seen.Raises("AttributeError", "'NoneType' object has no attribute", "through"),
@@ -61,8 +62,8 @@ class CollectedOwner(Rule):
         limits="Keras layers refer to themselves and so outlive the call; they are left alone.",
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._temporary: dict[HeapObject, GraphCall] = {}
 
     def on_graph_call(self, event: GraphCall) -> None:
@@ -71,11 +72,8 @@ class CollectedOwner(Rule):
             event.call.has_temporary_receiver
             and event.function.origin
             and type(method) is BoundMethod
-            and (
-                type(method.receiver) is Instance
-                and not method.receiver.role
-                and not method.receiver.refers_to_itself
-            )
+            and type(method.receiver) is Instance
+            and not method.receiver.role
         ):
             self._temporary[method.receiver] = event
 
@@ -105,4 +103,6 @@ class CollectedOwner(Rule):
                 "only the signature is kept, so the loaded object's variables are deleted with it",
                 "keep what `saved_model.load` returned for as long as the signature is used",
                 notes=[(event.site, "the variables are read here, which raises")],
+                raises=("AssertionError", "FailedPreconditionError"),
+                raised_in=event.context,
             )

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from tf_lint.analysis.events import LibraryCall
-from tf_lint.analysis.marks import Carried, Output
+from tf_lint.analysis.marks import FromDatasetLoop, Output
 from tf_lint.analysis.objects import Instance, leaves
 from tf_lint.analysis.values import UNKNOWN
 from tf_lint.rules import evidence as seen
@@ -67,7 +67,7 @@ class LostGradient(Rule):
         ):
             return
         target, sources = event.call.get("target") or UNKNOWN, event.call.get("sources") or UNKNOWN
-        for mark in target.marks_of(Carried):
+        for mark in target.marks_of(FromDatasetLoop):
             if tape.predates(mark.loop):
                 self.report(
                     mark.loop.site,
@@ -82,7 +82,7 @@ class LostGradient(Rule):
             if (
                 len(outputs) == 1
                 and outputs[0] not in reached
-                and outputs[0].call in {each.call for each in reached}
+                and outputs[0].call_time in {each.call_time for each in reached}
             ):
                 self.report(
                     event.site,

@@ -11,7 +11,7 @@ from tf_lint.rules.variables._creation import makes_variable, new_owner
 class SharedStepFunction(Rule):
     code = "TF204"
     name = "shared-step-function"
-    predicts_exception = True
+    raises = ("ValueError",)
     evidence = (seen.Raises("ValueError", seen.SECOND_VARIABLE, "through"),)
     page = Page(
         summary="""
@@ -64,7 +64,7 @@ class SharedStepFunction(Rule):
             return
         if any(each.kind == "dataset" for each in context.all(Loop)):
             return  # the body of such a loop is traced apart, and may make variables
-        first = next(iter(trace.wrapper.traces.values()))
+        first = trace.wrapper.first_trace or trace
         if not builder.predates(trace) or new_owner(context) or first.origin.excludes(trace.origin):
             return
         is_optimizer = builder.role == "Optimizer"

@@ -11,7 +11,7 @@ from tf_lint.rules.variables._creation import is_made_once, makes_variable, new_
 class StatefulObjectCreation(Rule):
     code = "TF202"
     name = "stateful-object-creation"
-    predicts_exception = True
+    raises = ("ValueError",)
     evidence = (
         seen.Raises("ValueError", seen.SECOND_VARIABLE, "use"),
         seen.Raises("ValueError", "cannot add new elements of state", "use"),

@@ -10,7 +10,7 @@ from tf_lint.rules.variables._creation import is_made_once, makes_variable, new_
 class VariableCreation(Rule):
     code = "TF201"
     name = "variable-creation"
-    predicts_exception = True
+    raises = ("ValueError",)
     evidence = (
         seen.Raises("ValueError", seen.SECOND_VARIABLE),
         seen.Raises("ValueError", "cannot add new elements of state|could not be lifted out"),

@@ -10,8 +10,11 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.tensors import dtype_of
 from tf_lint.analysis.values import UNKNOWN, Tensor, scalar_kind
+from tf_lint.analysis.world import World
+from tf_lint.rules import edits
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule, Suggestion, TextEdit
+from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.edits import Suggestion
 from tf_lint.rules.wording import assign_method
 
 _FREEZES = Names("tf: constant convert_to_tensor identity stop_gradient", "Variable: numpy read_value value")
@@ -61,15 +64,15 @@ class VariableRebinding(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
         self._unread: dict[tuple[HeapObject, Hashable], Store] = {}
         self._snapshots: set[Site] = set()
 
     def on_call(self, event: LibraryCall) -> None:
         call = event.call
         if call.name in _FREEZES and (
-            Variable in (type(call.receiver), type(call.first)) or call.site_of(call.first) in self._snapshots
+            Variable in (type(call.receiver), type(call.first)) or call.first_argument.site in self._snapshots
         ):
             self._snapshots.add(event.site)
 
@@ -79,7 +82,7 @@ class VariableRebinding(Rule):
             type(event.value) is Tensor or scalar_kind(event.value) in ("int", "float")
         ):
             return
-        if event.assignment.operator and not old.is_keras and not event.context.tolerates_errors:
+        if event.assignment.operator and not old.is_keras and not event.context.handles("RuntimeError"):
             self._report_rebinding(
                 event,
                 f"a `tf.Variable` does not support `{event.assignment.operator}=`: "
@@ -138,11 +141,11 @@ def _is_lasting_mistake(event: Store, is_snapshot: bool) -> bool:
 
 def _fix(event: Store) -> Suggestion | None:
     statement, value, operator = event.assignment.statement, event.assignment.value, event.assignment.operator
-    is_integer_division = not shapes.is_floating(dtype_of(event.old or UNKNOWN)) and "/" in statement.code
-    if value is None or is_integer_division or not statement.assigns_only(event.site):
+    is_integer_division = not shapes.is_floating(dtype_of(event.old or UNKNOWN)) and statement.has_division
+    if value is None or is_integer_division:
         return None
     name, operand = event.site.code, value.enclosed_code if operator else value.code
-    if value.is_sequence:
+    if value.as_sequence():
         return None
     result = f"{name} {operator} {operand}" if operator else operand
-    return Suggestion("Use `assign`", "unsafe", [TextEdit.replace(statement, f"{name}.assign({result})")])
+    return Suggestion("Use `assign`", "unsafe", edits.assign_in_place(statement, event.site, result))

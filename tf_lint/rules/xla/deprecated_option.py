@@ -1,10 +1,11 @@
 from __future__ import annotations
 
 from tf_lint.analysis.events import LibraryCall
-from tf_lint.analysis.site import Argument
 from tf_lint.analysis.values import Api
+from tf_lint.rules import edits
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Rule, Suggestion, TextEdit
+from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.edits import Suggestion
 
 _SUCCESSORS = {
     "experimental_compile": "jit_compile",
@@ -18,6 +19,7 @@ class DeprecatedOption(Rule):
     name = "deprecated-option"
     severity = "warning"
     fix = "safe"
+    needs_graph = False
     watches_eager_code = True
     evidence = (seen.Deprecated(),)
     page = Page(
@@ -57,37 +59,18 @@ class DeprecatedOption(Rule):
         )
         if not (call.name == "tf.function" or is_partial) or _SUCCESSORS.keys().isdisjoint(call.keywords):
             return
-        arguments = event.site.arguments()
-        for position, argument in enumerate(arguments):
-            if argument.keyword is None or (old := argument.keyword.text) not in _SUCCESSORS:
+        written = event.site.as_call()
+        for argument in written.arguments if written else ():
+            if not (written and argument.keyword) or (old := argument.keyword.name or "") not in _SUCCESSORS:
                 continue
             if new := _SUCCESSORS[old]:
                 message, help = f"`{old}` is deprecated", f"use `{new}`"
                 is_free = new not in call.keywords and not call.has_unknown_keywords
-                fix = (
-                    Suggestion(f"Rename to `{new}`", "safe", [TextEdit.replace(argument.keyword, new)])
-                    if is_free
-                    else None
+                fix = Suggestion(
+                    f"Rename to `{new}`", "safe", edits.rename_keyword(argument, new) if is_free else []
                 )
             else:
-                message, help = (
-                    f"`{old}` is deprecated, and does nothing",
-                    "remove it, and pass tensors or give an `input_signature`",
-                )
-                fix = _removal(arguments, position)
+                message = f"`{old}` is deprecated, and does nothing"
+                help = "remove it, and pass tensors or give an `input_signature`"
+                fix = Suggestion("Remove the option", "safe", edits.remove_argument(written, argument))
             self.report(argument.keyword, event.context, message, help, fix=fix, subject=old)
-
-
-def _removal(arguments: list[Argument], position: int) -> Suggestion | None:
-    argument, before, after = arguments[position], arguments[:position], arguments[position + 1 :]
-    if any(each.value.is_parenthesized or each.starred for each in arguments) or argument.keyword is None:
-        return None
-    if after:
-        change = TextEdit("", (argument.keyword, "start"), (after[0].keyword or after[0].value, "start"))
-    elif before:
-        change = TextEdit("", (before[-1].value, "end"), (argument.value, "end"))
-    elif not argument.has_comma:
-        change = TextEdit("", (argument.keyword, "start"), (argument.value, "end"))
-    else:
-        return None
-    return Suggestion("Remove the option", "safe", [change])

@@ -6,7 +6,7 @@ from tf_lint.analysis.events import Event, Iteration, LibraryCall
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Api, Dataset, DatasetIterator, as_str
 from tf_lint.rules import evidence as seen
-from tf_lint.rules.base import Page, Report, Rule
+from tf_lint.rules.base import Page, Rule
 from tf_lint.rules.xla._notes import compiled_by
 
 HOST_OPS = Names(
@@ -30,8 +30,7 @@ REFUSED_RESIZE_METHODS = ("area", "bicubic", "gaussian", "lanczos3", "lanczos5",
 class XlaUnsupported(Rule):
     code = "TF601"
     name = "xla-unsupported"
-    predicts_exception = True
-    watches_eager_code = True
+    raises = ("InvalidArgumentError", "UnimplementedError", "InternalError")
     evidence = (
         seen.Raises("InvalidArgumentError|UnimplementedError|InternalError", "XLA|tf2xla|compil", "origin"),
     )
@@ -67,17 +66,14 @@ class XlaUnsupported(Rule):
         """,
     )
 
-    def __init__(self, reports: list[Report]) -> None:
-        super().__init__(reports)
-        self._has_writer = False
-
     def on_call(self, event: LibraryCall) -> None:
         call = event.call
-        self._has_writer |= call.name == "tf.summary.create_file_writer"
         if not (event.context.xla and event.context.graph):
             return
         # With no writer, a summary adds no op.
-        if _is_refused(call) or (self._has_writer and call.name in _SUMMARIES):
+        if _is_refused(call) or (
+            call.name in _SUMMARIES and self.world.may_be_on("summary_writer", event.context)
+        ):
             self._report_op(event, f"`{event.site.callee.text}`")
 
     def on_iteration(self, event: Iteration) -> None:
@@ -96,6 +92,7 @@ class XlaUnsupported(Rule):
             f"XLA cannot compile {what}: the first call raises `InvalidArgumentError`",
             "move it out of the compiled function, into its caller",
             notes=compiled_by(event.context),
+            raised_in=event.context.trace.origin if event.context.trace else None,
         )
 
 

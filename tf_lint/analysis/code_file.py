@@ -1,0 +1,109 @@
+"""A source file, with what its syntax alone shows.
+
+Some questions must be answered before the file is parsed. They are asked of its code without the comments
+and strings, so that no prose can change a finding.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tf_lint.analysis import naming
+from tf_lint.source.lexing import COMMENT, STRING
+
+if TYPE_CHECKING:
+    import libcst as cst
+
+    from tf_lint.analysis.syntax import Compound, Facts
+    from tf_lint.source.file import SourceFile
+
+_PROSE = re.compile(f"{STRING}|{COMMENT}")
+_COMMENT_OR_STRING = re.compile(f"({STRING})|{COMMENT}")
+_SIGN_OF_TRACING = re.compile(
+    r"function(?<!print_function)[ \t]*(\(|$)|\.\s*(map|fit|predict)\s*\(|def\s+(call|train_step)\b",
+    re.MULTILINE,
+)
+_TEST_FOLDERS = {"test", "tests"}
+_TEST_CASE = re.compile(r"\btest\.TestCase\b")
+_FROM_IMPORT = re.compile(r"from[\s.][\w.]*?\b(\w+)\s+import\b\s*(\([^()]*\)|.*)")
+_TENSORFLOW_IMPORT = re.compile(
+    r"^import\s+(?:[\w. ]+,\s*)*tensorflow(?:(?:\.compat\.v2)?\s+as\s+(\w+))?\s*(?:$|[,;])", re.MULTILINE
+)
+_SETTINGS = (
+    *("KERAS_BACKEND", "TF_USE_LEGACY_KERAS", "set_backend", "run_functions_eagerly"),
+    *("disable_eager_execution", "disable_v2_behavior", "enable_numpy_behavior"),
+)
+
+
+def without_prose(text: str) -> str:
+    return _PROSE.sub("", text)
+
+
+class CodeFile:
+    def __init__(self, source: SourceFile) -> None:
+        self.source = source
+        self.path = source.path
+        self._facts: dict[int, Facts] = {}
+
+    def facts_of(self, node: Compound) -> Facts:
+        found = self._facts.get(id(node))  # LibCST's own hash is the same, but slow
+        if found is None:
+            from tf_lint.analysis.syntax import Facts  # loads LibCST
+
+            found = self._facts[id(node)] = Facts(node)
+        return found
+
+    @cached_property
+    def code(self) -> str:
+        return without_prose(self.source.text)
+
+    def imports(self, library: str) -> bool:
+        pattern = rf"(?m)^[ \t]*(from[ \t]+|import[ \t]+([\w. ]+,[ \t]*)*){library}\b"
+        return library in self.source.text and re.search(pattern, self.code) is not None
+
+    @cached_property
+    def is_notebook(self) -> bool:
+        return self.source.notebook is not None
+
+    @cached_property
+    def is_test(self) -> bool:
+        if naming.is_test_module(self.path.stem):
+            return True
+        return not _TEST_FOLDERS.isdisjoint(self.path.parent.parts) and (
+            self.imports("pytest") or self.imports("unittest") or _TEST_CASE.search(self.code) is not None
+        )
+
+    @cached_property
+    def is_for_another_framework(self) -> bool:
+        return (self.imports("torch") or self.imports("jax")) and not self.imports("tensorflow")
+
+    @cached_property
+    def may_trace(self) -> bool:
+        return _SIGN_OF_TRACING.search(self.code) is not None
+
+    @cached_property
+    def may_change_settings(self) -> bool:
+        """Whether importing it may set something that `World` holds."""
+        text = self.source.text
+        mentioned = [setting for setting in _SETTINGS if setting in text]
+        return bool(mentioned) and any(map(_COMMENT_OR_STRING.sub(r"\1", text).__contains__, mentioned))
+
+    def is_plain_test(self, name: str, body: cst.CSTNode) -> bool:
+        """A test that shows no sign of tracing. Whatever raises in it, running it will show."""
+        if not (self.is_test and naming.is_test_function(name)):
+            return False
+        return _SIGN_OF_TRACING.search(without_prose(self.source.tree.code_for_node(body))) is None
+
+    @cached_property
+    def rebound_modules(self) -> set[str]:
+        """Names such as the `train` of `from .train import train`."""
+        imports = _FROM_IMPORT.findall(self.code)
+        return {module for module, names in imports if module in re.findall(r"\w+", names)}
+
+    @cached_property
+    def tensorflow_name(self) -> str | None:
+        """What the whole file calls the `tensorflow` module, if it imports that."""
+        match = _TENSORFLOW_IMPORT.search(self.code)
+        return match and (match[1] or "tensorflow")

@@ -1,0 +1,47 @@
+"""Which `except` clause catches which exception."""
+
+from __future__ import annotations
+
+import builtins
+
+from tf_lint.analysis.values import Api, OneOf, Unknown, Value
+
+ANY = "any exception"
+"""Stands for one whose class is not known, which any handler may catch."""
+
+# The exceptions of TensorFlow that rules predict, each with its base class.
+BASES = {
+    "OpError": "Exception",
+    "FailedPreconditionError": "OpError",
+    "InternalError": "OpError",
+    "InvalidArgumentError": "OpError",
+    "UnimplementedError": "OpError",
+    "OperatorNotAllowedInGraphError": "TypeError",
+    "InaccessibleTensorError": "ValueError",
+    "StagingError": "Exception",
+}
+
+
+def lineage(name: str) -> list[str]:
+    """The names of an exception and of its base classes."""
+    if name in BASES:
+        return [name, *lineage(BASES[name])]
+    return [base.__name__ for base in getattr(builtins, name).__mro__]
+
+
+def name_of_exception(kind: Value) -> str:
+    is_builtin = type(kind) is Api and isinstance(getattr(builtins, kind.name, None), type)
+    return kind.name if type(kind) is Api and is_builtin else ANY
+
+
+def may_catch(caught: Value, raised: str) -> bool:
+    """A class of the project's own catches nothing that a library raises. An unknown one may."""
+    if raised == ANY:
+        return True
+    if type(caught) is OneOf:
+        return any(may_catch(option, raised) for option in caught.options)
+    if type(caught) is Api:
+        # A library's constant may be a tuple of exceptions.
+        name = caught.name.rpartition(".")[2]
+        return name in lineage(raised) or name.isupper()
+    return isinstance(caught, Unknown)

@@ -1,0 +1,97 @@
+"""Every bound of the analysis, and the record of what they made it leave out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    from tf_lint.analysis.site import Site
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The fields bound the work. Lowering one may lose findings, and must never add any."""
+
+    steps: int = 12_000
+    """Statements for each top-level statement or uncalled function. Its graph code gets as many again."""
+    uncalled_steps: int = 1500
+    """Eager statements for a function that nobody calls: with unknown arguments, going far adds little."""
+    foreign_steps: int = 300
+    """How many of those may be in other modules, which are checked in their own right."""
+    import_steps: int = 1200
+    call_depth: int = 24
+    recursion_depth: int = 3
+    definition_depth: int = 3
+    """How deeply functions that nobody calls may be nested."""
+
+    # A function is followed this often whatever it gets, and after that only with something new.
+    repeats_in_program: int = 24
+    repeats_in_graph: int = 6
+    repeats_in_uncalled: int = 2
+    repeats_of_small: int = 60
+    small_function: int = 3
+    """Statements. Wrappers and getters are called often, and cost little."""
+
+    unrolled_items: int = 4
+    """A loop over so few known items is walked once for each."""
+    unrolled_depth: int = 2
+    second_pass_depth: int = 4
+    """Loops that are nested deeper get one pass."""
+
+    # The constants bound the size of a value. What lies beyond them is unknown.
+    NESTING: ClassVar[int] = 3
+    """Containers inside containers."""
+    RANK: ClassVar[int] = 5
+    """The axes that are read from nested lists."""
+    EXACT_ITEMS: ClassVar[int] = 64
+    SAMPLES: ClassVar[int] = 32
+    """Of a longer sequence, the items that are kept apart. The last of them sums up the rest."""
+    OPTIONS: ClassVar[int] = 256
+    """The functions and objects that one value may stand for."""
+    KNOWN_KEYS: ClassVar[int] = 256
+    NUMBER: ClassVar[int] = 10**12
+    EXPONENT: ClassVar[int] = 64
+    DIGITS: ClassVar[int] = 30
+    TEXT: ClassVar[int] = 200
+    LIST_REPEATS: ClassVar[int] = 8
+    """The `n` of `[item] * n`."""
+    WRAPPERS: ClassVar[int] = 16
+    """Arguments that methods and `partial`s fill on the way to a function."""
+    HELPER_HOPS: ClassVar[int] = 2
+    """How far a callback is searched for a use of TensorFlow."""
+    RETURNS: ClassVar[int] = 16
+    """The returns of one function that are compared with one another."""
+
+
+class SkipReason(Enum):
+    """Why code was left out. The value says so to the user."""
+
+    REPEAT = "it was followed before with arguments like these"
+    RECURSION = "it is running already"
+    CALL_DEPTH = "the calls are nested too deeply"
+    STEPS = "the walk from this entry point has used up its steps"
+    FOREIGN_STEPS = "code that nobody calls has spent its steps in other modules"
+    FROM_TEST = "a test's eager code is not followed into other modules"
+    FROM_IMPORT = "an imported module is not followed into further modules while it loads"
+    UNKNOWN_CALLEE = "what it is depends on code that was skipped"
+    SYNTAX_ERROR = "it has a syntax error"
+    UNREADABLE_MODULE = "its module cannot be read or parsed"
+    PLAIN_TEST = "the test shows no sign of tracing"
+    DEFINITION_DEPTH = "nobody calls it, and it is nested too deeply"
+    SECOND_PASS = "a second pass of the loop would cost too much"
+
+    @property
+    def hides_code(self) -> bool:
+        """If not, the code that was left out has been walked at another time."""
+        return self not in (SkipReason.REPEAT, SkipReason.RECURSION, SkipReason.SECOND_PASS)
+
+
+@dataclass(frozen=True)
+class Skip:
+    site: Site
+    reason: SkipReason
+    in_graph: bool
+    name: str = ""
+    """Of the function or module that was left out, if the place does not show it."""

@@ -1,0 +1,133 @@
+"""Every guess from a name that the user chose. They match whole words, and apply where no value can tell."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
+_NEGATIONS = {"not", "no", "non", "never", "disable", "disabled", "without"}
+_TRACING = {"traces", "traced", "tracing", "tracings", "ntraces", "numtraces", "tracecount"}
+_RETRACING = {"retrace", "retraces", "retraced", "retracing", "retracings"}
+_RECORDS = {
+    "count",
+    "counts",
+    "counter",
+    "cnt",
+    "n",
+    "num",
+    "number",
+    "id",
+    "log",
+    "calls",
+    "times",
+    "shapes",
+}
+
+
+@lru_cache(maxsize=4096)
+def words(name: str) -> tuple[str, ...]:
+    """`runEagerly`, `RUN_EAGERLY` and `run.eagerly` all give `run` and `eagerly`."""
+    return tuple(word.lower() for word in _WORD.findall(name))
+
+
+def _has(name: str, *wanted: str) -> bool:
+    return any(word in wanted for word in words(name))
+
+
+def _ends_with(name: str, *endings: str) -> bool:
+    return any(words(name)[-len(words(ending)) :] == words(ending) for ending in endings)
+
+
+def means_eager(name: str) -> bool:
+    """A flag that is true when the code runs eagerly: `run_eagerly`."""
+    return _has(name, "eager", "eagerly") and not _has(name, *_NEGATIONS)
+
+
+def means_not_eager(name: str) -> bool:
+    """A flag that is false when the code runs eagerly: `disable_eager`."""
+    return _has(name, "eager", "eagerly") and _has(name, *_NEGATIONS)
+
+
+def means_set_up(name: str) -> bool:
+    """A flag that a base class sets once an object is ready: `built`."""
+    return _has(name, "built", "initialized", "initialised", "created", "compiled")
+
+
+def tells_version(name: str) -> bool:
+    """A flag for the installed version of a library: `IS_TF2`."""
+    parts = words(name)
+    has_number = any(first == "tf" and second.isdigit() for first, second in pairwise(parts))
+    return has_number or _has(name, "version", "versions", "tf1", "tf2", "v1", "v2")
+
+
+def records_traces(name: str) -> bool:
+    """State that is meant to change once for each trace: `trace_count`, but not `eligibility_trace`."""
+    if _has(name, *_TRACING, *_RETRACING):
+        return True
+    return _has(name, "trace") and (_has(name, *_RECORDS) or words(name) == ("trace",))
+
+
+def runs_once(decorator: str) -> bool:
+    """A decorator that keeps its function's result: `memoize`."""
+    return _has(decorator, "once", "cache", "cached", "memoize", "memoized", "memoise", "memoised")
+
+
+def tests_type(function: str) -> bool:
+    """A predicate on the kind of its argument: `is_sequence`."""
+    return words(function)[:1] == ("is",) or function in ("isinstance", "hasattr", "isscalar", "callable")
+
+
+def converts(function: str) -> bool:
+    """Another library's cast, which changes nothing when it is applied again: `convert_to_tensor_v2`."""
+    return words(function)[:1] == ("cast",) or words(function)[:3] == ("convert", "to", "tensor")
+
+
+def lifts_out_of_graph(manager: str) -> bool:
+    """A project's own `tf.init_scope`: `maybe_init_scope`."""
+    return _ends_with(manager, "init_scope")
+
+
+def expects_error(manager: str) -> bool:
+    """A test's `with` block that is meant to raise: `self.assertRaisesRegex`."""
+    last = words(manager.rpartition(".")[2])
+    return last == ("raises",) or last[:2] == ("assert", "raises")
+
+
+def opens_v1_graph(manager: str) -> bool:
+    """A `with` block in which ops go into a TensorFlow 1 graph: `self.cached_session`."""
+    is_default_graph = _has(manager, "graph") and _ends_with(manager, "as_default")
+    is_session = _ends_with(manager, "session") and len(words(manager.rpartition(".")[2])) > 1
+    return is_default_graph or is_session or _ends_with(manager, "graph_mode")
+
+
+def may_be_tensor_type(annotation: str) -> bool:
+    """An annotation that allows a tensor: `TensorLike`, but not `list[Tensor]`."""
+    is_sequence = words(annotation.removeprefix("typing."))[:1] in (
+        ("list",),
+        ("sequence",),
+        ("tuple",),
+        ("iterable",),
+    )
+    return not is_sequence and _has(annotation, "tensor", "tensors", "array", "arrays", "ndarray")
+
+
+def is_test_module(stem: str) -> bool:
+    """`test_model`, `model_test` and the helpers beside them."""
+    parts = words(stem)
+    return (
+        stem == "conftest"
+        or parts[:1] == ("test",)
+        or _ends_with(stem, "test", "tests", "test_lib", "test_util", "test_utils", "test_base")
+    )
+
+
+def is_test_function(name: str) -> bool:
+    """`test_loss` or `testLoss`."""
+    return words(name)[:1] == ("test",) and not name.startswith("_")
+
+
+def is_program_entry(function: str) -> bool:
+    """A function that is run once, and not for each request or batch: `main`."""
+    return function == "main"

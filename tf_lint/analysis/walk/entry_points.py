@@ -1,0 +1,50 @@
+"""The record from which uncalled code is found. It covers every path, so nothing in it is undone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import libcst as cst
+
+from tf_lint.analysis.context import Context
+from tf_lint.analysis.objects import Class, Function, GraphFunction, Instance
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.values import Value
+
+
+@dataclass
+class EntryPoints:
+    """What the walk has made and met, from which it works out what is left to walk."""
+
+    functions: list[Function] = field(default_factory=list)
+    classes: list[Class] = field(default_factory=list)
+    graph_functions: list[GraphFunction] = field(default_factory=list)
+    instances: dict[Class, Instance] = field(default_factory=dict)
+    keras_callables: list[tuple[Value, Site, str]] = field(default_factory=list)
+    """Functions that were handed to Keras to trace later, with where and as what."""
+    walked: set[cst.CSTNode] = field(default_factory=set)
+    traced: dict[cst.CSTNode, tuple[Function, Context]] = field(default_factory=dict)
+    traced_wrappers: set[GraphFunction] = field(default_factory=set)
+    run_eagerly: set[cst.CSTNode] = field(default_factory=set)
+    """Functions that could have been traced, but that the program is seen to run eagerly."""
+    has_keras_loop: bool = False
+    has_eager_keras: bool = False
+
+    START: ClassVar[tuple[int, ...]] = (0, 0, 0, 0)
+
+    @property
+    def trains_eagerly(self) -> bool:
+        return self.has_eager_keras or (bool(self.run_eagerly) and not self.has_keras_loop)
+
+    @property
+    def position(self) -> tuple[int, ...]:
+        return tuple(map(len, self._lists))
+
+    def truncate(self, position: tuple[int, ...]) -> None:
+        for made, length in zip(self._lists, position, strict=True):
+            del made[length:]
+
+    @property
+    def _lists(self) -> tuple[list[Any], ...]:
+        return self.functions, self.classes, self.graph_functions, self.keras_callables

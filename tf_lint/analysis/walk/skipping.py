@@ -1,0 +1,215 @@
+"""Leaving a call out. Giving up must never be evidence, so all that the call could change becomes unknown.
+
+What it could change is worked out from the names that it mentions, and those of what they lead to.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+
+from tf_lint.analysis import shapes
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.events import SkippedWrites
+from tf_lint.analysis.heap import Slot
+from tf_lint.analysis.limits import SkipReason
+from tf_lint.analysis.marks import SKIPPED, SYMBOLIC
+from tf_lint.analysis.objects import (
+    BOUNDED,
+    BUILT,
+    ESCAPED,
+    INIT_CALL,
+    ITEMS,
+    WRAPPERS,
+    BoundMethod,
+    Class,
+    Container,
+    Function,
+    GraphFunction,
+    HeapObject,
+    Instance,
+    Module,
+    Scope,
+    StoredCall,
+    all_leaves,
+)
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.syntax import Footprint
+from tf_lint.analysis.values import (
+    UNKNOWN,
+    Const,
+    Items,
+    Lazy,
+    OneOf,
+    Scalar,
+    Tensor,
+    Traced,
+    Value,
+    comes_from_graph,
+    unknown,
+)
+from tf_lint.analysis.walk.instances import escape
+from tf_lint.analysis.walk.items import forget_order
+from tf_lint.analysis.walk.refinement import set_shape
+from tf_lint.analysis.walk.state import Walk
+from tf_lint.analysis.world import Setting
+
+_MUTATORS = frozenset(
+    {
+        *("append", "appendleft", "add", "extend", "insert", "setdefault", "update"),
+        *("pop", "popleft", "popitem", "remove", "discard", "clear", "sort", "reverse"),
+    }
+)
+_SETTERS: dict[str, Setting] = {
+    "run_functions_eagerly": "eager_functions",
+    "experimental_run_functions_eagerly": "eager_functions",
+    "disable_check_numerics": "check_numerics",
+    "disable_eager_execution": "v1_mode",
+    "disable_v2_behavior": "v1_mode",
+    "experimental_enable_numpy_behavior": "numpy_behaviour",
+    "enable_numpy_behavior": "numpy_behaviour",
+}
+_FORGOTTEN = unknown(frozenset([SKIPPED]))
+
+
+def skip_call(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Value:
+    """Records the skip, forgets what the call could change, and gives its result."""
+    is_known = type(callee) is Function
+    walk.note_skip(call.site, reason, callee.qualified_name if type(callee) is Function else "")
+    reach = _Reach(walk, [callee, *call.values])
+    # Of a callee that was never read, nothing can be ruled out.
+    changed = _Forgetting(walk, reach.footprint if is_known else None, call.site)
+    for holder in reach.objects:
+        changed.forget(holder)
+    changed.forget_settings()
+    if not is_known or "set_shape" in reach.footprint.names:
+        for tensor in reach.tensors:
+            set_shape(walk, tensor, shapes.concrete(tensor.shape))
+    if changed.slots and reason.hides_code:
+        walk.emit(SkippedWrites(call.site, walk.context, changed.slots))
+    escape(walk, call.values[type(callee) is Function and callee.is_method :])
+    is_symbolic = any(map(comes_from_graph, all_leaves(call.values)))
+    return _FORGOTTEN.marked([SYMBOLIC] if is_symbolic else [])
+
+
+class _Reach:
+    """The functions and objects that some values lead to, by the names that those functions mention."""
+
+    def __init__(self, walk: Walk, values: list[Value]) -> None:
+        self._walk = walk
+        self.footprint = Footprint(names={"__call__", "__init__", "call", "build"})
+        self.objects: dict[HeapObject, None] = {}
+        self.tensors: dict[Tensor, None] = {}
+        self._followed: set[tuple[HeapObject, Hashable]] = set()
+        while values:
+            while values:
+                values += self._visit(values.pop())
+            values = self._named_members()
+
+    def _visit(self, value: Value) -> Sequence[Value]:
+        if type(value) is Lazy:
+            # A name from a module that has not run holds no state yet.
+            return () if value.is_pending and value.module else (value.force(),)
+        if type(value) is OneOf:
+            return value.options
+        if type(value) is Items:
+            return value.values
+        if type(value) is Module:
+            return (value.scope,) if value.scope else ()
+        if type(value) is Tensor and (None in value.shape or value.marks):
+            self.tensors[value] = None
+        if not isinstance(value, HeapObject) or value in self.objects:
+            return ()
+        self.objects[value] = None
+        if type(value) is Function:
+            self.footprint.add(value.facts.footprint)
+            return self._captured(value)
+        if isinstance(value, WRAPPERS):
+            return (value.function, value.receiver) if type(value) is BoundMethod else (value.function,)
+        if type(value) is Class:
+            return value.ancestors
+        if type(value) is Instance:
+            return (value.cls or UNKNOWN, *(value.sublayers() if value.is_layer else ()))
+        return value.contents.values if type(value) is Container else ()
+
+    def _captured(self, function: Function) -> list[Value]:
+        footprint, found = function.facts.footprint, list[Value]()
+        scope: Scope | None = function.closure
+        while scope:
+            found += [scope.slots[name] for name in sorted(footprint.names & scope.slots.keys())]
+            if not footprint.rebound_names.isdisjoint(scope.slots):
+                found.append(scope)
+            scope = scope.parent
+        return found
+
+    def _named_members(self) -> list[Value]:
+        slots = [
+            (holder, key)
+            for holder in self.objects
+            for key in holder.slots
+            if key in self.footprint.names and (holder, key) not in self._followed
+        ]
+        self._followed.update(slots)
+        return [holder.slots[key] for holder, key in slots]
+
+
+class _Forgetting:
+    def __init__(self, walk: Walk, footprint: Footprint | None, site: Site) -> None:
+        self._walk, self._footprint, self._site = walk, footprint, site
+        self.slots: list[Slot] = []
+
+    def _mentions(self, *names: str) -> bool:
+        return self._footprint is None or not self._footprint.names.isdisjoint(names)
+
+    def forget(self, holder: HeapObject) -> None:
+        if type(holder) is Container:
+            self._forget_contents(holder)
+        elif type(holder) is GraphFunction:
+            self._walk.heap.flag(holder, ESCAPED)
+        elif isinstance(holder, Instance | Class | Scope):
+            for name in self._stored_names(holder):
+                self._write(holder, name)
+        if type(holder) is Instance and holder.role:
+            if holder.is_unbuilt:
+                self._walk.heap.write(holder, BUILT, UNKNOWN)
+            for key, value in list(holder.slots.items()) if self._mentions("compile") else ():
+                if isinstance(value, Traced | StoredCall) and key != INIT_CALL:
+                    self._walk.heap.write(holder, key, UNKNOWN)
+
+    def _stored_names(self, holder: Instance | Class | Scope) -> list[str]:
+        footprint = self._footprint
+        names = {key for key in holder.slots if type(key) is str and key[:1] != "@"}
+        if footprint is None or (type(holder) is Instance and self._mentions("setattr", "__dict__")):
+            plain = (name for name in names if isinstance(holder.slots[name], Const | Scalar))
+            return sorted(plain) if type(holder) is Instance else []
+        if type(holder) is Scope:
+            return sorted(names & (footprint.rebound_names | footprint.stored_attributes))
+        # A flag that is not there yet may be set now.
+        self._note_guard_writes(footprint.stored_attributes - names if type(holder) is Instance else ())
+        return sorted(names & footprint.stored_attributes)
+
+    def _forget_contents(self, container: Container) -> None:
+        changes_items = self._footprint is not None and self._footprint.changes_items
+        if container.kind == "tuple" or not (changes_items or self._mentions(*_MUTATORS)):
+            return
+        for key, value in list(container.entries()):
+            if isinstance(value, Const | Scalar):
+                self._write(container, (key,))
+        forget_order(self._walk, container, _FORGOTTEN)
+        self._walk.heap.flag(container, BOUNDED)
+        self._note_guard_writes([container])
+        self.slots.append((container, ITEMS))
+
+    def _write(self, holder: HeapObject, key: Hashable) -> None:
+        self._walk.heap.write(holder, key, _FORGOTTEN)
+        self._note_guard_writes([key])
+        self.slots.append((holder, key))
+
+    def _note_guard_writes(self, tokens: Iterable[Hashable]) -> None:
+        trace = self._walk.context.trace
+        for token in tokens if trace else ():
+            if trace and token not in trace.written:
+                trace.written[token] = _FORGOTTEN, self._site
+
+    def forget_settings(self) -> None:
+        for name in self._footprint.names & _SETTERS.keys() if self._footprint else ():
+            self._walk.world.set(_SETTERS[name], _FORGOTTEN)
