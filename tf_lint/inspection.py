@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +16,7 @@ from tf_lint.explanation import finding_for, why_traced
 from tf_lint.finding import Finding, Span
 from tf_lint.rule_runner import run_rules
 from tf_lint.rules.base import Report
-from tf_lint.source.file import SourceFile
+from tf_lint.source.file import SourceFile, UnreadableError
 from tf_lint.source.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 class Detection:
     finding: Finding
     via: Span | None = None
-    """For a finding in an imported file that would not show it alone: the call here that leads there."""
+    """For a finding in an imported file: the call in the checked file that brings it about."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class Inspection:
     traced: tuple[TracedFunction, ...]
     dependencies: Set[str]
     """Every other path that was read, or looked for."""
+    unparsed: Sequence[UnreadableError] = ()
+    """For each function that is valid Python, but that LibCST refuses."""
 
 
 class Inspector:
@@ -61,32 +63,32 @@ class Inspector:
         may_matter = (file.may_trace or not file.is_test) and project.reaches_tensorflow()
         if not may_matter and not options.graph_decorators:
             return Inspection((), (), project.dependencies)
-        if not file.is_test:
-            file.source.parse_fully()
+        unparsed = [] if file.is_test else file.source.parse_fully()
         reports, ledger = run_rules(file, project, options)
-        detections = [Detection(finding_for(each)) for each in reports if each.site.file is file]
+        detections = [Detection(finding_for(report)) for report in reports if report.site.file is file]
         dependencies = project.dependencies
 
         elsewhere: dict[CodeFile, list[tuple[Report, Site]]] = defaultdict(list)
         for report in reports:
             if report.site.file is not file and (way_in := _way_in(report, file)):
                 elsewhere[report.site.file].append((report, way_in))
+        # A mistake that an imported file shows when checked alone is left to the check of that file.
         for other, found in elsewhere.items():
             alone = Project(self._files, other, options.roots)
-            its_own = {(each.rule.code, each.site) for each in run_rules(other, alone, options)[0]}
+            its_own = {(report.rule.code, report.site) for report in run_rules(other, alone, options)[0]}
             dependencies |= alone.dependencies - {str(file.path)}
             detections += [
                 Detection(finding_for(report), way_in.span)
                 for report, way_in in found
                 if (report.rule.code, report.site) not in its_own
             ]
-        return Inspection(tuple(detections), _traced(ledger) if list_traced else (), dependencies)
+        return Inspection(tuple(detections), _traced(ledger) if list_traced else (), dependencies, unparsed)
 
 
 def _way_in(report: Report, file: CodeFile) -> Site | None:
     """The last place in the checked file on the way to a report."""
-    regions = [each for each in reversed(report.context.regions) if each.site.file is file]
-    calls = [each for each in regions if type(each) is Invocation]
+    regions = [region for region in reversed(report.context.regions) if region.site.file is file]
+    calls = [region for region in regions if type(region) is Invocation]
     return (calls or regions)[0].site if regions else None
 
 

@@ -1,6 +1,7 @@
 import argparse
 import ast
 import asyncio.base_events
+import contextlib
 import dataclasses
 import inspect
 from pathlib import Path
@@ -69,17 +70,17 @@ def test_a_tree_read_body_by_body_equals_the_whole(name):
         max_size=8,
     )
 )
-def test_any_lines_are_read_as_they_are_whole_or_refused(lines):
+def test_any_lines_are_read_as_they_are_whole_or_reported(lines):
     text = "".join(f"{indent}{line}\n" for indent, line in lines)
     source = SourceFile(Path("a.py"), text)
     try:
-        expected = places_when_parsed_whole(text)
-    except UnreadableError:
-        with pytest.raises(UnreadableError):
+        cst.parse_module(text)
+    except cst.ParserSyntaxError:
+        with contextlib.suppress(UnreadableError):
+            assert source.syntax_errors()
             places(source)
-            source.parse_fully()
     else:
-        assert places(source) == expected
+        assert places(source) == places_when_parsed_whole(text)
 
 
 def test_bodies_end_where_python_says():

@@ -25,21 +25,21 @@ def rule(code: str | None) -> None:
     if code is None:
         terminal.show(_catalogue())
         return
-    for each in all_rules().values():
-        if code.upper() == each.code or code == each.name:
-            _show_page(each.markdown())
+    for entry in all_rules().values():
+        if code.upper() == entry.code or code == entry.name:
+            _show_page(entry.markdown())
             return
     raise click.BadParameter(f"unknown rule `{code}`{suggest_rule(code)}", param_hint="CODE")
 
 
 def _catalogue() -> str:
-    width = max(len(each.name) for each in all_rules().values())
+    width = max(len(entry.name) for entry in all_rules().values())
     lines = []
-    for each in all_rules().values():
-        remarks = [f"{each.fix} fix"] if each.fix else []
-        remarks += [] if each.enabled_by_default else ["off by default"]
-        code = click.style(each.code, bold=True)
-        line = f"{code}  {each.name:{width}}  {each.severity:7}  {', '.join(remarks)}"
+    for entry in all_rules().values():
+        remarks = [f"{entry.fix} fix"] if entry.fix else []
+        remarks += [] if entry.enabled_by_default else ["off by default"]
+        code = click.style(entry.code, bold=True)
+        line = f"{code}  {entry.name:{width}}  {entry.severity:7}  {', '.join(remarks)}"
         lines.append(line.rstrip() + "\n")
     return "".join(lines)
 

@@ -26,7 +26,9 @@ class RunCommand(click.Command):
     """As with `python`, everything from the script, `-m MODULE` or `--` onwards belongs to the program."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        valued = {name for each in self.params if not getattr(each, "is_flag", False) for name in each.opts}
+        valued = {
+            name for param in self.params if not getattr(param, "is_flag", False) for name in param.opts
+        }
         index = 0
         while index < len(args) and args[index].startswith("-") and args[index] not in ("--", "-m"):
             index += 2 if args[index] in valued else 1

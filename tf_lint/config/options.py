@@ -10,7 +10,7 @@ OUTPUT_FORMATS = ("full", "concise", "json", "json-lines", "github", "gitlab", "
 
 @dataclass(frozen=True)
 class Options:
-    """`None` means that the place says nothing. Fields are named like the keys and the flags."""
+    """`None` means that the setting is not given there. Fields are named like the keys and the flags."""
 
     root: Path
     """Where patterns and relative paths start."""

@@ -43,13 +43,12 @@ class Checker:
             return failed(target.path, describe_crash(error))
 
     def _inspect(self, source: SourceFile, target: Target) -> FileReport:
+        errors = [] if target.is_valid_python else source.syntax_errors()
         inspection = self._inspector.inspect(target.path, target.options, list_traced=target.list_traced)
-        if not target.is_valid_python:
-            source.check_syntax()  # the inspector does not parse what cannot matter
-        broken_cells = source.notebook.broken_cells if source.notebook else ()
+        unchecked = [unreadable(source.path, error) for error in (*errors, *inspection.unparsed)]
         helpers = {detection.finding.filename for detection in inspection.detections} - {str(source.path)}
         return FileReport(
-            detections=(*(unreadable(source.path, error) for error in broken_cells), *inspection.detections),
+            detections=(*unchecked, *inspection.detections),
             noqas=(*find_noqas(source), *(noqa for path in sorted(helpers) for noqa in self._noqas_in(path))),
             traced=tuple(inspection.traced),
             dependencies=tuple(sorted(inspection.dependencies)),

@@ -17,9 +17,8 @@ from tf_lint.source.decoding import Content
 from tf_lint.source.disk import digest, write_atomically
 from tf_lint.source.editing import EditError, apply_edits
 from tf_lint.source.errors import UnreadableError
-from tf_lint.source.file import load_source
+from tf_lint.source.file import SourceFile, load_source
 from tf_lint.source.noqa import Row, noqa_edits
-from tf_lint.source.parsing import check_syntax
 from tf_lint.source.stack import on_big_stack
 
 _MAX_ROUNDS = 20
@@ -31,7 +30,7 @@ class FileChange:
     before: Content
     after: Content
     count: int = 0
-    """Of fixes, or of comments."""
+    """How many fixes were applied, or comments added."""
 
 
 class Rewriter:
@@ -167,16 +166,22 @@ def _touch(one: Edit, other: Edit) -> bool:
 
 
 def _edited(path: Path, data: Content, edits: _CellEdits) -> Content:
-    """Raises `EditError` rather than return code that no longer parses."""
+    """Raises `EditError` rather than return code in which more is broken than before."""
     edited = apply_edits(path, data, edits)
     try:
         before, after = load_source(path, data), load_source(path, edited)
-        check_syntax(after.text)
-        if before.notebook and after.notebook:
-            broken_before = {error.cell for error in before.notebook.broken_cells}
-            for cell_error in after.notebook.broken_cells:
-                if cell_error.cell not in broken_before:
-                    raise cell_error
+        broken_before = {(error.cell, error.subject) for error in before.syntax_errors()}
+        for new_error in after.syntax_errors():
+            if (new_error.cell, new_error.subject) not in broken_before:
+                raise new_error
     except UnreadableError as error:
         raise EditError(f"the result would not parse, which is a fault in tf-lint ({error})") from error
+    if _broken_code(after) != _broken_code(before):
+        raise EditError("the change would touch a function that does not parse")
     return edited
+
+
+def _broken_code(source: SourceFile) -> list[str]:
+    """Without the first line of each body, since the `def` line may get a `noqa` comment."""
+    bodies = (source.text[function.start : function.end] for function in source.broken_functions)
+    return [body.partition("\n")[2] for body in bodies]

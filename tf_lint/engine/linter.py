@@ -1,4 +1,4 @@
-"""The engine's front door: from paths to findings."""
+"""What every front end calls: from paths to findings."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from tf_lint.engine.cache import Cache
 from tf_lint.engine.checker import Checker
 from tf_lint.engine.merging import merge, reading_order
 from tf_lint.engine.records import FileReport, Target
-from tf_lint.engine.unused_noqa import possible_importers, unused_noqas
+from tf_lint.engine.unused_noqa import has_syntax_error, possible_importers, unused_noqas
 from tf_lint.finding import Finding
 from tf_lint.source.discovery import find_files
 from tf_lint.source.workspace import Workspace
@@ -110,6 +110,7 @@ class Linter:
         return ((target, self._checker.check(target)) for target in targets)
 
     def _unused_noqas(self, reports: Reports) -> list[Finding]:
+        """TF002. It may check further files, to see whether they need a helper's comment."""
         judged = {
             path: report
             for path, report in reports.items()
@@ -121,10 +122,21 @@ class Linter:
         # A helper's comment may be for a caller that is not among the files being checked.
         roots = {self.configuration.roots(path.parent)[0] for path in suspects}
         project = {file for root in roots for file in self._files_in(root)}
-        unchecked = project - set(reports)
-        callers = unchecked and unchecked.intersection(possible_importers(suspects, project, self.workspace))
-        witnesses = self.check([self.target(path) for path in sorted(callers)])
-        return unused_noqas(judged, [*reports.values(), *witnesses.values()])
+        callers = set(possible_importers(suspects, project, self.workspace))
+        witnesses = {**reports, **self.check([self.target(path) for path in sorted(callers - set(reports))])}
+        findings = unused_noqas(judged, witnesses.values())
+        accused = {Path(finding.filename) for finding in findings}
+        doubtful = {path for path in accused if self._touches_unchecked_code(path, callers, witnesses)}
+        return [finding for finding in findings if Path(finding.filename) not in doubtful]
+
+    def _touches_unchecked_code(self, path: Path, callers: set[Path], reports: Reports) -> bool:
+        """Code that does not parse, in a caller or an import, may be what makes a comment necessary."""
+        incomplete = {caller for caller in callers if not reports[caller].is_complete}
+        if incomplete and not incomplete.isdisjoint(possible_importers([path], callers, self.workspace)):
+            return True
+        users = [report for report in reports.values() if str(path) in report.dependencies]
+        imports = {file for report in (reports[path], *users) for file in report.dependencies}
+        return any(self.workspace.remember(has_syntax_error, file, self.workspace) for file in imports)
 
 
 def _useful_jobs(targets: Sequence[Target]) -> int:

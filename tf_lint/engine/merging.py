@@ -22,7 +22,8 @@ def merge(
     """Unless `at_helpers`, a finding in a file that was not checked moves to the call that leads there."""
     checked = {os.path.realpath(path): path for path in reports}
     findings: dict[object, Finding] = {}
-    # A file's own view of a finding comes first, so that its notes do not depend on what else was checked.
+    # A finding may be seen from its own file and from importers. Its own file wins, so that its notes do
+    # not depend on what else was checked.
     sightings = [(path, *sighting) for path in sorted(reports) for sighting in with_noqas(reports[path])]
     for path, detection, noqas in sorted(sightings, key=lambda sighting: sighting[1].via is not None):
         finding, via = detection.finding, detection.via
@@ -70,7 +71,7 @@ def traced_functions(reports: Mapping[Path, FileReport]) -> list[TracedFunction]
         for function in reports[path].traced
     ]
     by_place: dict[tuple[Path, int, Position], TracedFunction] = {}
-    for _, function in sorted(seen, key=lambda each: each[0]):
+    for _, function in sorted(seen, key=lambda sighting: sighting[0]):
         span = function.span
         by_place.setdefault((Path(span.filename), span.cell or 0, span.location), function)
     return [by_place[place] for place in sorted(by_place)]

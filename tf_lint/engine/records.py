@@ -20,7 +20,7 @@ class Target:
     options: AnalysisOptions
     list_traced: bool = False
     is_valid_python: bool = False
-    """The caller has parsed it already."""
+    """The caller, flake8, has checked its syntax already."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class FileReport:
 
     @property
     def is_complete(self) -> bool:
+        """Whether every cell and function of the file was checked."""
         return all(detection.finding.code != UNREADABLE_FILE for detection in self.detections)
 
 
@@ -60,8 +61,8 @@ def engine_finding(code: str, message: str, span: Span, help: str | None, fix: F
 def unreadable(path: Path, error: UnreadableError, help: str | None = None) -> Detection:
     start = error.position
     span = Span(str(path), start, Position(start.row, start.column + 1), error.cell)
-    subject = "file" if error.cell is None else "cell"
-    return Detection(engine_finding(UNREADABLE_FILE, f"{subject} not checked: {error}", span, help), None)
+    message = f"{error.subject} not checked: {error}"
+    return Detection(engine_finding(UNREADABLE_FILE, message, span, help), None)
 
 
 def failed(path: Path, cause: str) -> FileReport:

@@ -15,18 +15,20 @@ from tf_lint.finding import Finding, Fix, Position
 from tf_lint.rules import all_rules
 from tf_lint.source.decoding import as_bytes
 from tf_lint.source.errors import UnreadableError
+from tf_lint.source.file import read_source
 from tf_lint.source.noqa import Noqa
+from tf_lint.source.stack import on_big_stack
 from tf_lint.source.workspace import Workspace
 
 _OUR_CODE = re.compile(r"TF\d+")
 _Use = tuple[str, int | None, Position, str]
 
 
-def unused_noqas(judged: Mapping[Path, FileReport], witnesses: Iterable[FileReport]) -> list[Finding]:
-    """A comment in a judged file is used if it suppresses a detection of any witness, selected or not."""
+def unused_noqas(judged: Mapping[Path, FileReport], reports: Iterable[FileReport]) -> list[Finding]:
+    """Judges the comments. One is used if it suppresses anything in any report, selected or not."""
     used = {
         _use(noqa, detection.finding.code)
-        for report in witnesses
+        for report in reports
         for detection, noqas in with_noqas(report)
         for noqa in noqas
     }
@@ -58,6 +60,16 @@ def possible_importers(
             del contents[path]
             pending.append(path)
             yield path
+
+
+def has_syntax_error(path: str, workspace: Workspace) -> bool:
+    """False for a path that is not a module, such as one where an import was looked for in vain."""
+    if not path.endswith(".py") or not workspace.is_file(path):
+        return False
+    try:
+        return bool(on_big_stack(lambda: read_source(Path(path), workspace).broken_functions))
+    except UnreadableError:
+        return True
 
 
 def _use(noqa: Noqa, code: str) -> _Use:

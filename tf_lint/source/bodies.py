@@ -21,7 +21,7 @@ class _NeedsParserError(Exception):
 def function_bodies(text: str) -> list[tuple[int, int]]:
     """From after the colon to the end of the last token, for each `def` that is not inside another.
 
-    None are given where simple lexing may go wrong.
+    The list is empty for text that simple lexing might misread; such a file is parsed whole.
     """
     if "\f" in text:  # it resets the indentation
         return []
@@ -34,6 +34,7 @@ def function_bodies(text: str) -> list[tuple[int, int]]:
 
 
 def _blanked(piece: re.Match[str]) -> str:
+    """Filler of the same length for a string, a comment or a line continuation."""
     text = piece[0]
     if text[0] in "#\\":
         return " " * len(text)

@@ -6,9 +6,13 @@ from tf_lint.finding import Position
 
 
 class UnreadableError(Exception):
-    """A file cannot be read, decoded or parsed. The message names the cause."""
+    """Code cannot be read, decoded or parsed. The message names the cause."""
 
-    def __init__(self, message: str, position: Position | None = None, cell: int | None = None) -> None:
+    def __init__(
+        self, message: str, position: Position | None = None, cell: int | None = None, subject: str = "file"
+    ) -> None:
         super().__init__(message)
         self.position = position or Position(1, 1)
         self.cell = cell
+        self.subject = subject
+        """What goes unchecked: the file, a cell, or a function."""

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tf_lint.finding import Position, Span
+from tf_lint.source.broken_functions import (
+    BrokenFunction,
+    find_broken_functions,
+    isolate_error,
+    original_offset,
+    refuse_widespread,
+    with_whole_headers,
+)
 from tf_lint.source.decoding import Content, decode_python, decode_utf8, with_line_feeds
 from tf_lint.source.disk import digest
 from tf_lint.source.errors import UnreadableError
-from tf_lint.source.parsing import check_syntax, parse, parse_lazily
+from tf_lint.source.parsing import parse, parse_around, parse_lazily
 from tf_lint.source.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -38,31 +44,50 @@ class SourceFile:
 
     @cached_property
     def tree(self) -> cst.Module:
-        """Raises `UnreadableError` if the text is not Python, apart from errors inside functions."""
-        with self._errors_by_cell():
-            tree, self._bodies = parse_lazily(self.text)
+        """Raises `UnreadableError` for a syntax error outside functions. A broken function has no body."""
+        text, places = with_whole_headers(self.text, self.broken_functions)
+        try:
+            tree, self._bodies = parse_around(text, places) if places else parse_lazily(text)
+        except UnreadableError as error:
+            raise self._placed(error) from error
         return tree
 
-    def parse_fully(self) -> None:
-        """Raises `UnreadableError`. Quicker than parsing each function when all of them will be read."""
-        if "tree" not in vars(self) or not all(each.own_tree for each in self._bodies):
-            with self._errors_by_cell():
-                self.tree, self._bodies = parse(self.text), []
-            vars(self).pop("_offsets", None)
+    @property
+    def broken_functions(self) -> tuple[BrokenFunction, ...]:
+        """Raises `UnreadableError` for a syntax error outside functions. Valid code needs no LibCST."""
+        if isinstance(self._syntax, UnreadableError):
+            raise self._syntax.with_traceback(None)
+        return self._syntax
 
-    def check_syntax(self) -> None:
-        """Raises `UnreadableError`, faster than parsing would. A notebook's cells are checked already."""
-        is_read = "tree" in vars(self) and all(each.is_parsed and each.own_tree for each in self._bodies)
-        if self.notebook is None and not is_read:
-            check_syntax(self.text)
+    def syntax_errors(self) -> list[UnreadableError]:
+        """Of single cells and functions. Raises `UnreadableError` if the whole file must go unchecked."""
+        errors = [function.error for function in self.broken_functions]
+        if self.notebook:
+            return [*self.notebook.broken_cells, *errors]
+        refuse_widespread(errors)
+        return errors
+
+    def parse_fully(self) -> list[UnreadableError]:
+        """Quicker than parsing each function, when all will be read. Raises `UnreadableError` as `tree` does.
+
+        Returns an error for each function that is valid Python, but that LibCST refuses.
+        """
+        if self.broken_functions or ("tree" in vars(self) and all(body.own_tree for body in self._bodies)):
+            return []
+        try:
+            self.tree, self._bodies = parse(self.text), []
+        except UnreadableError as error:
+            return self._refused_functions(error)
+        vars(self).pop("_offsets", None)
+        return []
 
     def span(self, node: cst.CSTNode) -> Span:
         """Where a node stands, without its own parentheses. It costs a pass over the code above the node."""
-        return self.span_between(*self._offsets.of(node))
+        return self.span_between(*self._place(node))
 
     def code(self, node: cst.CSTNode) -> str:
         """The text that `span` covers."""
-        start, end = self._offsets.of(node)
+        start, end = self._place(node)
         return self.text[start:end]
 
     def span_between(self, start: int, end: int) -> Span:
@@ -78,10 +103,18 @@ class SourceFile:
         return with_line_feeds(self.notebook.cells.get(cell or 0, "")).split("\n")
 
     @cached_property
+    def _syntax(self) -> tuple[BrokenFunction, ...] | UnreadableError:
+        """The error is kept too, since every file that imports this one asks again."""
+        try:
+            return self.notebook.broken_functions if self.notebook else find_broken_functions(self.text)
+        except UnreadableError as error:
+            return error
+
+    @cached_property
     def _offsets(self) -> Offsets:
         from tf_lint.source.offsets import Offsets
 
-        return Offsets(self.tree, self.text, self._bodies)
+        return Offsets(self.tree, with_whole_headers(self.text, self.broken_functions)[0], self._bodies)
 
     @cached_property
     def _lines(self) -> list[str]:
@@ -91,13 +124,19 @@ class SourceFile:
     def _line_starts(self) -> list[int]:
         return list(accumulate((len(line) + 1 for line in self.text.split("\n")), initial=0))
 
-    @contextmanager
-    def _errors_by_cell(self) -> Iterator[None]:
+    def _refused_functions(self, error: UnreadableError) -> list[UnreadableError]:
         try:
-            yield
-        except UnreadableError as error:
-            cell, position = self._in_cell(error.position)
-            raise UnreadableError(str(error), position, cell) from error
+            return [self._placed(function.error) for function in isolate_error(self.text, error)]
+        except UnreadableError:
+            raise self._placed(error) from error
+
+    def _placed(self, error: UnreadableError) -> UnreadableError:
+        cell, position = self._in_cell(error.position)
+        return UnreadableError(str(error), position, cell, error.subject)
+
+    def _place(self, node: cst.CSTNode) -> tuple[int, int]:
+        start, end = self._offsets.of(node)
+        return original_offset(start, self.broken_functions), original_offset(end, self.broken_functions)
 
     def _position(self, offset: int) -> Position:
         row = bisect_right(self._line_starts, offset)

@@ -41,7 +41,7 @@ def _alternatives(pattern: str) -> list[str]:
         spelled = [pattern.replace("**/", folders, 1) for folders in ("", "*/")]
     else:
         return [pattern]
-    return [plain for each in spelled for plain in _alternatives(each)]
+    return [plain for choice in spelled for plain in _alternatives(choice)]
 
 
 def _compile(patterns: list[str]) -> re.Pattern[str]:

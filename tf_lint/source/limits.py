@@ -14,6 +14,7 @@ MAX_CHARACTERS = 4_000_000
 MAX_BRACKET_DEPTH = 200  # Python's own limit
 MAX_EXPRESSION_OPERATORS = 3000
 MAX_ELIF_BRANCHES = 3000
+MAX_BROKEN_FUNCTIONS = 10  # with more, the file gets one finding in place of one for each
 
 # A word is matched whole so that the search does not start again at each of its letters.
 _TOKEN = rf"\w+|[^\s\w'\"#\\]|\n|{STRING}|{COMMENT}|\\\n"

@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from tf_lint.finding import Edit, Position, Span
-from tf_lint.source.file import SourceFile
+from tf_lint.source.broken_functions import without_open_strings
+from tf_lint.source.file import SourceFile, UnreadableError
 from tf_lint.source.lexing import COMMENT, STRING
 
 _CODE = r"[A-Z]+[0-9]+\b"
@@ -45,13 +46,13 @@ class Noqa:
 def find_noqas(source: SourceFile) -> tuple[Noqa, ...]:
     if "noqa" not in source.text.lower():
         return ()
-    return tuple(noqa for line in _joined_lines(source.text) for noqa in _noqas_on(source, *line))
+    return tuple(noqa for line in _joined_lines(source) for noqa in _noqas_on(source, *line))
 
 
 def noqa_edits(source: SourceFile, wanted: Mapping[Row, Collection[str]]) -> list[tuple[int | None, Edit]]:
     """The edits, each with its cell, that suppress the wanted codes on each row."""
     edits = []
-    for start, comment, end in _joined_lines(source.text):
+    for start, comment, end in _joined_lines(source):
         line = source.span_between(start, end)
         rows = range(line.location.row, line.end_location.row + 1)
         codes = sorted({code for row in rows for code in wanted.get((line.cell, row), ())})
@@ -72,8 +73,12 @@ def _comment(codes: Collection[str]) -> str:
     return "# noqa: " + ", ".join(codes)
 
 
-def _joined_lines(text: str) -> Iterator[tuple[int, int | None, int]]:
+def _joined_lines(source: SourceFile) -> Iterator[tuple[int, int | None, int]]:
     """Offsets of the start, the comment and the end of each run of lines that can hold only one comment."""
+    try:
+        text = without_open_strings(source.text, source.broken_functions)
+    except UnreadableError:
+        text = source.text
     start, comment = 0, None
     for piece in _PIECE.finditer(text):
         if piece.lastgroup == "comment":

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from tf_lint.finding import Position
+from tf_lint.source.broken_functions import BrokenFunction, find_broken_functions, refuse_widespread
 from tf_lint.source.decoding import with_line_feeds
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.magics import is_python_cell, without_magics
-from tf_lint.source.parsing import check_syntax, refuse_merge_conflict
+from tf_lint.source.parsing import refuse_merge_conflict
 
 _FIRST_INDENT = re.compile(r"^[ \t]*(?=[^\s#])", re.MULTILINE)
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -35,6 +36,8 @@ class Notebook:
     """The source of each Python cell, as the user wrote it."""
     broken_cells: tuple[UnreadableError, ...]
     """These cells are left out of `text`."""
+    broken_functions: tuple[BrokenFunction, ...]
+    """In the other cells. Their offsets count in `text`."""
 
 
 def parse_notebook(document: str) -> Notebook:
@@ -42,20 +45,34 @@ def parse_notebook(document: str) -> Notebook:
     cells = python_cells(document)
     lines: list[str] = []
     origins: list[Origin] = []
-    broken = []
+    broken_cells = []
+    broken_functions = []
+    offset = 0
     for number, source in cells.items():
         written = _LONE_SURROGATE.sub("\ufffd", with_line_feeds(source)).split("\n")
         flush = _without_first_indent(written)
         python = without_magics("\n".join(flush))
         try:
-            check_syntax(python + "\n")
+            functions = find_broken_functions(python + "\n")
+            refuse_widespread([function.error for function in functions])
         except UnreadableError as error:
-            row = min(error.position.row, len(written))
-            broken.append(UnreadableError(str(error), Position(row, error.position.column), number))
+            broken_cells.append(_in_cell(error, number, len(written)))
             continue
+        for function in functions:
+            start, end = offset + function.start, offset + function.end
+            broken_functions.append(
+                replace(function, start=start, end=end, error=_in_cell(function.error, number, len(written)))
+            )
+        offset += len(python) + 1
         lines += python.split("\n")
         origins += [Origin(number, i + 1, len(old) - len(flush[i])) for i, old in enumerate(written)]
-    return Notebook("".join(line + "\n" for line in lines), tuple(origins), cells, tuple(broken))
+    text = "".join(line + "\n" for line in lines)
+    return Notebook(text, tuple(origins), cells, tuple(broken_cells), tuple(broken_functions))
+
+
+def _in_cell(error: UnreadableError, cell: int, rows: int) -> UnreadableError:
+    position = Position(min(error.position.row, rows), error.position.column)
+    return UnreadableError(str(error), position, cell, "cell" if error.subject == "file" else error.subject)
 
 
 def python_cells(document: str) -> dict[int, str]:

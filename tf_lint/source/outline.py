@@ -17,22 +17,26 @@ from tf_lint.source.bodies import function_bodies
 PARSER_ERRORS = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, UnicodeError)
 
 _HEADER = "if 1:"
+_PLACEHOLDER = "_tf_lint_lazy_body_"
 
 
 class LazyBody(cst.BaseSuite):
     """Stands in the tree for the body of a `def`."""
 
-    def __init__(self, text: str, start: int, line_end: cst.TrailingWhitespace) -> None:
+    def __init__(self, text: str, start: int, line_end: cst.TrailingWhitespace, is_broken: bool) -> None:
         self.text = text
         self.own_text = f"{_HEADER}{text}\n"
         """The body as a program of its own."""
         self.own_start = start - len(_HEADER)
         """The offset in the file that the start of `own_text` stands for."""
         self._line_end = line_end
+        self._is_broken = is_broken
 
     @cached_property
     def own_tree(self) -> cst.Module | None:
         """None if the body has a syntax error."""
+        if self._is_broken:
+            return None
         try:
             tree = cst.parse_module(self.own_text)
         except PARSER_ERRORS:
@@ -62,6 +66,13 @@ def parse_outline(text: str) -> tuple[cst.Module, list[LazyBody]] | None:
     return _parse_around(text, function_bodies(text)) if _lazy_bodies_work() else None
 
 
+def parse_without_broken(
+    text: str, places: Sequence[tuple[int, int]]
+) -> tuple[cst.Module, list[LazyBody]] | None:
+    """Parses all but the bodies at these places, which stay empty."""
+    return _parse_around(text, places, are_broken=True) if _lazy_bodies_work() else None
+
+
 @cache
 def _lazy_bodies_work() -> bool:
     """`LazyBody` implements private methods of LibCST's nodes, so it is tried on a sample before use."""
@@ -77,25 +88,33 @@ def _lazy_bodies_work() -> bool:
         return False
 
 
-def _parse_around(text: str, places: Sequence[tuple[int, int]]) -> tuple[cst.Module, list[LazyBody]] | None:
+def _parse_around(
+    text: str, places: Sequence[tuple[int, int]], are_broken: bool = False
+) -> tuple[cst.Module, list[LazyBody]] | None:
     edges = [0, *(edge for place in places for edge in place), len(text)]
     kept = (text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
     try:
-        tree = cst.parse_module("0".join(kept))
+        tree = cst.parse_module(_PLACEHOLDER.join(kept))
     except PARSER_ERRORS:
         return None
     if not places:
         return tree, []
-    functions = list(_outermost_functions(tree))
+    functions = list(filter(_has_placeholder, _outermost_functions(tree)))
     if len(functions) != len(places):
         return None
     bodies = []
     for function, (start, end) in zip(functions, places, strict=True):
-        if type(function.body) is not cst.SimpleStatementSuite:
-            return None
-        bodies.append(LazyBody(text[start:end], start, function.body.trailing_whitespace))
+        line_end = cast(cst.SimpleStatementSuite, function.body).trailing_whitespace
+        bodies.append(LazyBody(text[start:end], start, line_end, are_broken))
         object.__setattr__(function, "body", bodies[-1])  # nobody else has seen the node yet
     return tree, bodies
+
+
+def _has_placeholder(function: cst.FunctionDef) -> bool:
+    match function.body:
+        case cst.SimpleStatementSuite(body=[cst.Expr(value=cst.Name(value=name))]):
+            return name == _PLACEHOLDER
+    return False
 
 
 def _outermost_functions(node: cst.CSTNode) -> Iterator[cst.FunctionDef]:

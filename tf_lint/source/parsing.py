@@ -6,7 +6,7 @@ import ast
 import re
 import symtable
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from tf_lint.finding import Position
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import libcst as cst
 
     from tf_lint.source.outline import LazyBody
+
+LOOKS_LIKE_PYTHON_2 = "this looks like Python 2"
 
 _CONFLICT_MARKER = re.compile(r"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
 _PYTHON_2_LINE = re.compile(
@@ -47,6 +49,13 @@ def parse_lazily(text: str) -> tuple[cst.Module, list[LazyBody]]:
     return parse_outline(text) or (parse(text), [])
 
 
+def parse_around(text: str, broken: Sequence[tuple[int, int]]) -> tuple[cst.Module, list[LazyBody]]:
+    """Like `parse`, but the function bodies between these offsets are left out as broken."""
+    from tf_lint.source.outline import parse_without_broken
+
+    return parse_without_broken(text, broken) or (parse(text), [])
+
+
 def _prepare(text: str) -> None:
     check_limits(text)
     if "\0" in text:  # LibCST takes one in a comment or a string, but Python does not
@@ -62,7 +71,7 @@ def check_syntax(text: str) -> None:
 
 
 def python_error(text: str) -> SyntaxError | None:
-    """What the running Python's parser has against the text."""
+    """The running Python's syntax error for the text, if it has one."""
     return _refusal(lambda: ast.parse(text))
 
 
@@ -99,5 +108,5 @@ def _explain(text: str, libcst_row: int) -> UnreadableError:
         return UnreadableError("syntax error on this line or the one before", Position(libcst_row, 1))
     position = Position(row, min(max(error.offset or 1, 1), len(lines[row - 1]) + 1))
     if _PYTHON_2_LINE.search(lines[row - 1]):
-        return UnreadableError(f"syntax error: this looks like Python 2 ({error.msg})", position)
+        return UnreadableError(f"syntax error: {LOOKS_LIKE_PYTHON_2} ({error.msg})", position)
     return UnreadableError(f"syntax error: {error.msg}", position)

@@ -32,7 +32,8 @@ class UnusedNoqa(Rule):
                 return 2 * x
         """,
         limits="""
-            A comment with no code, or with other tools' codes only, is left alone. Under flake8, the rule
+            A comment with no code, or with other tools' codes only, is left alone. So are all comments in a
+            file while it, one of its imports or a possible caller has a syntax error. Under flake8, the rule
             is off until `--extend-select=TF002`.
         """,
     )
