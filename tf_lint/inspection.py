@@ -6,21 +6,19 @@ from collections import defaultdict
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.context import Invocation
+from tf_lint.analysis.limits import Skip, SkipReason
 from tf_lint.analysis.options import AnalysisOptions
 from tf_lint.analysis.project import Files, Project
-from tf_lint.analysis.site import CodeFile, Site
+from tf_lint.analysis.site import Site
 from tf_lint.explanation import finding_for, why_traced
 from tf_lint.finding import Finding, Span
-from tf_lint.rule_runner import run_rules
+from tf_lint.rule_runner import Outcome, run_rules
 from tf_lint.rules.base import Report
 from tf_lint.source.file import SourceFile, UnreadableError
 from tf_lint.source.workspace import Workspace
-
-if TYPE_CHECKING:
-    from tf_lint.analysis.walk.state import EntryPoints
 
 
 @dataclass(frozen=True)
@@ -38,9 +36,22 @@ class TracedFunction:
 
 
 @dataclass(frozen=True)
+class SkippedCode:
+    span: Span
+    name: str
+    kind: str
+    """A name for the reason that programs can rely on, such as `call-depth`."""
+    reason: str
+    in_graph: bool
+    is_unwalked_graph_code: bool
+    """A repeat is not: its code has been walked at another time."""
+
+
+@dataclass(frozen=True)
 class Inspection:
     detections: tuple[Detection, ...]
     traced: tuple[TracedFunction, ...]
+    skipped: tuple[SkippedCode, ...]
     dependencies: Set[str]
     """Every other path that was read, or looked for."""
     unparsed: Sequence[UnreadableError] = ()
@@ -56,15 +67,18 @@ class Inspector:
     def read(self, path: Path) -> SourceFile:
         return self._files.read(path).source
 
-    def inspect(self, path: Path, options: AnalysisOptions, list_traced: bool = False) -> Inspection:
+    def inspect(self, path: Path, options: AnalysisOptions, lists_details: bool = False) -> Inspection:
+        """`lists_details` adds the traced functions and every skip, whose places take time to work out."""
         self._files.trim()
         file = self._files.read(path)
         project = Project(self._files, file, options.roots)
         may_matter = (file.may_trace or not file.is_test) and project.reaches_tensorflow()
         if not may_matter and not options.graph_decorators:
-            return Inspection((), (), project.dependencies)
+            is_left_out = lists_details and file.is_test and project.reaches_tensorflow()
+            return Inspection((), (), (_skipped_test(file),) if is_left_out else (), project.dependencies)
         unparsed = [] if file.is_test else file.source.parse_fully()
-        reports, ledger = run_rules(file, project, options)
+        outcome = run_rules(file, project, options)
+        reports = outcome.reports
         detections = [Detection(finding_for(report)) for report in reports if report.site.file is file]
         dependencies = project.dependencies
 
@@ -75,14 +89,16 @@ class Inspector:
         # A mistake that an imported file shows when checked alone is left to the check of that file.
         for other, found in elsewhere.items():
             alone = Project(self._files, other, options.roots)
-            its_own = {(report.rule.code, report.site) for report in run_rules(other, alone, options)[0]}
+            its_own = {(report.rule.code, report.site) for report in run_rules(other, alone, options).reports}
             dependencies |= alone.dependencies - {str(file.path)}
             detections += [
                 Detection(finding_for(report), way_in.span)
                 for report, way_in in found
                 if (report.rule.code, report.site) not in its_own
             ]
-        return Inspection(tuple(detections), _traced(ledger) if list_traced else (), dependencies, unparsed)
+        traced = _traced(outcome) if lists_details else ()
+        skipped = tuple(_skipped(skip) for skip in outcome.skips if lists_details or skip.hides_graph_code)
+        return Inspection(tuple(detections), traced, skipped, dependencies, unparsed)
 
 
 def _way_in(report: Report, file: CodeFile) -> Site | None:
@@ -92,8 +108,21 @@ def _way_in(report: Report, file: CodeFile) -> Site | None:
     return (calls or regions)[0].site if regions else None
 
 
-def _traced(ledger: EntryPoints) -> tuple[TracedFunction, ...]:
+def _traced(outcome: Outcome) -> tuple[TracedFunction, ...]:
     return tuple(
         TracedFunction(function.qualified_name, function.heading.span, why_traced(context))
-        for function, context in ledger.traced.values()
+        for function, context in outcome.traced
+    )
+
+
+def _skipped(skip: Skip) -> SkippedCode:
+    site, reason = skip.site, skip.reason
+    name = skip.name or site.callee.text
+    return SkippedCode(site.span, name, reason.kind, reason.value, skip.in_graph, skip.hides_graph_code)
+
+
+def _skipped_test(file: CodeFile) -> SkippedCode:
+    reason = SkipReason.PLAIN_TEST
+    return SkippedCode(
+        file.source.span_between(0, 0), file.path.stem, reason.kind, reason.value, False, False
     )

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
+from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.context import Context
 from tf_lint.analysis.events import Event
+from tf_lint.analysis.limits import Skip
+from tf_lint.analysis.objects import Function
 from tf_lint.analysis.options import AnalysisOptions
 from tf_lint.analysis.project import Project
-from tf_lint.analysis.site import CodeFile, Site
+from tf_lint.analysis.site import Site
 from tf_lint.analysis.world import World
 from tf_lint.crashes import describe_crash
 from tf_lint.rules import all_rules
@@ -20,7 +25,15 @@ if TYPE_CHECKING:
     from tf_lint.analysis.walk.entry_points import EntryPoints
 
 
-def run_rules(file: CodeFile, project: Project, options: AnalysisOptions) -> tuple[list[Report], EntryPoints]:
+@dataclass(frozen=True)
+class Outcome:
+    reports: list[Report]
+    traced: Collection[tuple[Function, Context]]
+    """Each function that is graph code, with the first context in which it was."""
+    skips: Collection[Skip]
+
+
+def run_rules(file: CodeFile, project: Project, options: AnalysisOptions) -> Outcome:
     from tf_lint.analysis.entries import walk_file
 
     world = World(file, options.keras_version)
@@ -30,7 +43,8 @@ def run_rules(file: CodeFile, project: Project, options: AnalysisOptions) -> tup
     # Rules go through sets of marks, so the order of their reports is not fixed; that of the walk is.
     for report in sorted(runner.finish(walk.entry_points), key=_time_of):
         distinct.setdefault((report.rule.code, report.site), report)
-    return _most_specific(list(distinct.values())) + runner.crashes.reports, walk.entry_points
+    reports = _most_specific(list(distinct.values())) + runner.crashes.reports
+    return Outcome(reports, walk.entry_points.traced.values(), walk.budget.skips)
 
 
 class _Runner:
@@ -39,20 +53,28 @@ class _Runner:
     def __init__(self, file: CodeFile, world: World) -> None:
         self._file = file
         self._rules = {kind: kind(world) for kind in all_rules().values()}
+        self._hooks: dict[tuple[str, bool], list[tuple[Rule, Callable[[Event], None]]]] = {}
         self.crashes = UnreadableFile(world)
 
     def send(self, event: Event) -> None:
         context = event.context
-        for kind in _subscribers(event.hook, context.trace is not None):
-            if (rule := self._rules.get(kind)) is None:
-                continue
-            count = len(rule.reports)
+        key = event.hook, context.trace is not None
+        if (hooks := self._hooks.get(key)) is None:
+            rules = (self._rules[kind] for kind in _subscribers(*key) if kind in self._rules)
+            hooks = self._hooks[key] = [(rule, getattr(rule, event.hook)) for rule in rules]
+        counts = (
+            [(rule, len(rule.reports)) for rule, _ in hooks if _is_in_doubt(rule, context)]
+            if context.doubt
+            else ()
+        )
+        for rule, hook in hooks:
             try:
-                getattr(rule, event.hook)(event)
+                hook(event)
             except Exception as error:
                 self._drop(rule, error, event.site)
-            if context.doubt and _is_in_doubt(rule, context):
-                del rule.reports[count:]
+        # A report may point elsewhere, but what set it off is in doubt.
+        for rule, count in counts:
+            del rule.reports[count:]
 
     def finish(self, entry_points: EntryPoints) -> list[Report]:
         standing: list[Report] = []
@@ -66,6 +88,7 @@ class _Runner:
 
     def _drop(self, rule: Rule, error: Exception, site: Site | None) -> None:
         del self._rules[type(rule)]
+        self._hooks.clear()
         self.crashes.report(
             site if site and site.file is self._file else Site(self._file, self._file.source.tree),
             Context(),

@@ -16,7 +16,8 @@ from tf_lint.source.lexing import COMMENT, STRING
 if TYPE_CHECKING:
     import libcst as cst
 
-    from tf_lint.analysis.syntax import Compound, Facts
+    from tf_lint.analysis.footprint import Footprint
+    from tf_lint.analysis.syntax import Compound, Definition, Facts
     from tf_lint.source.file import SourceFile
 
 _PROSE = re.compile(f"{STRING}|{COMMENT}")
@@ -31,6 +32,7 @@ _FROM_IMPORT = re.compile(r"from[\s.][\w.]*?\b(\w+)\s+import\b\s*(\([^()]*\)|.*)
 _TENSORFLOW_IMPORT = re.compile(
     r"^import\s+(?:[\w. ]+,\s*)*tensorflow(?:(?:\.compat\.v2)?\s+as\s+(\w+))?\s*(?:$|[,;])", re.MULTILINE
 )
+_GLOBAL = re.compile(r"\bglobal\b([\w, \t]+)")
 _SETTINGS = (
     *("KERAS_BACKEND", "TF_USE_LEGACY_KERAS", "set_backend", "run_functions_eagerly"),
     *("disable_eager_execution", "disable_v2_behavior", "enable_numpy_behavior"),
@@ -46,6 +48,7 @@ class CodeFile:
         self.source = source
         self.path = source.path
         self._facts: dict[int, Facts] = {}
+        self._footprints: dict[Definition, Footprint] = {}
 
     def facts_of(self, node: Compound) -> Facts:
         found = self._facts.get(id(node))  # LibCST's own hash is the same, but slow
@@ -53,6 +56,16 @@ class CodeFile:
             from tf_lint.analysis.syntax import Facts  # loads LibCST
 
             found = self._facts[id(node)] = Facts(node)
+        return found
+
+    def footprint_of(self, node: Definition) -> Footprint:
+        found = self._footprints.get(node)
+        if found is None:
+            from tf_lint.analysis.footprint import footprint_of
+
+            body = self.source.tree.code_for_node(node.body)
+            is_lambda = type(node).__name__ == "Lambda"
+            found = self._footprints[node] = footprint_of(f"({body})" if is_lambda else body)
         return found
 
     @cached_property
@@ -101,6 +114,11 @@ class CodeFile:
         """Names such as the `train` of `from .train import train`."""
         imports = _FROM_IMPORT.findall(self.code)
         return {module for module, names in imports if module in re.findall(r"\w+", names)}
+
+    @cached_property
+    def global_names(self) -> set[str]:
+        """Those that some function declares `global`."""
+        return {name for names in _GLOBAL.findall(self.code) for name in re.findall(r"\w+", names)}
 
     @cached_property
     def tensorflow_name(self) -> str | None:

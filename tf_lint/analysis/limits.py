@@ -16,10 +16,11 @@ class Limits:
 
     steps: int = 12_000
     """Statements for each top-level statement or uncalled function. Its graph code gets as many again."""
+    foreign_steps: int = 600
+    """How many of the eager ones may be in other modules, which are checked in their own right."""
     uncalled_steps: int = 1500
     """Eager statements for a function that nobody calls: with unknown arguments, going far adds little."""
-    foreign_steps: int = 300
-    """How many of those may be in other modules, which are checked in their own right."""
+    uncalled_foreign_steps: int = 100
     import_steps: int = 1200
     call_depth: int = 24
     recursion_depth: int = 3
@@ -72,7 +73,7 @@ class SkipReason(Enum):
     RECURSION = "it is running already"
     CALL_DEPTH = "the calls are nested too deeply"
     STEPS = "the walk from this entry point has used up its steps"
-    FOREIGN_STEPS = "code that nobody calls has spent its steps in other modules"
+    FOREIGN_STEPS = "the eager code has used up its steps in other modules"
     FROM_TEST = "a test's eager code is not followed into other modules"
     FROM_IMPORT = "an imported module is not followed into further modules while it loads"
     UNKNOWN_CALLEE = "what it is depends on code that was skipped"
@@ -80,7 +81,11 @@ class SkipReason(Enum):
     UNREADABLE_MODULE = "its module cannot be read or parsed"
     PLAIN_TEST = "the test shows no sign of tracing"
     DEFINITION_DEPTH = "nobody calls it, and it is nested too deeply"
-    SECOND_PASS = "a second pass of the loop would cost too much"
+    SECOND_PASS = "a second pass of the loop over it would cost too much"
+
+    @property
+    def kind(self) -> str:
+        return self.name.lower().replace("_", "-")
 
     @property
     def hides_code(self) -> bool:
@@ -94,4 +99,8 @@ class Skip:
     reason: SkipReason
     in_graph: bool
     name: str = ""
-    """Of the function or module that was left out, if the place does not show it."""
+    """Of the function that was left out, if the place does not show it."""
+
+    @property
+    def hides_graph_code(self) -> bool:
+        return self.in_graph and self.reason.hides_code

@@ -26,9 +26,11 @@ from tf_lint.analysis.values import (
 
 if TYPE_CHECKING:
     from tf_lint.analysis.call import Call, Parameters
+    from tf_lint.analysis.code_file import CodeFile
     from tf_lint.analysis.context import Block, Context, Region, Trace
     from tf_lint.analysis.finder import Location
-    from tf_lint.analysis.site import CodeFile, Site
+    from tf_lint.analysis.footprint import Footprint
+    from tf_lint.analysis.site import Site
     from tf_lint.analysis.syntax import Definition, Facts
 
 SomeObject = TypeVar("SomeObject", bound="HeapObject")
@@ -110,7 +112,7 @@ class Scope(HeapObject):
 class Module(Value):
     """One of the project's modules. Its code is run when first needed, once for all paths."""
 
-    __slots__ = ("has_run", "is_unreadable", "location", "scope")
+    __slots__ = ("has_run", "is_unreadable", "location", "scope", "was_called_unseen")
 
     def __init__(self, location: Location, scope: Scope | None = None) -> None:
         super().__init__()
@@ -118,6 +120,8 @@ class Module(Value):
         self.scope = scope
         self.has_run = scope is not None
         self.is_unreadable = False
+        self.was_called_unseen = False
+        """A call into it was skipped before it had run, and may have changed its globals."""
 
     def marked(self, marks: Iterable[Mark]) -> Module:
         return self
@@ -190,6 +194,10 @@ class Function(HeapObject):
     @property
     def facts(self) -> Facts:
         return self.allocation.site.file.facts_of(self.node)
+
+    @property
+    def footprint(self) -> Footprint:
+        return self.allocation.site.file.footprint_of(self.node)
 
     @property
     def heading(self) -> Site:

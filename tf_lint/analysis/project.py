@@ -7,8 +7,8 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from pathlib import Path
 
+from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.finder import Finder
-from tf_lint.analysis.site import CodeFile
 from tf_lint.source.disk import digest
 from tf_lint.source.file import UnreadableError, load_source
 from tf_lint.source.workspace import Workspace

@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tf_lint.analysis.code_file import CodeFile as CodeFile
+from tf_lint.analysis.code_file import CodeFile
 
 if TYPE_CHECKING:
     import libcst as cst

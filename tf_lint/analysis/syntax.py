@@ -9,7 +9,6 @@ from functools import cache, cached_property
 
 import libcst as cst
 
-from tf_lint.analysis.code_file import without_prose
 from tf_lint.source.outline import LazyBody
 
 Definition = cst.FunctionDef | cst.Lambda
@@ -143,39 +142,6 @@ def _targets(statement: cst.CSTNode) -> Iterator[cst.CSTNode]:
         yield from _leaves(statement.target)
 
 
-@dataclasses.dataclass
-class Footprint:
-    """What some code, with the definitions inside it, could touch if it ran."""
-
-    names: set[str] = dataclasses.field(default_factory=set)
-    """Every name and attribute that it mentions."""
-    stored_attributes: set[str] = dataclasses.field(default_factory=set)
-    rebound_names: set[str] = dataclasses.field(default_factory=set)
-    """Those that it declares `global` or `nonlocal`."""
-    changes_items: bool = False
-    """Whether it stores or deletes an item, or has a `+=` that may extend a list."""
-
-    def learn(self, node: cst.CSTNode) -> None:
-        if type(node) is cst.Name:
-            self.names.add(node.value)
-        elif type(node) is cst.Attribute:
-            self.names.add(node.attr.value)
-        elif type(node) is cst.Global or type(node) is cst.Nonlocal:
-            self.rebound_names.update(item.name.value for item in node.names)
-        else:
-            self.changes_items |= type(node) is cst.AugAssign
-            for target in _leaves(node.target) if type(node) is cst.Del else _targets(node):
-                self.changes_items |= type(target) is cst.Subscript
-                if type(target) is cst.Attribute:
-                    self.stored_attributes.add(target.attr.value)
-
-    def add(self, other: Footprint) -> None:
-        self.names |= other.names
-        self.stored_attributes |= other.stored_attributes
-        self.rebound_names |= other.rebound_names
-        self.changes_items |= other.changes_items
-
-
 class Facts:
     """What a function or a loop binds and uses."""
 
@@ -207,17 +173,6 @@ class Facts:
                 self.stored_state.add(target.attr.value)
                 if type(statement) is cst.AugAssign:
                     self.counted_state.add(target.attr.value)
-
-    @cached_property
-    def footprint(self) -> Footprint:
-        if type(body := self._node.body) is LazyBody and not body.body:
-            # It does not parse, so it may do anything with whatever it names.
-            names = set(re.findall(r"\w+", without_prose(body.text)))
-            return Footprint(names, names, names, changes_items=True)
-        footprint = Footprint()
-        for node in descendants(self._node.body):
-            footprint.learn(node)
-        return footprint
 
     @cached_property
     def python_names(self) -> set[str]:

@@ -12,6 +12,7 @@ from tf_lint.analysis.shapes import ANY_SHAPE, Dims
 
 if TYPE_CHECKING:
     from tf_lint.analysis.context import Region, Trace
+    from tf_lint.analysis.objects import Module
     from tf_lint.analysis.site import Site
 
 SomeMark = TypeVar("SomeMark", bound=Mark)
@@ -55,6 +56,8 @@ class Unknown(Value):
 
 
 UNKNOWN: Final = Unknown()
+FORGOTTEN: Final = Unknown(marks=frozenset([SKIPPED]))
+"""What skipped code gives, and what it leaves in the slots that it may have written."""
 
 
 @immutable
@@ -70,10 +73,11 @@ class Deferred(Unknown):
     """A name from a module that has not been parsed. Calling it with something that matters resolves it."""
 
     resolve: Callable[[], Value]
+    module: Module
     is_call_result: bool = False
     name: str = "__call__"
     """The attribute that it was reached by."""
-    marks: Marks = field(default=frozenset([SKIPPED]), kw_only=True)
+    marks: Marks = field(default_factory=lambda: FORGOTTEN.marks, kw_only=True)
 
 
 @immutable

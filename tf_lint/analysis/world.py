@@ -8,10 +8,11 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import Literal, get_args
 
+from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.context import Context
 from tf_lint.analysis.heap import Heap
 from tf_lint.analysis.objects import Allocation, HeapObject
-from tf_lint.analysis.site import CodeFile, Site
+from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import FALSE, NONE, TRUE, Api, Const, OneOf, Value, is_false, is_none, is_true
 
 Setting = Literal[

@@ -19,6 +19,7 @@ from tf_lint.cli.flags import SETTING_FLAGS, take_configuration
 @click.option("--ignore-noqa", is_flag=True, help="Report what `# noqa` comments suppress.")
 @click.option("--statistics", is_flag=True, help="Print a count for each rule in place of the findings.")
 @click.option("--show-traced", is_flag=True, help="List each function taken for graph code, and why.")
+@click.option("--show-skipped", is_flag=True, help="List the code that was not followed, and why.")
 @click.option(
     "-o", "--output-file", type=click.Path(dir_okay=False, path_type=Path), help="Write the report here."
 )
@@ -42,10 +43,11 @@ def check(context: click.Context, /, **arguments: Any) -> None:
       tf-lint check --output-format sarif -o tf-lint.sarif
     """
     gc.disable()  # the checker collects between files, when there is least to look at
-    exclusive = [name for name in ("diff", "add_noqa", "statistics", "show_traced") if arguments[name]]
+    modes = ("diff", "add_noqa", "statistics", "show_traced", "show_skipped")
+    exclusive = [name for name in modes if arguments[name]]
     if arguments["add_noqa"]:
         exclusive += [name for name in ("fix", "ignore_noqa") if arguments[name]]
-    if arguments["show_traced"] and arguments["fix"]:
+    if (arguments["show_traced"] or arguments["show_skipped"]) and arguments["fix"]:
         exclusive.append("fix")
     if len(exclusive) > 1:
         first, second = (name.replace("_", "-") for name in exclusive[:2])

@@ -15,14 +15,20 @@ from tf_lint.cli import terminal
 from tf_lint.cli.progress import ProgressBar
 from tf_lint.config.configuration import Configuration
 from tf_lint.config.selection import UNREADABLE_FILE
-from tf_lint.engine.linter import Linter
-from tf_lint.engine.merging import traced_functions
+from tf_lint.engine.linter import Linter, Reports
+from tf_lint.engine.merging import skipped_code, traced_functions
 from tf_lint.engine.records import Target
 from tf_lint.finding import Finding
 from tf_lint.plurals import counted
 from tf_lint.report.formats import AS_JSON, FOR_PEOPLE, render
 from tf_lint.report.places import display_path
-from tf_lint.report.summary import render_statistics, render_summary, render_traced
+from tf_lint.report.summary import (
+    render_skipped,
+    render_statistics,
+    render_summary,
+    render_traced,
+    render_unwalked,
+)
 from tf_lint.report.text import Excerpts, render_concise
 from tf_lint.source.decoding import as_bytes
 
@@ -40,6 +46,7 @@ class CheckRequest:
     ignore_noqa: bool
     statistics: bool
     show_traced: bool
+    show_skipped: bool
     output_file: Path | None
     stdin_filename: str | None
     exit_zero: bool
@@ -59,7 +66,7 @@ class CheckRun:
             jobs=request.jobs,
             use_cache=not request.no_cache,
             honour_noqa=not request.ignore_noqa,
-            list_traced=request.show_traced,
+            lists_details=request.show_traced or request.show_skipped,
             on_progress=self._progress.update,
         )
         self._piped: Path | None = None
@@ -68,22 +75,30 @@ class CheckRun:
     def run(self) -> bool:
         """Returns whether anything was found."""
         request = self._request
-        if (request.statistics or request.show_traced) and self._format not in FOR_PEOPLE + AS_JSON:
-            flag = "--statistics" if request.statistics else "--show-traced"
-            raise click.UsageError(f"{flag} prints text or JSON, not {self._format}")
+        listings = {
+            "--statistics": request.statistics,
+            "--show-traced": request.show_traced,
+            "--show-skipped": request.show_skipped,
+        }
+        for flag, is_asked_for in listings.items():
+            if is_asked_for and self._format not in FOR_PEOPLE + AS_JSON:
+                raise click.UsageError(f"{flag} prints text or JSON, not {self._format}")
         targets = self._find_targets()
         if not targets and not request.quiet:
             terminal.complain("warning", "no Python files or notebooks to check")
         try:
             if request.show_traced:
                 return self._show_traced(targets)
+            if request.show_skipped:
+                return self._show_skipped(targets)
             if request.add_noqa:
                 return self._add_noqa(targets)
             if request.diff:
                 return self._diff(targets)
             if self._settings.fix:
                 return self._fix(targets)
-            return self._report(self._linter.findings(self._linter.check(targets)), len(targets))
+            reports = self._linter.check(targets)
+            return self._report(self._linter.findings(reports), reports)
         finally:
             self._progress.close()
 
@@ -103,7 +118,7 @@ class CheckRun:
         rewriter = self._rewriter(targets, write=True)
         remaining = rewriter.fix(self._settings.unsafe_fixes)
         self._return_piped_code()
-        return self._report(remaining, len(targets), fixed=self._count_changes(rewriter))
+        return self._report(remaining, rewriter.reports, fixed=self._count_changes(rewriter))
 
     def _diff(self, targets: Sequence[Target]) -> bool:
         from tf_lint.report.diff import for_terminal, render_diff
@@ -141,21 +156,29 @@ class CheckRun:
     def _show_traced(self, targets: Sequence[Target]) -> bool:
         reports = self._linter.check(targets)
         functions = traced_functions(reports)
-        text = render_traced(functions, self._format)
+        total = f"Graph code: {counted(len(functions), 'function')}"
+        return self._show_list(render_traced(functions, self._format), total, reports)
+
+    def _show_skipped(self, targets: Sequence[Target]) -> bool:
+        reports = self._linter.check(targets)
+        places = skipped_code(reports)
+        total = f"Skipped: {counted(len(places), 'place')}"
+        return self._show_list(render_skipped(places, self._format), total, reports)
+
+    def _show_list(self, text: str, total: str, reports: Reports) -> bool:
         if self._format in FOR_PEOPLE and not self._request.quiet:
-            text += (
-                f"Graph code: {counted(len(functions), 'function')}, from {counted(len(targets), 'file')}.\n"
-            )
+            text += f"{total}, from {counted(len(reports), 'file')}.\n"
         self._write(text)
         return self._mention_unchecked(self._linter.findings(reports))
 
-    def _report(self, findings: Sequence[Finding], files: int, fixed: int = 0) -> bool:
+    def _report(self, findings: Sequence[Finding], reports: Reports, fixed: int = 0) -> bool:
         if self._request.statistics:
             text = render_statistics(findings, self._format)
         else:
             text = render(findings, self._format, Excerpts(self._linter.workspace))
-        if self._format in FOR_PEOPLE and files and not self._request.quiet:
-            text += render_summary(findings, files, fixed, self._settings.unsafe_fixes)
+        if self._format in FOR_PEOPLE and reports and not self._request.quiet:
+            text += render_summary(findings, len(reports), fixed, self._settings.unsafe_fixes)
+            text += render_unwalked(skipped_code(reports))
         self._write(text)
         return bool(findings)
 

@@ -21,7 +21,7 @@ from typing import Any
 import tf_lint
 from tf_lint.engine.records import FileReport, Target
 from tf_lint.finding import Edit, Finding, Fix, Note, Position, Span
-from tf_lint.inspection import Detection, TracedFunction
+from tf_lint.inspection import Detection, SkippedCode, TracedFunction
 from tf_lint.source.disk import digest, read_bytes, write_atomically
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.noqa import Noqa
@@ -29,7 +29,19 @@ from tf_lint.source.workspace import Workspace
 
 _RECORDS: dict[str, Any] = {
     record.__name__: record
-    for record in (Detection, Edit, FileReport, Finding, Fix, Noqa, Note, Position, Span, TracedFunction)
+    for record in (
+        Detection,
+        Edit,
+        FileReport,
+        Finding,
+        Fix,
+        Noqa,
+        Note,
+        Position,
+        SkippedCode,
+        Span,
+        TracedFunction,
+    )
 }
 _MARKER_FILES = {
     ".gitignore": b"# Made by tf-lint.\n*\n",

@@ -44,13 +44,14 @@ class Checker:
 
     def _inspect(self, source: SourceFile, target: Target) -> FileReport:
         errors = [] if target.is_valid_python else source.syntax_errors()
-        inspection = self._inspector.inspect(target.path, target.options, list_traced=target.list_traced)
+        inspection = self._inspector.inspect(target.path, target.options, lists_details=target.lists_details)
         unchecked = [unreadable(source.path, error) for error in (*errors, *inspection.unparsed)]
         helpers = {detection.finding.filename for detection in inspection.detections} - {str(source.path)}
         return FileReport(
             detections=(*unchecked, *inspection.detections),
             noqas=(*find_noqas(source), *(noqa for path in sorted(helpers) for noqa in self._noqas_in(path))),
             traced=tuple(inspection.traced),
+            skipped=inspection.skipped,
             dependencies=tuple(sorted(inspection.dependencies)),
             digest=source.digest,
         )

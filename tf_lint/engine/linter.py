@@ -31,7 +31,7 @@ class Linter:
     """`None`: as many as the cores and the amount of code justify."""
     use_cache: bool = False
     honour_noqa: bool = True
-    list_traced: bool = False
+    lists_details: bool = False
     on_progress: Callable[[int, int], None] = lambda done, total: None
 
     @property
@@ -41,7 +41,7 @@ class Linter:
     def target(self, path: str | os.PathLike[str]) -> Target:
         """It holds the settings of the moment, so make it anew after a change."""
         absolute = Path(os.path.abspath(path))
-        return Target(absolute, self.configuration.analysis_options(absolute.parent), self.list_traced)
+        return Target(absolute, self.configuration.analysis_options(absolute.parent), self.lists_details)
 
     def find_targets(self, paths: Iterable[str | os.PathLike[str]]) -> list[Target]:
         """Each file once, sorted. A path that does not exist is kept, so that it is reported."""

@@ -12,7 +12,7 @@ from tf_lint.config.configuration import Configuration
 from tf_lint.config.selection import UNREADABLE_FILE
 from tf_lint.engine.records import FileReport
 from tf_lint.finding import Finding, Note, Position, Span
-from tf_lint.inspection import Detection, TracedFunction
+from tf_lint.inspection import Detection, SkippedCode, TracedFunction
 from tf_lint.source.noqa import Noqa
 
 
@@ -31,7 +31,13 @@ def merge(
             continue
         home = checked.get(os.path.realpath(finding.filename)) if via else path
         settings = configuration.settings((home or path).parent)
-        if not settings.reports(finding.code, home or Path(finding.filename)):
+        # The report of a rule that crashed has that rule as its subject, and goes where the rule is wanted.
+        codes = (
+            {finding.code, finding.subject or finding.code}
+            if finding.code == UNREADABLE_FILE
+            else {finding.code}
+        )
+        if not all(settings.reports(code, home or Path(finding.filename)) for code in codes):
             continue
         key = (finding.code, finding.cell, finding.location, finding.end_location, finding.subject)
         if home or at_helpers:
@@ -75,6 +81,19 @@ def traced_functions(reports: Mapping[Path, FileReport]) -> list[TracedFunction]
         span = function.span
         by_place.setdefault((Path(span.filename), span.cell or 0, span.location), function)
     return [by_place[place] for place in sorted(by_place)]
+
+
+def skipped_code(reports: Mapping[Path, FileReport]) -> list[SkippedCode]:
+    """Each once, in reading order."""
+    return sorted(
+        {skipped for report in reports.values() for skipped in report.skipped},
+        key=lambda skipped: (
+            Path(skipped.span.filename),
+            skipped.span.cell or 0,
+            skipped.span.location,
+            repr(skipped),
+        ),
+    )
 
 
 def reading_order(finding: Finding) -> tuple[object, ...]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from tf_lint.analysis.options import AnalysisOptions
 from tf_lint.config.selection import UNREADABLE_FILE
 from tf_lint.finding import Finding, Fix, Position, Span
-from tf_lint.inspection import Detection, TracedFunction
+from tf_lint.inspection import Detection, SkippedCode, TracedFunction
 from tf_lint.rules import all_rules
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.noqa import Noqa
@@ -18,7 +18,7 @@ from tf_lint.source.noqa import Noqa
 class Target:
     path: Path
     options: AnalysisOptions
-    list_traced: bool = False
+    lists_details: bool = False
     is_valid_python: bool = False
     """The caller, flake8, has checked its syntax already."""
 
@@ -31,6 +31,7 @@ class FileReport:
     noqas: tuple[Noqa, ...] = ()
     """The file's own, and those of each helper's file that has a detection."""
     traced: tuple[TracedFunction, ...] = ()
+    skipped: tuple[SkippedCode, ...] = ()
     dependencies: tuple[str, ...] = ()
     digest: str = ""
     """Of the content that was checked. Empty if the report must not be reused."""

@@ -1,4 +1,4 @@
-"""Reports about a run as a whole: the closing lines, `--statistics` and `--show-traced`."""
+"""Reports about a run as a whole: the closing lines, `--statistics` and the `--show` lists."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from tf_lint.report.json_formats import dump, dump_lines
 from tf_lint.report.places import point_of
 
 if TYPE_CHECKING:
-    from tf_lint.inspection import TracedFunction
+    from tf_lint.inspection import SkippedCode, TracedFunction
 
 
 def render_summary(findings: Sequence[Finding], files: int, fixed: int, unsafe_fixes: bool) -> str:
@@ -68,6 +68,28 @@ def render_traced(functions: Sequence[TracedFunction], output_format: str) -> st
     return "".join(
         f"{style(point_of(f.span), bold=True)}: `{printable(f.name)}`: {printable(f.reason)}\n"
         for f in functions
+    )
+
+
+def render_skipped(places: Sequence[SkippedCode], output_format: str) -> str:
+    if output_format in AS_JSON:
+        keys = ("name", "kind", "reason", "in_graph")
+        items = [{key: getattr(place, key) for key in keys} | asdict(place.span) for place in places]
+        return _as_json(items, output_format)
+    return "".join(
+        f"{style(point_of(place.span), bold=True)}: `{printable(place.name)}`"
+        f"{', in graph code' * place.in_graph}: {place.reason}\n"
+        for place in places
+    )
+
+
+def render_unwalked(places: Sequence[SkippedCode]) -> str:
+    """No findings in code that was never walked must not pass for a clean bill."""
+    count = len({place.span for place in places if place.is_unwalked_graph_code})
+    if not count:
+        return ""
+    return (
+        f"Graph code was left unwalked at {counted(count, 'place')}: `--show-skipped` says where and why.\n"
     )
 
 

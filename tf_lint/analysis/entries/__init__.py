@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import libcst as cst
 
+from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.entries.uncalled import Uncalled
 from tf_lint.analysis.finder import Location
 from tf_lint.analysis.objects import Module
 from tf_lint.analysis.options import AnalysisOptions
 from tf_lint.analysis.project import Project
-from tf_lint.analysis.site import CodeFile
 from tf_lint.analysis.values import Const
 from tf_lint.analysis.walk.imports import run_for_settings
 from tf_lint.analysis.walk.interpreter import Interpreter
@@ -37,6 +37,6 @@ def _run_as_program(walk: Walk) -> None:
     for line in file.source.tree.body:
         for statement in line.body if type(line) is cst.SimpleStatementLine else (line,):
             # Each gets its own budget, and what follows a `raise` is still walked for its definitions.
-            walk.budget.renew(walk.limits.steps)
+            walk.budget.renew(is_uncalled=False)
             if execute := STATEMENTS.get(type(statement)):
                 execute(walk, statement)

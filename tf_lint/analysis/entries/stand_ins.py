@@ -35,7 +35,7 @@ def make_instance(walk: Walk, cls: Class) -> Instance:
     """An instance with what `__init__` and `build` put on it."""
     site = cls.allocation.site
     walk.context = Context(is_speculative=True)
-    walk.budget.renew(walk.limits.uncalled_steps)
+    walk.budget.renew(is_uncalled=True)
     made = instances.instantiate(walk, cls, unknown_call(site), is_synthetic=True)
     assert type(made) is Instance
     if made.role and defines(made, "build"):

@@ -70,7 +70,7 @@ class Uncalled:
         walk, start = self._walk, self._entry_points.position
         checkpoint = walk.heap.checkpoint(walk.tick())
         walk.context = Context(is_speculative=True)
-        walk.budget.renew(walk.limits.uncalled_steps)
+        walk.budget.renew(is_uncalled=True)
         yield
         if self._depth >= walk.limits.definition_depth:
             for function in self._entry_points.functions[start[0] :]:

@@ -38,13 +38,15 @@ def read_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:
     if type(owner) is Api:
         return walk.world.added_member(owner, name) or imports.api_attribute(walk, owner, name, site)
     if type(owner) is Deferred and owner.is_call_result and not walk.context.trace:
-        return Deferred(lambda: read_attribute(walk, resolve_fully(walk, owner), name, site), True, name)
+        return Deferred(
+            lambda: read_attribute(walk, resolve_fully(walk, owner), name, site), owner.module, True, name
+        )
     if type(owner) is Deferred and not owner.is_call_result:
         if reason_to_stay_home(walk):
-            return Deferred(lambda: read_attribute(walk, forced(owner), name, site))
+            return Deferred(lambda: read_attribute(walk, forced(owner), name, site), owner.module)
         return read_attribute(walk, forced(owner), name, site)
     if type(owner) is Module and leaves_unparsed(walk, owner):
-        return Deferred(lambda: imports.module_attribute(walk, owner, name))
+        return Deferred(lambda: imports.module_attribute(walk, owner, name), owner)
     if type(owner) is Module:
         value = imports.module_attribute(walk, owner, name)
         return read_slot(walk, owner.scope, name, value, site) if owner.scope else value

@@ -19,9 +19,11 @@ class Budget:
         """The calls that were followed for being new."""
         self.skips: dict[Skip, None] = {}
 
-    def renew(self, steps: int) -> None:
+    def renew(self, is_uncalled: bool) -> None:
         """For a new entry point, so that what the others have spent decides nothing."""
-        self.steps_left, self.foreign_steps_left = steps, self._limits.foreign_steps
+        limits = self._limits
+        self.steps_left = limits.uncalled_steps if is_uncalled else limits.steps
+        self.foreign_steps_left = limits.uncalled_foreign_steps if is_uncalled else limits.foreign_steps
 
     @contextmanager
     def apart(self, steps: int) -> Iterator[None]:

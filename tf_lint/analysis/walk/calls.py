@@ -192,10 +192,11 @@ def _call_deferred(walk: Walk, callee: Deferred, call: Call) -> Value:
     is_followed = matters and not walk.context.trace if callee.is_call_result else matters or reason is None
     if is_followed:
         return dispatch(walk, forced(callee.resolve()), call)
+    callee.module.was_called_unseen = True
     if not callee.is_call_result and all(type(value) is Const for value in call.values):
         # It may be a decorator that is given its options.
         walk.note_skip(call.site, reason or SkipReason.UNKNOWN_CALLEE)
-        return Deferred(lambda: dispatch(walk, forced(callee), call), is_call_result=True)
+        return Deferred(lambda: dispatch(walk, forced(callee), call), callee.module, is_call_result=True)
     if callee.is_call_result:
         return walk.call_library(Member(callee, callee.name, marks=callee.marks), call)
     return skip_call(walk, callee, call, reason or SkipReason.UNKNOWN_CALLEE)
@@ -277,7 +278,7 @@ def _may_have_returned(walk: Walk) -> bool:
 
 def _note_visit(walk: Walk, function: Function) -> None:
     walk.budget.steps_left -= 1
-    if function.site.file is not walk.file and not walk.context.trace:
+    if function.site.file is not walk.file and not (walk.context.trace or walk.context.is_importing):
         walk.budget.foreign_steps_left -= function.facts.size
     if walk.context.doubt:
         return  # it may never run here, so it is still to be walked in its own right

@@ -29,6 +29,7 @@ from tf_lint.analysis.values import (
     Unknown,
     Unsettled,
     Value,
+    forced,
     is_none,
 )
 from tf_lint.analysis.walk import operators
@@ -127,6 +128,7 @@ def _eval_place(walk: Walk, node: cst.CSTNode) -> tuple[Value, Slot | None]:
         value, holder, name = walk.eval(node), scope_of(walk, node.value), node.value
     else:
         return walk.eval(node), None
+    value = forced(value)  # a flag from another module is worth parsing that module
     if holder is None or not isinstance(holder.slots.get(name), OneOf | Unsettled | Lazy):
         return value, None  # a property, say
     return value, (holder, name)

@@ -16,18 +16,19 @@ from tf_lint.analysis.walk.state import Walk
 def reason_to_stay_home(walk: Walk) -> SkipReason | None:
     """Why the running code does not enter other modules, unless it hands them something that matters."""
     context = walk.context
-    if context.is_importing and context.trace is None:
+    if context.trace:
+        return None
+    if context.is_importing:
         return SkipReason.FROM_IMPORT
-    return (
-        SkipReason.FROM_TEST
-        if walk.file.is_test and context.trace is None and not walk.is_resolving
-        else None
-    )
+    if walk.is_resolving:
+        return None
+    if walk.file.is_test:
+        return SkipReason.FROM_TEST
+    return SkipReason.FOREIGN_STEPS if walk.budget.foreign_steps_left <= 0 else None
 
 
-def leaves_unparsed(walk: Walk, module: Value) -> bool:
-    is_unparsed = type(module) is Module and not module.has_run and module.location.file is not None
-    return is_unparsed and reason_to_stay_home(walk) is not None
+def leaves_unparsed(walk: Walk, module: Module) -> bool:
+    return not module.has_run and module.location.file is not None and reason_to_stay_home(walk) is not None
 
 
 def resolve_fully(walk: Walk, value: Value) -> Value:
@@ -58,19 +59,18 @@ def reason_to_skip(
     walk: Walk, function: Function, call: Call, depth: int, recursions: list[Invocation]
 ) -> SkipReason | None:
     """`recursions` are the running calls of the same function, with the same callbacks."""
-    if has_syntax_error(function.node):
-        return SkipReason.SYNTAX_ERROR
     if recursions and not _goes_deeper(walk, call, recursions):
         return SkipReason.RECURSION
     if walk.budget.steps_left <= 0:
         return SkipReason.STEPS
     if depth >= walk.limits.call_depth:
         return SkipReason.CALL_DEPTH
-    if call.is_decoration or depth == 0:
-        return None
-    return _reason_to_stay_out(walk, function, call) or (
-        SkipReason.REPEAT if _is_repeat(walk, function, call) else None
-    )
+    is_optional = depth > 0 and not call.is_decoration
+    if is_optional and (reason := _reason_to_stay_out(walk, function, call)):
+        return reason
+    if has_syntax_error(function.node):  # asked late, since it parses the body
+        return SkipReason.SYNTAX_ERROR
+    return SkipReason.REPEAT if is_optional and _is_repeat(walk, function, call) else None
 
 
 def _goes_deeper(walk: Walk, call: Call, recursions: list[Invocation]) -> bool:
@@ -81,27 +81,25 @@ def _goes_deeper(walk: Walk, call: Call, recursions: list[Invocation]) -> bool:
 
 
 def _reason_to_stay_out(walk: Walk, function: Function, call: Call) -> SkipReason | None:
-    context = walk.context
-    if function.site.file is walk.file or context.trace or context.is_importing or _is_small(walk, function):
+    if (
+        function.site.file is walk.file
+        or walk.context.is_importing
+        or not (reason := reason_to_stay_home(walk))
+    ):
         return None
-    reason = reason_to_stay_home(walk)
-    if reason is None and context.is_speculative and walk.budget.foreign_steps_left <= 0:
-        receiver = call.first if function.is_method else UNKNOWN
-        is_own_object = (
-            type(receiver) is Instance and receiver.cls and receiver.cls.allocation.site.file is walk.file
-        )
-        reason = None if is_own_object or walk.is_resolving else SkipReason.FOREIGN_STEPS
-    return reason if reason and not carries_something(walk, call) else None
-
-
-def _is_small(walk: Walk, function: Function) -> bool:
-    return function.facts.size <= walk.limits.small_function
+    receiver = call.first if function.is_method else UNKNOWN
+    is_inherited = (
+        type(receiver) is Instance and receiver.cls and receiver.cls.allocation.site.file is walk.file
+    )
+    if (is_inherited and not walk.file.is_test) or carries_something(walk, call):
+        return None
+    return reason if function.footprint.statements > walk.limits.small_function else None
 
 
 def _is_repeat(walk: Walk, function: Function, call: Call) -> bool:
     """Telling whether a call is new takes time, so a function's first few calls are followed unasked."""
     context, limits, budget = walk.context, walk.limits, walk.budget
-    if _is_small(walk, function):
+    if function.facts.size <= limits.small_function:
         free_visits = limits.repeats_of_small
     elif not context.is_speculative:
         free_visits = limits.repeats_in_program

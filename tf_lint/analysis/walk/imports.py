@@ -10,14 +10,15 @@ from typing import TypeVar
 import libcst as cst
 
 from tf_lint.analysis import tables
+from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.context import Context
 from tf_lint.analysis.events import OldApiUse
 from tf_lint.analysis.finder import LIBRARIES, Location
-from tf_lint.analysis.marks import SKIPPED, VERSION
-from tf_lint.analysis.objects import Allocation, Module, Scope
-from tf_lint.analysis.site import CodeFile, Site
+from tf_lint.analysis.marks import VERSION
+from tf_lint.analysis.objects import ITEMS, Allocation, Container, Module, Scope
+from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import dotted
-from tf_lint.analysis.values import UNKNOWN, Api, Const, Lazy, OneOf, Unreadable, Value
+from tf_lint.analysis.values import FORGOTTEN, UNKNOWN, Api, Const, Items, Lazy, OneOf, Unreadable, Value
 from tf_lint.analysis.walk.state import Frame, Walk
 from tf_lint.source.file import UnreadableError
 
@@ -158,7 +159,7 @@ def module_attribute(walk: Walk, module: Module, name: str) -> Value:
     location = walk.project.finder.submodule(module.location, name)
     if location:
         return module_at(walk, location)
-    return Unreadable(marks=frozenset([SKIPPED])) if module.is_unreadable else UNKNOWN
+    return Unreadable(marks=FORGOTTEN.marks) if module.is_unreadable else UNKNOWN
 
 
 def global_name(walk: Walk, scope: Scope, name: str, seen: tuple[Scope, ...] = ()) -> Value | None:
@@ -191,9 +192,20 @@ def run_module(walk: Walk, module: Module) -> Scope | None:
                 slots={"__name__": Const(file.path.stem)},
             )
             at_import_time(walk, scope, lambda: walk.run(tree))
+            if module.was_called_unseen:
+                at_import_time(walk, scope, lambda: _forget_globals(walk, scope))
         else:
             module.is_unreadable = module.location.file is not None
     return module.scope
+
+
+def _forget_globals(walk: Walk, scope: Scope) -> None:
+    for name in sorted(scope.file.global_names & scope.slots.keys()):
+        walk.heap.write(scope, name, FORGOTTEN)
+    for value in scope.slots.values():
+        # One that starts empty is there to be filled.
+        if type(value) is Container and value.kind != "tuple" and not value.contents.values:
+            walk.heap.write(value, ITEMS, Items((FORGOTTEN,), is_exact=False, marks=FORGOTTEN.marks))
 
 
 def run_all_imports(walk: Walk) -> None:

@@ -11,7 +11,17 @@ from tf_lint.analysis import tables
 from tf_lint.analysis.context import Branch
 from tf_lint.analysis.events import Assignment, Read, StateRead, Store, UnsettledRead
 from tf_lint.analysis.marks import Leaked, Mark, OldValue, State
-from tf_lint.analysis.objects import FIRST_NAME, KEPT, Array, Container, HeapObject, Instance, Scope, Variable
+from tf_lint.analysis.objects import (
+    FIRST_NAME,
+    KEPT,
+    Array,
+    Container,
+    HeapObject,
+    Instance,
+    Module,
+    Scope,
+    Variable,
+)
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import (
     FALSE,
@@ -65,8 +75,13 @@ def read_name(walk: Walk, node: cst.Name) -> Value:
 
 def read_slot(walk: Walk, holder: HeapObject, key: Hashable, value: Value, site: Site) -> Value:
     if type(value) is Lazy:
-        if value.is_pending and value.module and leaves_unparsed(walk, value.module()):
-            return Deferred(value.force)
+        if (
+            value.is_pending
+            and value.module
+            and type(module := value.module()) is Module
+            and leaves_unparsed(walk, module)
+        ):
+            return Deferred(value.force, module)
         value = value.force()
     elif type(value) is Unsettled:
         walk.emit(UnsettledRead(site, walk.context, value))

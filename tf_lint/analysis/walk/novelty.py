@@ -121,6 +121,6 @@ def _captured(function: Function) -> Iterator[Value]:
     """What it reads from the functions around it."""
     scope: Scope | None = function.closure
     while scope and scope.kind != "module":
-        names = function.facts.footprint.names
+        names = function.footprint.names
         yield from (value for name, value in scope.slots.items() if name in names)
         scope = scope.parent

@@ -10,9 +10,10 @@ from collections.abc import Hashable, Iterable, Sequence
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import SkippedWrites
+from tf_lint.analysis.footprint import Footprint
 from tf_lint.analysis.heap import Slot
 from tf_lint.analysis.limits import SkipReason
-from tf_lint.analysis.marks import SKIPPED, SYMBOLIC
+from tf_lint.analysis.marks import SYMBOLIC
 from tf_lint.analysis.objects import (
     BOUNDED,
     BUILT,
@@ -33,8 +34,8 @@ from tf_lint.analysis.objects import (
     all_leaves,
 )
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.syntax import Footprint
 from tf_lint.analysis.values import (
+    FORGOTTEN,
     UNKNOWN,
     Const,
     Items,
@@ -45,7 +46,6 @@ from tf_lint.analysis.values import (
     Traced,
     Value,
     comes_from_graph,
-    unknown,
 )
 from tf_lint.analysis.walk.instances import escape
 from tf_lint.analysis.walk.items import forget_order
@@ -59,6 +59,8 @@ _MUTATORS = frozenset(
         *("pop", "popleft", "popitem", "remove", "discard", "clear", "sort", "reverse"),
     }
 )
+_SPECIAL_METHODS = ("__call__", "__init__", "call", "build")
+"""These run without being named."""
 _SETTERS: dict[str, Setting] = {
     "run_functions_eagerly": "eager_functions",
     "experimental_run_functions_eagerly": "eager_functions",
@@ -68,14 +70,13 @@ _SETTERS: dict[str, Setting] = {
     "experimental_enable_numpy_behavior": "numpy_behaviour",
     "enable_numpy_behavior": "numpy_behaviour",
 }
-_FORGOTTEN = unknown(frozenset([SKIPPED]))
 
 
 def skip_call(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Value:
     """Records the skip, forgets what the call could change, and gives its result."""
     is_known = type(callee) is Function
     walk.note_skip(call.site, reason, callee.qualified_name if type(callee) is Function else "")
-    reach = _Reach(walk, [callee, *call.values])
+    reach = _Reach([callee, *call.values], _SPECIAL_METHODS if is_known else ())
     # Of a callee that was never read, nothing can be ruled out.
     changed = _Forgetting(walk, reach.footprint if is_known else None, call.site)
     for holder in reach.objects:
@@ -88,15 +89,14 @@ def skip_call(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Valu
         walk.emit(SkippedWrites(call.site, walk.context, changed.slots))
     escape(walk, call.values[type(callee) is Function and callee.is_method :])
     is_symbolic = any(map(comes_from_graph, all_leaves(call.values)))
-    return _FORGOTTEN.marked([SYMBOLIC] if is_symbolic else [])
+    return FORGOTTEN.marked([SYMBOLIC] if is_symbolic else [])
 
 
 class _Reach:
     """The functions and objects that some values lead to, by the names that those functions mention."""
 
-    def __init__(self, walk: Walk, values: list[Value]) -> None:
-        self._walk = walk
-        self.footprint = Footprint(names={"__call__", "__init__", "call", "build"})
+    def __init__(self, values: list[Value], names: Iterable[str]) -> None:
+        self.footprint = Footprint(names=set(names))
         self.objects: dict[HeapObject, None] = {}
         self.tensors: dict[Tensor, None] = {}
         self._followed: set[tuple[HeapObject, Hashable]] = set()
@@ -121,7 +121,7 @@ class _Reach:
             return ()
         self.objects[value] = None
         if type(value) is Function:
-            self.footprint.add(value.facts.footprint)
+            self.footprint.add(value.footprint)
             return self._captured(value)
         if isinstance(value, WRAPPERS):
             return (value.function, value.receiver) if type(value) is BoundMethod else (value.function,)
@@ -132,7 +132,7 @@ class _Reach:
         return value.contents.values if type(value) is Container else ()
 
     def _captured(self, function: Function) -> list[Value]:
-        footprint, found = function.facts.footprint, list[Value]()
+        footprint, found = function.footprint, list[Value]()
         scope: Scope | None = function.closure
         while scope:
             found += [scope.slots[name] for name in sorted(footprint.names & scope.slots.keys())]
@@ -194,13 +194,13 @@ class _Forgetting:
         for key, value in list(container.entries()):
             if isinstance(value, Const | Scalar):
                 self._write(container, (key,))
-        forget_order(self._walk, container, _FORGOTTEN)
+        forget_order(self._walk, container, FORGOTTEN)
         self._walk.heap.flag(container, BOUNDED)
         self._note_guard_writes([container])
         self.slots.append((container, ITEMS))
 
     def _write(self, holder: HeapObject, key: Hashable) -> None:
-        self._walk.heap.write(holder, key, _FORGOTTEN)
+        self._walk.heap.write(holder, key, FORGOTTEN)
         self._note_guard_writes([key])
         self.slots.append((holder, key))
 
@@ -208,8 +208,8 @@ class _Forgetting:
         trace = self._walk.context.trace
         for token in tokens if trace else ():
             if trace and token not in trace.written:
-                trace.written[token] = _FORGOTTEN, self._site
+                trace.written[token] = FORGOTTEN, self._site
 
     def forget_settings(self) -> None:
         for name in self._footprint.names & _SETTERS.keys() if self._footprint else ():
-            self._walk.world.set(_SETTERS[name], _FORGOTTEN)
+            self._walk.world.set(_SETTERS[name], FORGOTTEN)

@@ -11,6 +11,7 @@ from pathlib import Path
 import libcst as cst
 
 from tf_lint.analysis.call import Call
+from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.context import Branch, Context, Trace
 from tf_lint.analysis.events import Event, ForeignTensorUse, Jump
 from tf_lint.analysis.heap import Changes, Slot
@@ -32,11 +33,11 @@ from tf_lint.analysis.objects import (
 from tf_lint.analysis.options import AnalysisOptions
 from tf_lint.analysis.project import Project
 from tf_lint.analysis.shapes import ANY_SHAPE, Dims
-from tf_lint.analysis.site import CodeFile, Site
+from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import Facts
 from tf_lint.analysis.values import Certainty, Items, Tensor, Unknown, Value
 from tf_lint.analysis.walk.budget import Budget
-from tf_lint.analysis.walk.entry_points import EntryPoints as EntryPoints
+from tf_lint.analysis.walk.entry_points import EntryPoints
 from tf_lint.analysis.world import World
 
 Listener = Callable[[Event], None]

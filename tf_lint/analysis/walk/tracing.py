@@ -36,6 +36,7 @@ from tf_lint.analysis.values import (
     Api,
     Certainty,
     Const,
+    Deferred,
     OneOf,
     Scalar,
     Spec,
@@ -43,6 +44,7 @@ from tf_lint.analysis.values import (
     Traced,
     Unknown,
     Value,
+    forced,
     is_false,
     marks_in,
     scalar_kind,
@@ -122,6 +124,7 @@ def as_placeholder(
 ) -> Value:
     """An argument as the traced function sees it."""
     graph = walk.context.graph
+    value = forced(value) if type(value) is Deferred else value
     match value:
         case Tensor():
             if value.trace is not None:

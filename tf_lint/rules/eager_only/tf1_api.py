@@ -3,9 +3,9 @@ from __future__ import annotations
 from collections import defaultdict
 
 from tf_lint.analysis import naming
+from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.context import Branch
 from tf_lint.analysis.events import LibraryCall, OldApiUse
-from tf_lint.analysis.site import CodeFile
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Tensor
 from tf_lint.analysis.world import World

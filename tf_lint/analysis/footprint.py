@@ -1,0 +1,61 @@
+"""What a function could touch if it ran, for when the walk leaves it out.
+
+This is read with Python's own parser. A function that is skipped is never parsed by LibCST, which would
+take longer than walking it.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from dataclasses import dataclass, field
+
+from tf_lint.analysis.code_file import without_prose
+
+
+@dataclass
+class Footprint:
+    names: set[str] = field(default_factory=set)
+    """Every name and attribute that it mentions, in the definitions inside it too."""
+    stored_attributes: set[str] = field(default_factory=set)
+    rebound_names: set[str] = field(default_factory=set)
+    """Those that it declares `global` or `nonlocal`."""
+    changes_items: bool = False
+    """Whether it stores or deletes an item, or has a `+=` that may extend a list."""
+    statements: int = 0
+
+    def add(self, other: Footprint) -> None:
+        self.names |= other.names
+        self.stored_attributes |= other.stored_attributes
+        self.rebound_names |= other.rebound_names
+        self.changes_items |= other.changes_items
+
+
+def footprint_of(body: str) -> Footprint:
+    """From the text after the colon of a `def` or a lambda."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            tree = ast.parse(f"if 1:{body}")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        # It may do anything with whatever it names.
+        names = set(re.findall(r"\w+", without_prose(body)))
+        return Footprint(names, names, names, changes_items=True, statements=len(names))
+    footprint = Footprint(statements=-1)  # the `if` is ours
+    for node in ast.walk(tree):
+        if type(node) is ast.Name:
+            footprint.names.add(node.id)
+        elif type(node) is ast.Attribute:
+            footprint.names.add(node.attr)
+            if type(node.ctx) is not ast.Load:
+                footprint.stored_attributes.add(node.attr)
+        elif type(node) is ast.Subscript:
+            footprint.changes_items |= type(node.ctx) is not ast.Load
+        elif isinstance(node, ast.stmt):
+            is_docstring = type(node) is ast.Expr and type(node.value) is ast.Constant
+            footprint.statements += not is_docstring
+            footprint.changes_items |= type(node) is ast.AugAssign
+            if isinstance(node, ast.Global | ast.Nonlocal):
+                footprint.rebound_names.update(node.names)
+    return footprint
