@@ -5,7 +5,7 @@ import json
 import pytest
 
 from benchmarks.accuracy import measure
-from tests.marks import write_project
+from tests.expectations import write_project
 
 PROGRAM = "import tensorflow as tf\n@tf.function\ndef step(x):\n    return x\ndef show(x):\n    print(x)\n"
 IN_THE_EDIT = {"code": "TF501", "edits": [{"file": "main.py", "old": "return x", "new": "return x.numpy()"}]}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.marks import check, marks
+from tests.expectations import check, marks
 
 
 def test_a_line_may_expect_several_findings():

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import tf_lint
-from tests.marks import check_project, write_project
+from tests.expectations import check_project, write_project
 
 HELPER = """
     def peak(x):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import tf_lint
 from tests.analysis.generated import CALLEES, HEADER, MEMBERS, PROGRAMS
-from tests.marks import CASES
+from tests.expectations import CASES
 
 ROOT = Path(__file__).parents[2]
 SECONDS = 120  # for work that takes a second or so
@@ -24,7 +24,11 @@ ends = pytest.mark.timeout(SECONDS)
 
 def check_in_child(program):
     """A huge power holds the GIL, so that no timer in its own process can fire. A child can be killed."""
-    command = [sys.executable, "-c", "import sys, tests.marks; tests.marks.check(sys.stdin.read())"]
+    command = [
+        sys.executable,
+        "-c",
+        "import sys, tests.expectations; tests.expectations.check(sys.stdin.read())",
+    ]
     run = subprocess.run(command, input=program, cwd=ROOT, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr[-2000:]
 
@@ -84,13 +88,23 @@ def test_no_model_minds_being_called_wrongly(decorator):
         assert internal_errors(f"{HEADER}def g(*a): pass\n{decorator}\ndef run(f):\n{body}") == []
 
 
+COMMENTS = [
+    "# print(x.numpy())",
+    "# os.environ['KERAS_BACKEND'] = 'jax'",
+    "# do not set TF_USE_LEGACY_KERAS=1",
+    "# the data is unzipped first",
+    "# tf.compat.v1.disable_eager_execution()",
+    "# as in tf_keras, step(x) and main() are eager",
+]
+
+
 @ends_or_aborts
 @given(st.sampled_from([case for case in CASES if case.is_file()]), st.randoms())
 def test_layout_and_comments_never_change_the_findings(case, random):
     text = case.read_text(encoding="utf-8")
     lines = []
     for line in text.split("\n"):
-        lines += random.choice([[], [], [""], ["# print(x.numpy())"]]) if '"""' not in line else []
+        lines += random.choice([[], [""], [random.choice(COMMENTS)]]) if '"""' not in line else []
         lines.append(
             re.sub(r"^( {4})+", lambda match: "\t" * (len(match[0]) // 4), line) + random.choice(["", "  "])
         )

@@ -78,6 +78,8 @@ def test_selection(project, flags, codes):
         (["--config", "missing.toml"], "does not exist"),
         (["--diff", "--add-noqa"], "cannot be used together"),
         (["--show-traced", "--fix"], "cannot be used together"),
+        (["--show-skipped", "--show-traced"], "cannot be used together"),
+        (["--show-skipped", "--output-format", "sarif"], "prints text or JSON"),
         (["--statistics", "--output-format", "sarif"], "text or JSON"),
         (["-", "other.py"], "standard input"),
         (["verfy", "train.py"], "did you mean `verify`?"),
@@ -150,6 +152,28 @@ def test_show_traced_lists_graph_code_and_why(project):
     assert result.returncode == 0
     assert result.stdout.startswith("helper.py:4:")
     assert result.stdout.endswith("Graph code: 2 functions, from 2 files.\n")
+
+
+def test_unwalked_graph_code_is_counted_in_the_summary_and_listed(project):
+    chain = "".join(f"def f{n}(x):\n    return f{n + 1}(x)\n" for n in range(30))
+    recursion = "def again():\n    again()\n"
+    project.write("deep.py", f"import tensorflow as tf\n{recursion}{chain}tf.function(f0)(tf.ones([1]))\n")
+    for _ in ("afresh", "from the cache"):
+        assert project.run().stdout.splitlines() == [
+            "No findings in 1 file.",
+            "Graph code was left unwalked at 1 place: `--show-skipped` says where and why.",
+        ]
+    result = project.run("--show-skipped")
+    assert result.returncode == 0
+    assert result.stdout.splitlines() == [
+        "deep.py:3:5: `again`: it is running already",
+        "deep.py:51:12: `f24`, in graph code: the calls are nested too deeply",
+        "Skipped: 2 places, from 1 file.",
+    ]
+    listed = [
+        (item["kind"], item["in_graph"], item["location"]["row"]) for item in project.json("--show-skipped")
+    ]
+    assert listed == [("recursion", False, 3), ("call-depth", True, 51)]
 
 
 def test_show_traced_says_what_it_could_not_read(project):

@@ -1,10 +1,10 @@
-import re
 import shutil
 from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 
 import tf_lint
+from tests.expectations import marks
 from tests.frontends.project import CALLER, HELPER, PRINTING, REPOSITORY, TWO_MISTAKES
 
 
@@ -57,7 +57,7 @@ def test_the_command_the_plugin_and_the_api_agree_on_every_single_file_fixture(p
     for number, fixture in enumerate(sorted((REPOSITORY / "tests/fixtures").glob("*/*.py"))):
         (project.root / f"case{number}").mkdir()
         shutil.copy(fixture, project.root / f"case{number}/main.py")
-        expected_somewhere.update(re.findall(r"# expect: (TF\d+)", fixture.read_text("utf-8")))
+        expected_somewhere.update(code for _, code in marks(fixture.read_text("utf-8")))
     monkeypatch.chdir(project.root)
 
     def brief(findings, path=None):

@@ -4,7 +4,7 @@ import pytest
 
 import tf_lint
 from scripts.generate_pages import FOLDER, pages
-from tests.marks import CASES, FIXTURES, case_name, findings_under, marks_under
+from tests.expectations import CASES, FIXTURES, case_name, findings_under, marks_under
 from tf_lint.rules import all_rules
 from tf_lint.rules.base import Rule
 

@@ -5,7 +5,7 @@ from textwrap import dedent
 import pytest
 
 import tf_lint
-from tests.marks import USUAL_IMPORTS
+from tests.expectations import USUAL_IMPORTS
 
 STEP = "v = tf.Variable([1.0])\nk = keras.Variable([1.0])\n@tf.function\ndef f(x):\n    global v\n    {}\n"
 SIGNED = "@tf.function(input_signature=[tf.TensorSpec([None])])\ndef f(x):\n    {}\n"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.marks import CASES, case_name, findings_under, marks_under, write_project
+from tests.expectations import CASES, case_name, findings_under, marks_under, write_project
 from tests.rules import rewrites
 
 SINGLE_FILES = [case for case in CASES if case.is_file()]

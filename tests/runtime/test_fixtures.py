@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.marks import CASES, case_name, marks_under
+from tests.expectations import CASES, case_name, marks_under
 from tests.runtime.harness import observed
 from tf_lint.config.configuration import Configuration
 from tf_lint.engine.linter import Linter

@@ -34,7 +34,14 @@ _TENSORFLOW_IMPORT = re.compile(
 )
 _GLOBAL = re.compile(r"\bglobal\b([\w, \t]+)")
 _SETTINGS = (
-    *("KERAS_BACKEND", "TF_USE_LEGACY_KERAS", "set_backend", "run_functions_eagerly"),
+    *(
+        "KERAS_BACKEND",
+        "TF_USE_LEGACY_KERAS",
+        "keras.version",
+        "keras.__version__",
+        "set_backend",
+        "run_functions_eagerly",
+    ),
     *("disable_eager_execution", "disable_v2_behavior", "enable_numpy_behavior"),
 )
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Limits:
-    """The fields bound the work. Lowering one may lose findings, and must never add any."""
+    """The fields bound the work. What they cut short is recorded as a `Skip`."""
 
     steps: int = 12_000
     """Statements for each top-level statement or uncalled function. Its graph code gets as many again."""
@@ -35,13 +35,13 @@ class Limits:
     small_function: int = 3
     """Statements. Wrappers and getters are called often, and cost little."""
 
-    unrolled_items: int = 4
-    """A loop over so few known items is walked once for each."""
-    unrolled_depth: int = 2
     second_pass_depth: int = 4
     """Loops that are nested deeper get one pass."""
 
-    # The constants bound the size of a value. What lies beyond them is unknown.
+    # The constants bound the detail that is kept. What lies beyond them is summed up, or unknown.
+    UNROLLED_ITEMS: ClassVar[int] = 4
+    """A loop over so few known items is walked once for each, unless it is nested deeper than the next."""
+    UNROLLED_DEPTH: ClassVar[int] = 2
     NESTING: ClassVar[int] = 3
     """Containers inside containers."""
     RANK: ClassVar[int] = 5
@@ -74,7 +74,7 @@ class SkipReason(Enum):
     CALL_DEPTH = "the calls are nested too deeply"
     STEPS = "the walk from this entry point has used up its steps"
     FOREIGN_STEPS = "the eager code has used up its steps in other modules"
-    FROM_TEST = "a test's eager code is not followed into other modules"
+    FROM_TEST = "a test's own code is not followed into other modules"
     FROM_IMPORT = "an imported module is not followed into further modules while it loads"
     UNKNOWN_CALLEE = "what it is depends on code that was skipped"
     SYNTAX_ERROR = "it has a syntax error"

@@ -237,6 +237,7 @@ WrapperKind = Literal[
     "classmethod",
     "cache",
     "once",
+    "skipped",
     "host",
     "no_autograph",
     "custom_gradient",
@@ -245,7 +246,7 @@ WrapperKind = Literal[
 
 @immutable
 class Decorated(HeapObject):
-    """A function under one of the library decorators that change how it is reached or where it runs."""
+    """A function under a decorator that changes how it is reached or where it runs."""
 
     kind: WrapperKind
     function: Value

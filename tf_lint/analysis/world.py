@@ -73,6 +73,10 @@ class World:
     def set_variable(self, name: str, value: Value) -> None:
         self.heap.write(self._state, name, value)
 
+    def rule_out_keras_3(self) -> None:
+        """The program refuses to run on it, so whoever runs the program has Keras 2."""
+        self._configured_keras = 2
+
     @property
     def keras_version(self) -> int:
         return 3 if self._configured_keras == 3 and self._is_among(LEGACY_KERAS, _is_off) else 2

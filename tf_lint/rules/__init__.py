@@ -17,4 +17,5 @@ from tf_lint.rules.base import Rule
 def all_rules() -> Mapping[str, type[Rule]]:
     for module in pkgutil.walk_packages(__path__, f"{__name__}."):
         importlib.import_module(module.name)
-    return {rule.code: rule for rule in sorted(Rule.__subclasses__(), key=lambda rule: rule.code)}
+    ours = (rule for rule in Rule.__subclasses__() if rule.__module__.startswith(f"{__name__}."))
+    return {rule.code: rule for rule in sorted(ours, key=lambda rule: rule.code)}

@@ -7,7 +7,7 @@ from functools import cache
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import LibraryAttribute, LibraryCall
-from tf_lint.analysis.marks import FOREIGN, SYMBOLIC, VERSION, carried
+from tf_lint.analysis.marks import FOREIGN, KERAS_VERSION, ON_KERAS_3, SYMBOLIC, VERSION, carried
 from tf_lint.analysis.models import (  # noqa: F401  Importing them fills the registry.
     containers,
     control_flow,
@@ -57,6 +57,7 @@ from tf_lint.analysis.values import (
     Tensor,
     TensorArray,
     Value,
+    as_str,
     is_presumed,
     is_symbolic,
     scalar_kind,
@@ -126,10 +127,17 @@ def call(walk: Walk, callee: Value, call: Call) -> Value:
     ):
         result = result.marked(marks)
     if VERSION in callee.marks:
-        result = result.marked([VERSION])
+        result = _version_result(callee, call, result)
     if walk.context.trace or not is_unrelated:
         walk.emit(LibraryCall(call.site, walk.context, call, result))
     return result
+
+
+def _version_result(callee: Value, call: Call, result: Value) -> Value:
+    if KERAS_VERSION not in callee.marks:
+        return result.marked([VERSION])
+    is_keras_3 = call.method == "startswith" and as_str(call.first) in ("3", "3.")
+    return result.marked([VERSION, ON_KERAS_3 if is_keras_3 else KERAS_VERSION])
 
 
 def _check_tensors(walk: Walk, call: Call) -> None:

@@ -11,6 +11,7 @@ from tf_lint.analysis.objects import ITEMS, Array, Container, Variable
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import as_dims, dtype_of, shape_of
 from tf_lint.analysis.values import (
+    FALSE,
     UNKNOWN,
     Certainty,
     Const,
@@ -89,6 +90,12 @@ def _as_list(walk: Walk, call: Call) -> Value:
 @model("tf: TensorShape")
 def _tensor_shape(walk: Walk, call: Call) -> Value:
     return Shape(as_dims(call.first))
+
+
+@model("TensorShape: is_fully_defined")
+def _is_fully_defined(walk: Walk, call: Call) -> Value:
+    assert type(call.receiver) is Shape
+    return FALSE if None in call.receiver.dims else Scalar("bool")
 
 
 @model("TensorShape: *")

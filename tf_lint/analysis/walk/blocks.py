@@ -12,6 +12,7 @@ from tf_lint.analysis import naming
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Block, BlockKind, Branch, Context
 from tf_lint.analysis.events import Assignment, Handler
+from tf_lint.analysis.marks import SKIPPED
 from tf_lint.analysis.objects import Container, Instance, all_leaves, leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import dotted, ends_in_raise, only_reraises
@@ -49,6 +50,8 @@ def run_with(walk: Walk, node: cst.With) -> Flow | None:
             managers.append((manager, site))
             for block in _blocks_opened(manager, site):
                 walk.context = enter(walk.context, replace(block, time=walk.tick(), site=site))
+            if SKIPPED in manager.marks:  # it may catch errors, or leave the graph
+                walk.context = walk.context.inside(Branch(walk.tick(), site, 0, doubt="skipped"))
             entered = _entered(walk, manager, site)
             if item.asname is not None:
                 assign(walk, item.asname.name, entered, Assignment(site))

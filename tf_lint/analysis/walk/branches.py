@@ -13,10 +13,10 @@ from tf_lint.analysis.context import Branch
 from tf_lint.analysis.events import Condition
 from tf_lint.analysis.heap import Changes, Slot
 from tf_lint.analysis.joins import join, join_all
-from tf_lint.analysis.marks import VERSION
+from tf_lint.analysis.marks import ON_KERAS_3, VERSION
 from tf_lint.analysis.objects import ITEMS, Container, Instance
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.syntax import ends_in_jump
+from tf_lint.analysis.syntax import ends_in_jump, ends_in_raise
 from tf_lint.analysis.tensors import as_tensor, dtype_of
 from tf_lint.analysis.values import UNKNOWN, Const, Items, Tensor, Unsettled, Value, is_none, scalar_kind
 from tf_lint.analysis.walk import conditions
@@ -53,6 +53,8 @@ def run_if(walk: Walk, node: cst.If) -> Flow | None:
     test = test_condition(walk, node.test, "if")
     if test.truth and _is_main_check(node.test):
         return walk.run(node.body)
+    if ON_KERAS_3 in test.value.marks and ends_in_raise(node.body) and not walk.context.is_speculative:
+        walk.world.rule_out_keras_3()
     site = walk.site(node.test)
     flow = choose(walk, test, site, lambda: walk.run(node.body), otherwise)
     if test.truth is False and flow is None and ends_in_jump(node.body):

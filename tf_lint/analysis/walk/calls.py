@@ -11,7 +11,7 @@ from tf_lint.analysis.context import Block, Branch, Context, Invocation
 from tf_lint.analysis.events import FunctionEnd, Jump, Recursion
 from tf_lint.analysis.joins import join_all
 from tf_lint.analysis.limits import SkipReason
-from tf_lint.analysis.marks import ARGUMENT, SKIPPED
+from tf_lint.analysis.marks import ARGUMENT, SKIPPED, SYMBOLIC
 from tf_lint.analysis.objects import (
     ITEMS,
     KEPT,
@@ -45,6 +45,7 @@ from tf_lint.analysis.values import (
     Value,
     forced,
     is_none,
+    is_symbolic,
     unknown,
 )
 from tf_lint.analysis.walk import instances, tracing
@@ -166,7 +167,14 @@ def call_each(walk: Walk, callees: list[Value], call: Call, on_tensor: bool = Fa
     time = walk.tick()
     if len(callees) > 1:
         # An argument may be meant for only one of them, and be a list where another wants one tensor.
-        call = call.with_positional([_less_sure(each) for each in call.positional])
+        positional = [_less_sure(value) for value in call.positional]
+        if (
+            call.rest is not None
+        ):  # they may differ in their parameters, so only the first is sure of its place
+            positional[1:] = [
+                unknown(frozenset([SYMBOLIC])) if is_symbolic(value) else value for value in positional[1:]
+            ]
+        call = call.with_positional(positional)
     arms = [
         Arm(
             Branch(time, call.site, index, on_tensor, is_callback=True),
@@ -215,6 +223,8 @@ def _call_decorated(walk: Walk, decorated: Decorated, call: Call) -> Value:
     if decorated.kind == "host":
         tracing.run_on_host(walk, decorated.function, call)
         return tracing.opaque_result(walk, call)
+    if decorated.kind == "skipped":
+        return skip_call(walk, decorated, call, SkipReason.UNKNOWN_CALLEE)
     if decorated.kind == "no_autograph":
         with walk.within(replace(walk.context, autograph=False)):
             return dispatch(walk, decorated.function, call)

@@ -12,7 +12,7 @@ from tf_lint.analysis import naming
 from tf_lint.analysis.context import Branch, Doubt, Guard
 from tf_lint.analysis.heap import Slot
 from tf_lint.analysis.joins import join, join_all
-from tf_lint.analysis.marks import SKIPPED, SYMBOLIC, HostValue, State
+from tf_lint.analysis.marks import SKIPPED, SYMBOLIC, HostValue, State, carried
 from tf_lint.analysis.objects import Array, Container, HeapObject, Instance, Module, Variable, with_contents
 from tf_lint.analysis.syntax import dotted
 from tf_lint.analysis.values import (
@@ -144,7 +144,11 @@ def _hides_a_test(node: cst.CSTNode, guard: Guard) -> bool:
 
 def _negate(test: Test) -> Test:
     truth = None if test.truth is None else not test.truth
-    value = test.value if test.on_tensor else _boolean(truth).marked(test.value.marks - {SYMBOLIC})
+    value = (
+        test.value
+        if test.on_tensor
+        else _boolean(truth).marked(carried("comparison", test.value) - {SYMBOLIC})
+    )
     return Test(value, truth, test.on_tensor, test.if_false, test.if_true)
 
 

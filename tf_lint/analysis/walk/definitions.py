@@ -9,10 +9,12 @@ import libcst as cst
 
 from tf_lint.analysis import naming, tables
 from tf_lint.analysis.call import Call
+from tf_lint.analysis.marks import SKIPPED
 from tf_lint.analysis.objects import REPLACED, Class, Decorated, Function, Scope, definition_of
 from tf_lint.analysis.syntax import Definition, dotted, parameters, statements
 from tf_lint.analysis.values import Api, Lazy, OneOf, Unknown, Value, forced
 from tf_lint.analysis.walk.calls import resolve_callee
+from tf_lint.analysis.walk.effort import entering_any_module
 from tf_lint.analysis.walk.imports import at_import_time
 from tf_lint.analysis.walk.state import Frame, Walk
 
@@ -34,7 +36,8 @@ def _later(walk: Walk, scope: Scope, define: Callable[[], Value]) -> Lazy:
 
 
 def _define(walk: Walk, node: cst.FunctionDef | cst.ClassDef) -> Value:
-    decorators = [(each.decorator, resolve_callee(walk, each.decorator)) for each in node.decorators]
+    with entering_any_module(walk):
+        decorators = [(line.decorator, resolve_callee(walk, line.decorator)) for line in node.decorators]
     value: Value = make_function(walk, node) if isinstance(node, cst.FunctionDef) else _make_class(walk, node)
     for expression, decorator in reversed(decorators):
         result = walk.call(decorator, Call(walk.site(expression), [value], is_decoration=True))
@@ -43,10 +46,12 @@ def _define(walk: Walk, node: cst.FunctionDef | cst.ClassDef) -> Value:
             value = result
         elif type(value) is Class:
             walk.heap.flag(value, REPLACED)
+        elif SKIPPED in result.marks:
+            value = Decorated(walk.allocate(walk.site(expression)), "skipped", value)
         elif definition_of(decorator) or naming.runs_once(
             dotted(getattr(expression, "func", expression)) or ""
         ):
-            # This one is the project's own and could not be followed, or its name says so: it may be a guard.
+            # The project's own gave something unknown, or the name says so: it may be a guard.
             value = Decorated(walk.allocate(walk.site(expression)), "once", value)
     return value
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Invocation
 from tf_lint.analysis.limits import SkipReason
@@ -17,7 +20,9 @@ def reason_to_stay_home(walk: Walk) -> SkipReason | None:
     """Why the running code does not enter other modules, unless it hands them something that matters."""
     context = walk.context
     if context.trace:
-        return None
+        target = definition_of(context.trace.target)
+        is_tests_own = walk.file.is_test and (target is None or target.site.file is walk.file)
+        return SkipReason.FROM_TEST if is_tests_own else None
     if context.is_importing:
         return SkipReason.FROM_IMPORT
     if walk.is_resolving:
@@ -35,9 +40,16 @@ def resolve_fully(walk: Walk, value: Value) -> Value:
     """Does the work that was put off for a value, now that it turns out to be traced."""
     if type(value) is not Deferred or walk.context.trace:
         return forced(value)
+    with entering_any_module(walk):
+        return forced(value.resolve())
+
+
+@contextmanager
+def entering_any_module(walk: Walk) -> Iterator[None]:
+    """For finding out what is traced or how it is decorated, which is worth parsing a module."""
     outer, walk.is_resolving = walk.is_resolving, True
     try:
-        return forced(value.resolve())
+        yield
     finally:
         walk.is_resolving = outer
 
@@ -74,7 +86,9 @@ def reason_to_skip(
 
 
 def _goes_deeper(walk: Walk, call: Call, recursions: list[Invocation]) -> bool:
-    if len(recursions) >= walk.limits.recursion_depth:
+    branch = walk.context.tensor_branch
+    never_ends = branch is not None and branch.time > recursions[0].time
+    if never_ends or len(recursions) >= walk.limits.recursion_depth:
         return False
     arguments = novelty.describe_arguments(call)
     return all(novelty.describe_arguments(running.call) != arguments for running in recursions)

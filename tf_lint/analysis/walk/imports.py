@@ -14,7 +14,7 @@ from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.context import Context
 from tf_lint.analysis.events import OldApiUse
 from tf_lint.analysis.finder import LIBRARIES, Location
-from tf_lint.analysis.marks import VERSION
+from tf_lint.analysis.marks import KERAS_VERSION, VERSION
 from tf_lint.analysis.objects import ITEMS, Allocation, Container, Module, Scope
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import dotted
@@ -31,8 +31,10 @@ _VERSION = re.compile(r"\.(__version__|VERSION|version)\b")
 
 @cache
 def api(path: str) -> Api:
-    is_version = _VERSION.search(path) is not None
-    return Api(path, tables.canonical(path), marks=frozenset([VERSION] if is_version else []))
+    name = tables.canonical(path)
+    marks = [VERSION] if _VERSION.search(path) else []
+    marks += [KERAS_VERSION] if name in ("keras.version", "keras.__version__") else []
+    return Api(path, name, marks=frozenset(marks))
 
 
 def api_attribute(walk: Walk, owner: Api, name: str, site: Site, is_import: bool = False) -> Api:

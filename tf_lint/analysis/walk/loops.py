@@ -140,10 +140,13 @@ def repeat(walk: Walk, loop: Loop, stream: Stream, body: Body) -> Flow | None:
     """Walks a Python loop. It is taken to run at least once, unless it is known to be empty."""
     ops_before = walk.op_count
     depth = sum(1 for _ in walk.context.all(Loop))
-    is_cheap = depth < walk.limits.unrolled_depth and walk.budget.steps_left > 0
     if stream.length == 0:
         return None
-    if stream.items is not None and len(stream.items) <= walk.limits.unrolled_items and is_cheap:
+    if (
+        stream.items is not None
+        and len(stream.items) <= Limits.UNROLLED_ITEMS
+        and depth < Limits.UNROLLED_DEPTH
+    ):
         flow = _unroll(walk, loop, stream.items, body)
     else:
         flow = _approximate(walk, loop, stream, body, may_repeat=depth < walk.limits.second_pass_depth)

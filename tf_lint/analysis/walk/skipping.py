@@ -6,12 +6,14 @@ What it could change is worked out from the names that it mentions, and those of
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import SkippedWrites
 from tf_lint.analysis.footprint import Footprint
 from tf_lint.analysis.heap import Slot
+from tf_lint.analysis.joins import join
 from tf_lint.analysis.limits import SkipReason
 from tf_lint.analysis.marks import SYMBOLIC
 from tf_lint.analysis.objects import (
@@ -85,8 +87,9 @@ def skip_call(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Valu
     if not is_known or "set_shape" in reach.footprint.names:
         for tensor in reach.tensors:
             set_shape(walk, tensor, shapes.concrete(tensor.shape))
-    if changed.slots and reason.hides_code:
-        walk.emit(SkippedWrites(call.site, walk.context, changed.slots))
+    # A repeat writes nothing that the rules have not seen it write.
+    if unseen := changed.lost + changed.slots * reason.hides_code:
+        walk.emit(SkippedWrites(call.site, walk.context, unseen))
     escape(walk, call.values[type(callee) is Function and callee.is_method :])
     is_symbolic = any(map(comes_from_graph, all_leaves(call.values)))
     return FORGOTTEN.marked([SYMBOLIC] if is_symbolic else [])
@@ -96,6 +99,7 @@ class _Reach:
     """The functions and objects that some values lead to, by the names that those functions mention."""
 
     def __init__(self, values: list[Value], names: Iterable[str]) -> None:
+        self._callee = values[0]
         self.footprint = Footprint(names=set(names))
         self.objects: dict[HeapObject, None] = {}
         self.tensors: dict[Tensor, None] = {}
@@ -121,7 +125,10 @@ class _Reach:
             return ()
         self.objects[value] = None
         if type(value) is Function:
-            self.footprint.add(value.footprint)
+            # What a constructor sets, it sets on a new object.
+            is_constructor = value.name == "__init__" and value is not self._callee
+            footprint = value.footprint
+            self.footprint.add(replace(footprint, stored_attributes=set()) if is_constructor else footprint)
             return self._captured(value)
         if isinstance(value, WRAPPERS):
             return (value.function, value.receiver) if type(value) is BoundMethod else (value.function,)
@@ -156,6 +163,7 @@ class _Forgetting:
     def __init__(self, walk: Walk, footprint: Footprint | None, site: Site) -> None:
         self._walk, self._footprint, self._site = walk, footprint, site
         self.slots: list[Slot] = []
+        self.lost: list[Slot] = []
 
     def _mentions(self, *names: str) -> bool:
         return self._footprint is None or not self._footprint.names.isdisjoint(names)
@@ -200,7 +208,10 @@ class _Forgetting:
         self.slots.append((container, ITEMS))
 
     def _write(self, holder: HeapObject, key: Hashable) -> None:
-        self._walk.heap.write(holder, key, FORGOTTEN)
+        old = holder.slots[key]
+        if type(old) is Container:  # the walk will not see its later changes
+            self.lost.append((old, ITEMS))
+        self._walk.heap.write(holder, key, join(old, FORGOTTEN))
         self._note_guard_writes([key])
         self.slots.append((holder, key))
 

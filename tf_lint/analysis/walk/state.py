@@ -201,7 +201,7 @@ class Walk(ABC):
         )
 
     def use(self, tensor: Tensor, site: Site) -> None:
-        trace: Trace | None = self.context.trace
+        trace: Trace | None = self.context.graph
         is_stale = tensor.trace is not None and tensor.trace.is_finished
         if is_stale or (tensor.is_keras_input and trace is not None and trace.kind == "keras"):
             self.emit(ForeignTensorUse(site, self.context, tensor))

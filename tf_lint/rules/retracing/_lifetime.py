@@ -24,20 +24,26 @@ class Lifetime:
     """It works on what was made together with it, so it could not be shared."""
 
     @property
-    def place(self) -> Site:
-        """Where it is made.
-
-        For a project's own wrapper around `tf.function`, that is the call to the wrapper.
-        """
-        use, site = self.calls[0].context, self.allocation.site
-        finished = [
-            each
-            for each in self.allocation.context.regions
-            if type(each) is Invocation and not use.is_in(each)
-        ]
+    def _wrapper_call(self) -> Invocation | None:
+        """The call of a project's own wrapper around `tf.function`, if one made it."""
+        use = self.calls[0].context
         definition = self.made.definition if type(self.made) is GraphFunction else None
-        wrappers = (each for each in finished if definition is None or definition.predates(each))
-        return next((each.site for each in wrappers if each.receiver is None), site)
+        finished = (
+            call for call in reversed(list(self.allocation.context.all(Invocation))) if not use.is_in(call)
+        )
+        wrappers = (call for call in finished if definition is None or definition.predates(call))
+        return next((call for call in wrappers if call.receiver is None), None)
+
+    @property
+    def place(self) -> Site:
+        return (self._wrapper_call or self.allocation).site
+
+    @property
+    def _maker(self) -> Invocation | None:
+        """The function in which `place` stands."""
+        wrapper = self._wrapper_call if type(self.made) is GraphFunction and not self.made.origin else None
+        calls = self.allocation.context.all(Invocation)
+        return next((call for call in calls if wrapper is None or call.time < wrapper.time), None)
 
     @property
     def is_wasted(self) -> bool:
@@ -51,7 +57,7 @@ class Lifetime:
 
     @property
     def is_local(self) -> bool:
-        invocation = self.allocation.context.innermost(Invocation)
+        invocation = self._maker
         return invocation is not None and self.calls[0].context.is_in(invocation)
 
     @property
@@ -59,7 +65,7 @@ class Lifetime:
         """In a library the callers are out of sight, but a function that passes on its arguments is there to
         be reused.
         """
-        invocation, use = self.allocation.context.innermost(Invocation), self.calls[0]
+        invocation, use = self._maker, self.calls[0]
         if type(use) is not GraphCall or use.function.origin or self.made.is_kept or not self.is_local:
             return False
         arguments = [*use.call.values, use.call.rest or UNKNOWN]

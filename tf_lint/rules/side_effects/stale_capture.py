@@ -160,7 +160,7 @@ def _is_foreign_to(change: Event, read: StateRead, replay: Replay) -> bool:
     """
     changer, reader = (each.context.innermost(Invocation) for each in (change, read))
     is_own_state = (
-        changer is not None and reader is not None and changer.function.node is reader.function.node
+        changer is not None and reader is not None and changer.function.site == reader.function.site
     )
     return not is_own_state and change.context.entry in (None, replay.context.entry)
 

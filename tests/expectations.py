@@ -1,6 +1,9 @@
 """Programs say what they expect in comments: `# expect: TF101` on the line of each finding.
 
 Several findings on one line are written `# expect: TF101, TF501`.
+
+`reveal_type(x)  # reveals: Tensor[float32, (2)]` says what the walk knows of an expression, and
+`reveal_type()` where the walk is. If it passes a line with different answers, `;` stands between them.
 """
 
 import re
@@ -8,10 +11,19 @@ from pathlib import Path
 from textwrap import dedent
 
 import tf_lint
+from tf_lint.analysis.models.registry import model
 
 FIXTURES = Path(__file__).parent / "fixtures"
 CASES = sorted(path for path in FIXTURES.glob("*/*") if path.stem.endswith(("_bad", "_ok")))
-USUAL_IMPORTS = "import keras\nimport numpy as np\nimport tensorflow as tf\n"
+USUAL_IMPORTS = "import keras\nimport numpy as np\nimport tensorflow as tf\nfrom typing import reveal_type\n"
+REVEALED = {}
+
+
+@model("typing: reveal_type")
+def _reveal(walk, call):
+    answer = repr(call.first if call.positional else walk.context)
+    REVEALED.setdefault(call.site.span.location.row, {})[answer] = None
+    return call.first
 
 
 def case_name(path):
@@ -43,11 +55,16 @@ def findings_under(path):
 def check(program, imports=USUAL_IMPORTS):
     """Asserts that a program gets exactly its marked findings, and returns them."""
     text = imports + dedent(program)
+    REVEALED.clear()
     findings = tf_lint.lint_source(text)
     found, expected = sorted((finding.location.row, finding.code) for finding in findings), marks(text)
     lines = text.split("\n")
     story = [f"{lines[finding.location.row - 1].strip()}: {finding.message}" for finding in findings]
     assert found == expected, "\n".join([f"found {found}, expected {expected}", *story])
+    promised = {
+        row: line.partition("# reveals: ")[2] for row, line in enumerate(lines, 1) if "# reveals: " in line
+    }
+    assert {row: "; ".join(answers) for row, answers in REVEALED.items()} == promised
     return findings
 
 

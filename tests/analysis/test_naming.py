@@ -1,0 +1,44 @@
+"""Each guess from a name has names that it accepts, and near ones that it refuses."""
+
+import inspect
+
+import pytest
+
+from tf_lint.analysis import naming
+
+NAMES = {
+    "means_eager": ("eager run_eagerly isEager EAGER_MODE", "meager not_eager disable_eager"),
+    "means_not_eager": ("not_eager noEager", "eager nothing_meager"),
+    "means_set_up": ("built _is_initialized", "builtin uninitialized"),
+    "tells_version": ("version IS_TF2 tf_1 use_v1", "conversion conv1 utf2"),
+    "records_traces": (
+        "trace_count numTraces retraces times_traced trace",
+        "eligibility_trace stack_trace tracer traceback",
+    ),
+    "runs_once": ("once.once lru_cached memoize", "concept nonce"),
+    "tests_type": ("isinstance _is_sequence isNested", "island this_is"),
+    "converts": ("cast cast_to_floatx convert_to_tensor_v2", "castle broadcast"),
+    "lifts_out_of_graph": ("ops.init_scope maybe_init_scope", "reinit_scope init_scope_guard"),
+    "expects_error": ("self.assertRaisesRegex pytest.raises assert_raises", "praises raises.log"),
+    "opens_v1_graph": (
+        "context.graph_mode self.graph.as_default self.cached_session",
+        "paragraph_mode writer.as_default requests.Session",
+    ),
+    "may_be_tensor_type": ("TensorLike np.ndarray Optional[Tensor]", "list[Tensor] Disarray int"),
+    "is_test_module": ("test_model model_test tests conftest model_test_utils", "latest testing contest"),
+    "is_test_function": ("test_loss testLoss", "testify _test_loss"),
+    "is_program_entry": ("main", "domain"),
+}
+
+
+@pytest.mark.parametrize("guess", NAMES)
+def test_a_guess_matches_whole_words(guess):
+    accepted, refused = (names.split() for names in NAMES[guess])
+    assert [name for name in accepted + refused if getattr(naming, guess)(name)] == accepted
+
+
+def test_every_guess_has_its_names():
+    guesses = inspect.getmembers(naming, inspect.isfunction)
+    assert {
+        name for name, guess in guesses if not name.startswith("_") and guess.__module__ == naming.__name__
+    } == set(NAMES)
