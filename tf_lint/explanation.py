@@ -38,12 +38,12 @@ def finding_for(report: Report) -> Finding:
 def why_traced(context: Context) -> str:
     trace = context.innermost(Trace)
     assert trace is not None
-    names = [f"`{each.function.qualified_name}`" for each in _calls_since(context, trace.time)]
+    names = [f"`{call.function.qualified_name}`" for call in _calls_since(context, trace.time)]
     return f"{trace.reason} " + ", which calls ".join(names)
 
 
 def _calls_since(context: Context, time: int) -> list[Invocation]:
-    return [each for each in context.since(time) if type(each) is Invocation]
+    return [region for region in context.since(time) if type(region) is Invocation]
 
 
 def _path_to(context: Context, site: Site) -> list[tuple[Site, str]]:
@@ -53,7 +53,7 @@ def _path_to(context: Context, site: Site) -> list[tuple[Site, str]]:
         # In eager code, only the calls between a loop and the finding explain anything.
         loop = context.innermost(Loop)
         callers = _calls_since(context, loop.time)[-MOST_EAGER_CALLERS:] if loop else []
-        return [(each.site, f"`{each.function.qualified_name}` is called here") for each in callers]
+        return [(call.site, f"`{call.function.qualified_name}` is called here") for call in callers]
     calls = _calls_since(context, trace.time)
     if not calls:
         return [(trace.site, f"{trace.reason} this")]
@@ -70,7 +70,7 @@ def _traced_function(context: Context) -> Function | None:
     if trace is None:
         return None
     return definition_of(trace.target) or next(
-        (each.function for each in _calls_since(context, trace.time)), None
+        (call.function for call in _calls_since(context, trace.time)), None
     )
 
 
@@ -83,5 +83,5 @@ def _fix(suggestion: Suggestion) -> Fix:
     def position(site: Site, edge: str) -> Position:
         return site.span.location if edge == "start" else site.span.end_location
 
-    edits = (Edit(each.content, position(*each.start), position(*each.end)) for each in suggestion.edits)
+    edits = (Edit(edit.content, position(*edit.start), position(*edit.end)) for edit in suggestion.edits)
     return Fix(suggestion.message, suggestion.applicability, tuple(edits))

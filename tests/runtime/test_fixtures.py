@@ -1,13 +1,17 @@
 """Every fixture and every rule page's examples, on real TensorFlow, through the real verdicts."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 from tests.expectations import CASES, case_name, marks_under
 from tests.runtime.harness import observed
+from tf_lint.analysis.exceptions import ANY
+from tf_lint.analysis.project import Files, Project
 from tf_lint.config.configuration import Configuration
 from tf_lint.engine.linter import Linter
+from tf_lint.rule_runner import run_rules
 from tf_lint.rules import all_rules
 
 RUNNABLE_RULES = [code for code, rule in all_rules().items() if rule.evidence]
@@ -44,6 +48,24 @@ def test_a_bad_fixture_shows_its_mistake_at_its_line(path):
         seen.story
     )
     assert marks
+    assert_raised_as_predicted(path, seen)
+
+
+def reports_in(path):
+    linter = Linter(Configuration(isolated=True))
+    files = Files(linter.workspace)
+    for target in linter.find_targets([path]):
+        file = files.read(target.path)
+        yield from run_rules(file, Project(files, file, target.options.roots), target.options).reports
+
+
+def assert_raised_as_predicted(path, seen):
+    """A handler silences a finding by the exception that its rule names, so the name must be right."""
+    predicted = {name for report in reports_in(path) for name in report.raises}
+    errors = re.findall(r"^(?:\w+\.)*(\w+Error)\b", seen.result.stderr, re.MULTILINE)
+    # A silent mistake ends in the fixture's own `assert`.
+    if predicted and errors and errors[-1] != "AssertionError" and ANY not in predicted:
+        assert errors[-1] in predicted, seen.story
 
 
 @fixtures("_ok")
@@ -57,6 +79,7 @@ def test_a_pages_bad_example_shows_its_mistake(tmp_path, code):
     path.write_text(all_rules()[code].page.bad, encoding="utf-8")
     seen = verified(path)
     assert (code, "confirmed") in {(each.finding.code, each.outcome) for each in seen.verdicts}, seen.story
+    assert_raised_as_predicted(path, seen)
 
 
 @pytest.mark.parametrize("code", RUNNABLE_RULES)

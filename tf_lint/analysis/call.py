@@ -108,7 +108,7 @@ class Call:
 
     @property
     def has_runtime_input(self) -> bool:
-        """If not, TensorFlow may work the call out before the graph runs."""
+        """Whether an argument is known only when the graph runs. If not, TensorFlow may fold the call."""
         return any(
             type(leaf) is Variable
             or is_dynamic(leaf)

@@ -77,7 +77,7 @@ class Trace(Region):
 
 @dataclass(slots=True, eq=False)
 class Guard:
-    """A test that may pass only once, because the trace goes on to change what it tests."""
+    """A create-once test, such as `if self.v is None`. It holds if the trace goes on to change what it tests."""
 
     tested: tuple[Hashable, ...]
     trace: Trace
@@ -131,6 +131,8 @@ LoopKind = Literal["python", "tensor", "dataset", "iterator", "callback"]
 
 @dataclass(slots=True, eq=False, repr=False)
 class Loop(Region):
+    """A loop, or a library's call that runs a callback many times. All but `python` ones are graph loops."""
+
     kind: LoopKind = "python"
     passes: int | None = None
     over_parameter: str | None = None
@@ -151,6 +153,8 @@ BlockKind = Literal[
 
 @dataclass(slots=True, eq=False, repr=False)
 class Block(Region):
+    """A `with` or `try` block, or a library's call that acts like one: `build` is a `once` block."""
+
     kind: BlockKind
     owner: Value = UNKNOWN
     caught: tuple[Value, ...] = ()
@@ -159,6 +163,8 @@ class Block(Region):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Context:
+    """The regions around the walk, outermost first, and what follows from them. It never changes."""
+
     regions: tuple[Region, ...] = ()
     trace: Trace | None = None
     """The outermost trace: what is older than it outlives the graph's building."""
@@ -230,12 +236,12 @@ class Context:
         return self.regions[0] if self.is_speculative and self.regions else None
 
     def holds(self, thing: HeapObject) -> bool:
-        """Whether anything still refers to an object."""
-        scopes = (each.scope for each in self.all(Invocation))
+        """Whether an object is still alive: a running function has it in a local, or something has kept it."""
+        scopes = (running.scope for running in self.all(Invocation))
         return thing.is_kept or any(value is thing for scope in scopes for value in scope.slots.values())
 
     def is_in(self, region: Region) -> bool:
-        return any(each is region for each in self.regions)
+        return any(around is region for around in self.regions)
 
     @property
     def tensor_branch(self) -> Branch | None:

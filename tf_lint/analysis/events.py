@@ -23,6 +23,8 @@ from tf_lint.analysis.values import Api, Dataset, Tensor, Unsettled, Value
 
 @dataclass(slots=True, eq=False)
 class Event:
+    """Something that happens at a place in the code. The context says how the walk got there."""
+
     hook: ClassVar[str]
     site: Site
     context: Context
@@ -30,9 +32,10 @@ class Event:
 
 @dataclass(slots=True, eq=False)
 class LibraryCall(Event):
-    """A call whose source is out of sight has returned.
+    """A call into a library has returned. In eager code, only TensorFlow's and Keras's are sent.
 
-    Of eager code's calls, those to plain Python, other libraries and unknown objects are left out.
+    tf.add(x, 1)  # call.name is "tf.add"
+    dataset.batch(8)  # call.name is "Dataset.batch"
     """
 
     hook = "on_call"
@@ -42,7 +45,11 @@ class LibraryCall(Event):
 
 @dataclass(slots=True, eq=False)
 class Discard(Event):
-    """A statement is nothing but a library call."""
+    """The result of a library call is dropped.
+
+    dataset = tf.data.Dataset.range(9)
+    dataset.batch(2)  # here
+    """
 
     hook = "on_discard"
     call: Call
@@ -51,7 +58,11 @@ class Discard(Event):
 
 @dataclass(slots=True, eq=False)
 class LibraryAttribute(Event):
-    """An attribute of a library's object is read."""
+    """An attribute of a library's object is read.
+
+    model = keras.Sequential()
+    model.trainable_weights  # here
+    """
 
     hook = "on_attribute"
     owner: Instance
@@ -60,7 +71,11 @@ class LibraryAttribute(Event):
 
 @dataclass(slots=True, eq=False)
 class DeviceSetting(Event):
-    """A call sets something that is fixed once TensorFlow's runtime has started."""
+    """A call sets something that is fixed once TensorFlow's runtime has started.
+
+    tf.ones([1])  # the start
+    tf.config.set_visible_devices([])  # here
+    """
 
     hook = "on_device_setting"
     call: Call
@@ -70,7 +85,11 @@ class DeviceSetting(Event):
 
 @dataclass(slots=True, eq=False)
 class OldApiUse(Event):
-    """A name that TensorFlow 2 has only under `compat.v1`, if at all, is read."""
+    """A name is read that TensorFlow 2 has only under `compat.v1`, if at all.
+
+    import tensorflow.contrib  # here, as an import
+    tf.log(x)  # and here
+    """
 
     hook = "on_old_api"
     api: Api
@@ -79,7 +98,11 @@ class OldApiUse(Event):
 
 @dataclass(slots=True, eq=False)
 class Build(Event):
-    """A library object makes its variables: as it is constructed, or on first use."""
+    """A library object makes its variables, as it is constructed or on first use.
+
+    dense = keras.layers.Dense(2)
+    dense(x)  # here
+    """
 
     hook = "on_build"
     instance: Instance
@@ -88,6 +111,8 @@ class Build(Event):
 
 @dataclass(slots=True, eq=False)
 class Assignment:
+    """The statement that a store comes from."""
+
     statement: Site
     value: Site | None = None
     operator: str | None = None
@@ -96,7 +121,11 @@ class Assignment:
 
 @dataclass(slots=True, eq=False)
 class Store(Event):
-    """A name or attribute is bound. The site is the target."""
+    """A name or attribute is bound, unless it is a new local. The site is the target.
+
+    self.rate = 0.1  # here
+    self.rate *= 0.9  # and here, as an update
+    """
 
     hook = "on_store"
     holder: HeapObject
@@ -110,7 +139,11 @@ class Store(Event):
 
 @dataclass(slots=True, eq=False)
 class ItemStore(Event):
-    """`target[index] = value`, whatever the target is. The site is the subscript."""
+    """An item is assigned, whatever the target is. The site is the subscript.
+
+    x = tf.zeros([3])
+    x[0] = 1.0  # here
+    """
 
     hook = "on_item_store"
     target: Value
@@ -122,7 +155,11 @@ class ItemStore(Event):
 
 @dataclass(slots=True, eq=False)
 class Mutation(Event):
-    """A Python container or NumPy array is changed in place."""
+    """A Python container or NumPy array is changed in place.
+
+    losses.append(loss)  # how is "grow"
+    counts[name] += 1  # how is "update"
+    """
 
     hook = "on_mutation"
     container: Container | Array
@@ -146,7 +183,11 @@ class SkippedWrites(Event):
 
 @dataclass(slots=True, eq=False)
 class StateRead(Event):
-    """Graph code reads a slot that outlives the trace."""
+    """Graph code reads a slot that is older than the trace.
+
+    @tf.function
+    def scale(x): return x * rate  # `rate`
+    """
 
     hook = "on_state_read"
     holder: HeapObject
@@ -156,8 +197,10 @@ class StateRead(Event):
 
 @dataclass(slots=True, eq=False)
 class Read(Event):
-    """A name or attribute is read: in graph code, one of the trace's own; elsewhere, after a variable was
-    rebound.
+    """A local of graph code is read, or any name of a scope in which a variable has been rebound.
+
+    rows = []
+    return rows  # here
     """
 
     hook = "on_read"
@@ -168,13 +211,23 @@ class Read(Event):
 
 @dataclass(slots=True, eq=False)
 class UnsettledRead(Event):
+    """A name is read on which the arms of a tensor condition disagree.
+
+    if x > 0: y = x
+    return y  # here
+    """
+
     hook = "on_unsettled_read"
     value: Unsettled
 
 
 @dataclass(slots=True, eq=False)
 class ForeignTensorUse(Event):
-    """A symbolic tensor is computed with after its trace has finished."""
+    """A symbolic tensor is computed with outside the graph that it belongs to.
+
+    step(x)  # it stores its argument in `self.last`
+    self.last + 1  # here
+    """
 
     hook = "on_foreign_tensor"
     tensor: Tensor
@@ -182,7 +235,11 @@ class ForeignTensorUse(Event):
 
 @dataclass(slots=True, eq=False)
 class Condition(Event):
-    """Python needs the truth of a value."""
+    """Graph code needs the truth of a value.
+
+    if x > 0: ...  # on_tensor
+    assert training  # not on_tensor
+    """
 
     hook = "on_condition"
     value: Value
@@ -192,7 +249,11 @@ class Condition(Event):
 
 @dataclass(slots=True, eq=False)
 class Iteration(Event):
-    """Python iterates a value. The construct is `for`, `comprehension`, `unpacking` or a builtin's name."""
+    """Graph code iterates a value.
+
+    for row in x: ...  # construct is "for"; there are also "comprehension" and "unpacking"
+    list(x)  # construct is "list"
+    """
 
     hook = "on_iteration"
     value: Value
@@ -201,7 +262,11 @@ class Iteration(Event):
 
 @dataclass(slots=True, eq=False)
 class Operation(Event):
-    """A binary operator or a comparison."""
+    """A binary operator or a comparison in graph code, or `is` anywhere.
+
+    x * 2
+    flag is True
+    """
 
     hook = "on_operation"
     operator: str
@@ -211,6 +276,12 @@ class Operation(Event):
 
 @dataclass(slots=True, eq=False)
 class Indexing(Event):
+    """Graph code reads an item or a slice.
+
+    names[index]
+    x[:size]
+    """
+
     hook = "on_indexing"
     target: Value
     indices: tuple[Value, ...]
@@ -219,7 +290,11 @@ class Indexing(Event):
 
 @dataclass(slots=True, eq=False)
 class Formatting(Event):
-    """A value is turned into text. The site is the value."""
+    """Graph code turns a value into text. The site is the value.
+
+    str(x)
+    f"{loss:.2f}"  # has_number_format
+    """
 
     hook = "on_formatting"
     value: Value
@@ -228,6 +303,12 @@ class Formatting(Event):
 
 @dataclass(slots=True, eq=False)
 class Jump(Event):
+    """Graph code leaves a loop or a function.
+
+    return loss  # the value is the result
+    raise ValueError(text)  # the value is the class
+    """
+
     hook = "on_jump"
     kind: Literal["break", "return", "raise"]
     value: Value
@@ -235,7 +316,11 @@ class Jump(Event):
 
 @dataclass(slots=True, eq=False)
 class FunctionEnd(Event):
-    """A function in graph code has been walked. Falling off its end counts as a return of None."""
+    """A function in graph code has been walked.
+
+    def sign(x):
+        if x > 0: return 1  # one return; falling off the end is another, of None
+    """
 
     hook = "on_function_end"
     invocation: Invocation
@@ -244,6 +329,8 @@ class FunctionEnd(Event):
 
 @dataclass(slots=True, eq=False)
 class LoopVariable:
+    """A name that a graph loop carries from pass to pass, with its value before and after the body."""
+
     name: str
     before: Value
     after: Value
@@ -252,7 +339,11 @@ class LoopVariable:
 
 @dataclass(slots=True, eq=False)
 class LoopEnd(Event):
-    """A loop in graph code has been walked."""
+    """A loop in graph code has been walked.
+
+    for x in dataset:
+        total += x  # `total` is one of the variables
+    """
 
     hook = "on_loop_end"
     loop: Loop
@@ -263,7 +354,11 @@ class LoopEnd(Event):
 
 @dataclass(slots=True, eq=False)
 class Handler(Event):
-    """An `except` clause in graph code. The site is the whole `try`."""
+    """An `except` clause in graph code. The site is the whole `try`.
+
+    try: tf.io.read_file(path)  # adds_ops
+    except tf.errors.NotFoundError: ...
+    """
 
     hook = "on_handler"
     caught: list[Value]
@@ -274,6 +369,12 @@ class Handler(Event):
 
 @dataclass(slots=True, eq=False)
 class Recursion(Event):
+    """Graph code calls a function that is running already, with the same callbacks.
+
+    def halve(x):
+        return halve(x / 2)  # here
+    """
+
     hook = "on_recursion"
     earlier: Invocation
     may_have_returned: bool
@@ -282,7 +383,11 @@ class Recursion(Event):
 
 @dataclass(slots=True, eq=False)
 class Wrap(Event):
-    """`tf.function` is applied."""
+    """`tf.function` is applied.
+
+    @tf.function  # here
+    def step(x): ...
+    """
 
     hook = "on_wrap"
     function: GraphFunction
@@ -290,7 +395,11 @@ class Wrap(Event):
 
 @dataclass(slots=True, eq=False)
 class GraphCall(Event):
-    """A `tf.function`, or one of its concrete functions, is called."""
+    """A `tf.function`, or one of its concrete functions, is called.
+
+    step = tf.function(train)
+    step(batch, 0.1)  # here, before any trace
+    """
 
     hook = "on_graph_call"
     function: GraphFunction
@@ -302,13 +411,23 @@ class GraphCall(Event):
 
 @dataclass(slots=True, eq=False)
 class TraceEnd(Event):
+    """A trace is complete.
+
+    step(tf.ones([2]))  # here
+    step(tf.ones([2]))  # not here: this is a `Replay`
+    """
+
     hook = "on_trace_end"
     trace: Trace
 
 
 @dataclass(slots=True, eq=False)
 class Replay(Event):
-    """A finished graph runs again, without its Python."""
+    """A finished graph runs again, without its Python.
+
+    step(tf.ones([2]))
+    step(tf.ones([2]))  # here
+    """
 
     hook = "on_replay"
     trace: Trace
@@ -321,4 +440,4 @@ class Replay(Event):
 HOOKS: dict[str, type[Event]] = {
     event.hook: event for event in Event.__subclasses__() if event is globals()[event.__name__]
 }
-"""The test leaves out the class that `dataclass` replaces when it adds slots."""
+"""By hook. `dataclass` makes each class twice, to add its slots, and only the second counts."""

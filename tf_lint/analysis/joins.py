@@ -69,19 +69,20 @@ def join_all(values: Iterable[Value]) -> Value:
 
 
 def sample(values: Sequence[Value]) -> Value:
-    """Any one of a sequence's items.
+    """One value that stands for any item of a sequence.
 
-    It is marked if they are too many different Python values to be modes.
+    It is `DIVERSE` if the items are many different constants, and `RAGGED` if they differ in length.
     """
-    distinct = {each.value for each in values if type(each) is Const}
+    distinct = {value.value for value in values if type(value) is Const}
     result = join_all(values)
     if (
-        len({each.contents.length for each in values if type(each) is Container} - {None}) > 2
+        len({value.contents.length for value in values if type(value) is Container} - {None}) > 2
         and type(result) is Container
     ):
         result = replace(result, slots={**result.slots, ITEMS: result.contents.marked([RAGGED])})
     elif (
-        len({each.shape for each in values if isinstance(each, Tensor | Array) and "?" not in each.shape}) > 2
+        len({value.shape for value in values if isinstance(value, Tensor | Array) and "?" not in value.shape})
+        > 2
     ):
         result = replace(result, marks=result.marks | {RAGGED})
     is_diverse = len(distinct) > (MOST_STRING_MODES if scalar_kind(result) == "str" else 1)

@@ -73,6 +73,8 @@ class StoredCall(Value):
 
 @immutable
 class HeapObject(Value):
+    """A value with identity. Its attributes, items or locals are its slots."""
+
     allocation: Allocation
     slots: Mapping[Hashable, Value] = field(default_factory=dict, kw_only=True)
 
@@ -100,6 +102,8 @@ class HeapObject(Value):
 
 @immutable
 class Scope(HeapObject):
+    """The names of a module, or of one run of a function, a class body or a comprehension."""
+
     file: CodeFile
     parent: Scope | None
     kind: Literal["module", "function", "class", "comprehension"]
@@ -207,7 +211,7 @@ class Function(HeapObject):
     @property
     def parameter_names(self) -> list[str]:
         params = self.node.params
-        return [each.name.value for each in (*params.posonly_params, *params.params, *params.kwonly_params)]
+        return [param.name.value for param in (*params.posonly_params, *params.params, *params.kwonly_params)]
 
     @property
     def is_method(self) -> bool:
@@ -315,19 +319,19 @@ class Instance(HeapObject):
         seen, waiting = {self}, [self]
         while waiting:
             for value in list(waiting.pop().slots.values()):
-                for each in value.values if type(value) is Items else leaves(value, 1):
-                    if type(each) is Instance and each.is_layer and each not in seen:
-                        seen.add(each)
-                        waiting.append(each)
-                        yield each
+                for item in value.values if type(value) is Items else leaves(value, 1):
+                    if type(item) is Instance and item.is_layer and item not in seen:
+                        seen.add(item)
+                        waiting.append(item)
+                        yield item
 
     def graph_functions(self) -> dict[str, GraphFunction]:
         """Its decorated methods, and the `tf.function`s on its attributes."""
         holders = (*reversed(self.cls.lineage if self.cls else ()), self)
         members = {
             key: forced(value)
-            for each in holders
-            for key, value in list(each.slots.items())
+            for holder in holders
+            for key, value in list(holder.slots.items())
             if type(key) is str
         }
         return {
@@ -381,7 +385,7 @@ class GraphFunction(HeapObject):
     @property
     def relaxes_shapes(self) -> bool:
         given = (self.options.given(name) for name in ("reduce_retracing", "experimental_relax_shapes"))
-        return any(each is not None and not is_false(each) for each in given)
+        return any(option is not None and not is_false(option) for option in given)
 
     @property
     def definition(self) -> Function | None:
@@ -402,7 +406,7 @@ WRAPPERS = (BoundMethod, Partial, Decorated, GraphFunction)
 
 
 def definition_of(value: Value | None) -> Function | None:
-    """The `def` or lambda that calling a value runs, where that is plain."""
+    """The `def` or lambda under any methods, `partial`s and decorators, if there is just one."""
     while isinstance(value, WRAPPERS):
         value = value.function
     return value if type(value) is Function else None
@@ -436,8 +440,8 @@ def with_contents(value: Value) -> Value:
 
 
 def grows_from(new: Value, old: Value) -> bool:
-    """Whether a value was made by joining something onto another."""
-    return isinstance(new, Tensor | Array | Container) and any(each is old for each in new.extends)
+    """Whether `new` is `old` with more appended, as in `new = tf.concat([old, row], 0)`."""
+    return isinstance(new, Tensor | Array | Container) and any(part is old for part in new.extends)
 
 
 def exact_items(value: Value | None) -> tuple[Value, ...] | None:
@@ -448,7 +452,7 @@ def exact_items(value: Value | None) -> tuple[Value, ...] | None:
 
 
 def ending_of(value: Value) -> str:
-    """How a string or path is known to end."""
+    """The known end of a string or path: `.h5` for `f"{name}.h5"`."""
     if type(value) is Instance and value.role == "Path" and value.call.positional:
         last = ending_of(value.call.positional[-1])
         return last and f"/{last}"

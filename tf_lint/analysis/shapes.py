@@ -30,7 +30,7 @@ def without_first(shape: Dims) -> Dims:
 
 def concrete(shape: Dims) -> Dims:
     """The shape of a real value: every axis has a size, though we may not know it."""
-    return tuple("?" if each is None else each for each in shape)
+    return tuple("?" if size is None else size for size in shape)
 
 
 def common(left: Dims, right: Dims) -> Dims:
@@ -48,7 +48,7 @@ def broadcast(left: Dims, right: Dims) -> Dims:
         batches = {dim(left, 0), dim(right, 0)}
         return (None, "...") if None in batches and batches <= {None, "?", 1} else common(left, right)
     size = max(len(left), len(right))
-    padded = ((1,) * (size - len(each)) + each for each in (left, right))
+    padded = ((1,) * (size - len(side)) + side for side in (left, right))
     return tuple(_broadcast_dim(a, b) for a, b in zip(*padded, strict=True))
 
 
@@ -57,7 +57,7 @@ def _broadcast_dim(left: Dim, right: Dim) -> Dim:
         return right
     if right == 1:
         return left
-    return next((each for each in (left, right) if isinstance(each, int)), "?")
+    return next((side for side in (left, right) if isinstance(side, int)), "?")
 
 
 def conflict(left: Dims, right: Dims) -> bool:

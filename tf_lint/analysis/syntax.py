@@ -36,7 +36,7 @@ def _code_fields(node_type: type[cst.CSTNode]) -> tuple[str, ...]:
     if node_type is LazyBody:
         return ("body",)
     return tuple(
-        each.name for each in dataclasses.fields(node_type) if not _LAYOUT_FIELD.fullmatch(each.name)
+        field.name for field in dataclasses.fields(node_type) if not _LAYOUT_FIELD.fullmatch(field.name)
     )
 
 
@@ -74,7 +74,7 @@ def structure(node: cst.CSTNode) -> list[tuple[object, ...]]:
 def statements(owner: Compound) -> list[cst.CSTNode]:
     """Every simple statement, `for` and definition in its body, but for those in nested definitions."""
     found = _below(owner.body, _INNER_BLOCKS.get)
-    return [each for each in found if type(each) not in _INNER_BLOCKS or type(each) is cst.For]
+    return [node for node in found if type(node) not in _INNER_BLOCKS or type(node) is cst.For]
 
 
 def dotted(node: cst.CSTNode | None) -> str | None:
@@ -87,7 +87,7 @@ def dotted(node: cst.CSTNode | None) -> str | None:
 
 
 def mentions(node: cst.CSTNode, name: str) -> bool:
-    return any(dotted(each) == name for each in descendants(node))
+    return any(dotted(part) == name for part in descendants(node))
 
 
 def may_mention(definition: Definition, words: Iterable[str]) -> bool:
@@ -136,8 +136,8 @@ def _leaves(target: cst.CSTNode) -> Iterator[cst.CSTNode]:
 
 def _targets(statement: cst.CSTNode) -> Iterator[cst.CSTNode]:
     if type(statement) is cst.Assign:
-        for each in statement.targets:
-            yield from _leaves(each.target)
+        for target in statement.targets:
+            yield from _leaves(target.target)
     elif type(statement) is cst.AugAssign or type(statement) is cst.AnnAssign or type(statement) is cst.For:
         yield from _leaves(statement.target)
 
@@ -163,7 +163,7 @@ class Facts:
         value_type = type(getattr(statement, "value", None))
         self.size += type(statement) is not cst.For and value_type is not cst.SimpleString
         if type(statement) is cst.Global or type(statement) is cst.Nonlocal:
-            self.declared_names.update(each.name.value for each in statement.names)
+            self.declared_names.update(name.name.value for name in statement.names)
             self.stored_state |= self.declared_names
         self.is_generator |= value_type is cst.Yield
         for target in _targets(statement):
@@ -178,10 +178,10 @@ class Facts:
     def python_names(self) -> set[str]:
         """Names that are used as only a Python value can be, or usually is: called, counted to or tested."""
         return {
-            each.value
+            operand.value
             for node in descendants(self._node)
-            for each in _python_operands(node)
-            if type(each) is cst.Name
+            for operand in _python_operands(node)
+            if type(operand) is cst.Name
         }
 
 
@@ -189,8 +189,8 @@ def _python_operands(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
     if type(node) is cst.Call:
         yield node.func
         if dotted(node.func) in ("range", "isinstance"):
-            yield from (each.value for each in node.args)
-        yield from (each.value for each in node.args if dotted(each.keyword) in ("axis", "name", "dtype"))
+            yield from (arg.value for arg in node.args)
+        yield from (arg.value for arg in node.args if dotted(arg.keyword) in ("axis", "name", "dtype"))
     elif type(node) is cst.If or type(node) is cst.IfExp:
         test = node.test
         yield test.expression if type(test) is cst.UnaryOperation else test

@@ -29,7 +29,7 @@ def dtype_of(value: Value) -> str | None:
     if type(value) is not Container:
         return _DEFAULT_DTYPES.get(scalar_kind(value) or "")
     items = list(leaves(value))
-    dtypes = {dtype_of(each) for each in items if not scalar_kind(each)} or {dtype_of(each) for each in items}
+    dtypes = {dtype_of(item) for item in items if not scalar_kind(item)} or {dtype_of(item) for item in items}
     return "float32" if dtypes == {"int32", "float32"} else dtypes.pop() if len(dtypes) == 1 else None
 
 
@@ -67,11 +67,12 @@ def as_tensor(value: Value, trace: Trace | None) -> Value:
 
 
 def length_changes(value: Value) -> list[Resizes]:
+    """The loops from pass to pass of which a sequence, or its rows, change length."""
     if type(value) is not Container:
         return list(value.marks_of(Resizes)) if value.marks else []
     contents = value.contents
-    rows = [each.contents for each in contents.values if type(each) is Container]
-    return [mark for each in (contents, *rows) for mark in each.marks_of(Resizes)]
+    rows = [item.contents for item in contents.values if type(item) is Container]
+    return [mark for row in (contents, *rows) for mark in row.marks_of(Resizes)]
 
 
 def first_size(value: Value) -> int | None:
@@ -80,9 +81,9 @@ def first_size(value: Value) -> int | None:
 
 
 def size_changes(size: Value | None) -> Marks:
-    """The marks of a tensor that is made in a size which varies."""
+    """For `tf.zeros([n])` with an `n` that varies in a loop: the marks that say its length does."""
     if type(size) is Tensor or size is None:
         return frozenset()
     return frozenset(
-        Resizes(mark.loop) for each in leaves(size) if scalar_kind(each) for mark in each.marks_of(Varies)
+        Resizes(mark.loop) for leaf in leaves(size) if scalar_kind(leaf) for mark in leaf.marks_of(Varies)
     )

@@ -33,6 +33,8 @@ else:
 
 @immutable
 class Value:
+    """The base of all that an expression can be."""
+
     marks: Marks = field(default=NO_MARKS, kw_only=True)
 
     def __repr__(self) -> str:
@@ -62,7 +64,7 @@ FORGOTTEN: Final = Unknown(marks=frozenset([SKIPPED]))
 
 @immutable
 class Member(Unknown):
-    """An attribute of something whose source is out of sight. Calling it runs a model, if there is one."""
+    """An attribute of something whose source is out of sight: `dataset.map`. Calling it runs its model."""
 
     owner: Value
     name: str
@@ -70,7 +72,7 @@ class Member(Unknown):
 
 @immutable
 class Deferred(Unknown):
-    """A name from a module that has not been parsed. Calling it with something that matters resolves it."""
+    """A name from a project module that has not been parsed, because nothing has shown that it matters."""
 
     resolve: Callable[[], Value]
     module: Module
@@ -97,6 +99,8 @@ class Api(Value):
 
 @immutable
 class Const(Value):
+    """A Python constant whose value is known."""
+
     value: int | float | str | bytes | None
 
 
@@ -190,6 +194,8 @@ class Zipped(Value):
 
 @immutable
 class OneOf(Value):
+    """One of several values, depending on a path that the walk cannot decide."""
+
     options: tuple[Value, ...]
 
 
@@ -319,4 +325,5 @@ def is_dynamic(value: Value) -> bool:
 
 
 def comes_from_graph(value: Value) -> bool:
+    """Whether it is a symbolic tensor, or an unknown value that was computed from one."""
     return is_symbolic(value) or SYMBOLIC in value.marks

@@ -26,8 +26,8 @@ class Page:
     limits: str
 
     def __post_init__(self) -> None:
-        for each in fields(self):
-            setattr(self, each.name, cleandoc(getattr(self, each.name)))
+        for section in fields(self):
+            setattr(self, section.name, cleandoc(getattr(self, section.name)))
 
 
 @dataclass

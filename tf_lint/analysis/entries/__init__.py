@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from tf_lint.analysis.code_file import CodeFile
+from tf_lint.analysis.entries.interpreter import Interpreter
 from tf_lint.analysis.entries.uncalled import Uncalled
 from tf_lint.analysis.finder import Location
 from tf_lint.analysis.objects import Module
@@ -12,7 +13,6 @@ from tf_lint.analysis.options import AnalysisOptions
 from tf_lint.analysis.project import Project
 from tf_lint.analysis.values import Const
 from tf_lint.analysis.walk.imports import run_for_settings
-from tf_lint.analysis.walk.interpreter import Interpreter
 from tf_lint.analysis.walk.state import Listener, Walk
 from tf_lint.analysis.walk.statements import STATEMENTS
 from tf_lint.analysis.world import World

@@ -40,19 +40,21 @@ def make_instance(walk: Walk, cls: Class) -> Instance:
     assert type(made) is Instance
     if made.role and defines(made, "build"):
         call_method(walk, made, "build", unknown_call(site))
-    for each in (made, *made.sublayers()):
-        walk.heap.write(each, BUILT, TRUE if each is made or not each.cls else UNKNOWN)
+    for sublayer in (made, *made.sublayers()):
+        walk.heap.write(sublayer, BUILT, TRUE if sublayer is made or not sublayer.cls else UNKNOWN)
     _forget_attributes(walk, made, cls)
     walk.heap.flag(made, KEPT)
     return made
 
 
 def _forget_attributes(walk: Walk, instance: Instance, cls: Class) -> None:
-    others = [function for each in cls.lineage for name, function in methods(each) if name != "__init__"]
+    others = [
+        function for ancestor in cls.lineage for name, function in methods(ancestor) if name != "__init__"
+    ]
     constants = [key for key, value in instance.slots.items() if type(key) is str and type(value) is Const]
-    known = [each.facts for each in others if constants and may_mention(each.node, constants)]
-    stored = {name for each in known for name in each.stored_state}
-    counted = {name for each in known for name in each.counted_state}
+    known = [other.facts for other in others if constants and may_mention(other.node, constants)]
+    stored = {name for facts in known for name in facts.stored_state}
+    counted = {name for facts in known for name in facts.counted_state}
     for key, value in list(instance.slots.items()):
         if type(value) is Const and key in stored:
             is_counter = key in counted and scalar_kind(value) in ("int", "float")

@@ -40,15 +40,15 @@ class Uncalled:
         entry_points = self._entry_points
         first_function, first_class, first_graph_function, first_callable = start
         classes = [
-            each
-            for each in entry_points.classes[first_class:]
-            if each.allocation.site.node not in entry_points.walked
+            cls
+            for cls in entry_points.classes[first_class:]
+            if cls.allocation.site.node not in entry_points.walked
         ]
-        entry_points.walked.update(each.allocation.site.node for each in classes)
+        entry_points.walked.update(cls.allocation.site.node for cls in classes)
         functions = entry_points.functions[first_function:] + [
-            each for cls in classes for _, each in methods(cls)
+            method for cls in classes for _, method in methods(cls)
         ]
-        wrapped = {each.definition for each in entry_points.graph_functions[first_graph_function:]}
+        wrapped = {wrapper.definition for wrapper in entry_points.graph_functions[first_graph_function:]}
 
         for function in functions:
             if function.name not in self._referenced and function not in wrapped and not _is_hook(function):
@@ -63,10 +63,7 @@ class Uncalled:
 
     @contextmanager
     def _entry(self) -> Iterator[None]:
-        """Each entry starts from the same state.
-
-        What it defines is walked before its writes are taken back.
-        """
+        """Walks one entry point, then whatever it has defined, and then undoes its writes for the next."""
         walk, start = self._walk, self._entry_points.position
         checkpoint = walk.heap.checkpoint(walk.tick())
         walk.context = Context(is_speculative=True)
@@ -108,10 +105,13 @@ class Uncalled:
             walked.add(function.node)
 
     def _trace_methods(self, cls: Class) -> None:
-        """Inherited ones too, while this class has methods that they may reach."""
+        """Traces Keras's hooks and the decorated methods. An inherited one too, if it may reach ours."""
         hooks = presumed.keras_hooks(cls)
         decorated = (
-            key for each in cls.lineage for key, value in each.slots.items() if _is_graph_method(value)
+            key
+            for ancestor in cls.lineage
+            for key, value in ancestor.slots.items()
+            if _is_graph_method(value)
         )
         for name in dict.fromkeys((*hooks, *map(str, decorated))):
             member = class_member(cls, name) or UNKNOWN
@@ -119,7 +119,9 @@ class Uncalled:
             wanted = (
                 [definition] if name in cls.slots else [f for key, f in methods(cls) if key != "__init__"]
             )
-            if definition is None or all(each and each.node in self._entry_points.traced for each in wanted):
+            if definition is None or all(
+                function and function.node in self._entry_points.traced for function in wanted
+            ):
                 continue
             if name in hooks and presumed.keras_may_trace(self._walk, definition):
                 instance = self._instance(cls)

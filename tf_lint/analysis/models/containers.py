@@ -96,7 +96,7 @@ def _named_tuple_type(walk: Walk, call: Call) -> Value:
 def _named_tuple(walk: Walk, call: Call) -> Value:
     assert type(call.receiver) is Instance
     declared = call.receiver.call.get("field_names", 1)
-    listed = [as_str(each) or "" for each in exact_items(declared) or ()]
+    listed = [as_str(item) or "" for item in exact_items(declared) or ()]
     fields = tuple(listed or (as_str(declared) or "").replace(",", " ").split())
     if not fields:
         return UNKNOWN
@@ -155,7 +155,7 @@ def _copy(walk: Walk, call: Call) -> Value:
             return value if isinstance(value, Const | Tensor) or call.method == "copy" else UNKNOWN
         if not depth:
             return value if call.method == "copy" else UNKNOWN
-        return rebuilt(walk, value, call.site, lambda each: copied(each, depth - 1))
+        return rebuilt(walk, value, call.site, lambda item: copied(item, depth - 1))
 
     if type(source) is not Container:
         return replace(source) if isinstance(source, Const | Tensor) else UNKNOWN

@@ -45,8 +45,12 @@ def _result(walk: Walk, call: Call, value: Value) -> Value:
 @model("tf: cond case switch_case", "keras.ops: cond switch")
 def _cond(walk: Walk, call: Call) -> Value:
     candidates = all_leaves(call.values)
-    options = [option for each in candidates for option in (each.options if type(each) is OneOf else (each,))]
-    branches = [each for each in options if definition_of(each)]
+    options = [
+        option
+        for candidate in candidates
+        for option in (candidate.options if type(candidate) is OneOf else (candidate,))
+    ]
+    branches = [option for option in options if definition_of(option)]
     inner = call.passing(*call.positional[2:]) if call.method == "switch" else call.passing()
     on_tensor = walk.context.graph is not None and type(call.first) is not Const
     return _result(walk, call, call_each(walk, branches, inner, on_tensor))
@@ -61,7 +65,7 @@ def _in_loop(walk: Walk, call: Call, action: Callable[[], Value]) -> tuple[Loop,
 def _loop_input(walk: Walk, value: Value, call: Call, depth: int = Limits.NESTING) -> Value:
     """A loop variable as the body sees it."""
     if type(value) is Container and depth:
-        return rebuilt(walk, value, call.site, lambda each: _loop_input(walk, each, call, depth - 1))
+        return rebuilt(walk, value, call.site, lambda item: _loop_input(walk, item, call, depth - 1))
     if type(value) is Tensor:
         return Tensor(walk.context.graph, value.dtype, value.shape, value.certainty)
     if walk.context.graph:
@@ -73,7 +77,7 @@ def _loop_input(walk: Walk, value: Value, call: Call, depth: int = Limits.NESTIN
 def _while_loop(walk: Walk, call: Call) -> Value:
     body = call.get("body") or UNKNOWN
     start = exact_items(call.get("loop_vars"))
-    before = [_loop_input(walk, each, call) for each in start or ()]
+    before = [_loop_input(walk, value, call) for value in start or ()]
     inner = call.passing(*before)
     inner.rest = UNKNOWN if start is None else None
 
@@ -90,12 +94,12 @@ def _while_loop(walk: Walk, call: Call) -> Value:
         and (signature := signature_of(body))
     ):
         named = zip(signature[1], before, after, strict=False)
-        variables = [part for each in named for part in _loop_variables(*each, call.site)]
+        variables = [part for variable in named for part in _loop_variables(*variable, call.site)]
         has_invariants = call.given("shape_invariants") is not None or call.is_open
         walk.emit(LoopEnd(call.site, walk.context, loop, True, variables, has_invariants))
     if after is None or len(after) != len(before):
         return _result(walk, call, UNKNOWN)
-    return walk.sequence(call.site, "list", [_without_shape(walk, each, call) for each in after])
+    return walk.sequence(call.site, "list", [_without_shape(walk, value, call) for value in after])
 
 
 def _loop_variables(name: str, before: Value, after: Value, site: Site) -> Iterator[LoopVariable]:
@@ -124,7 +128,7 @@ def _without_shape(walk: Walk, value: Value, call: Call) -> Value:
 
 def _row(walk: Walk, source: Value, call: Call, depth: int = Limits.NESTING) -> Value:
     if type(source) is Container and depth:
-        return rebuilt(walk, source, call.site, lambda each: _row(walk, each, call, depth - 1))
+        return rebuilt(walk, source, call.site, lambda item: _row(walk, item, call, depth - 1))
     if isinstance(source, Variable | Array) or (
         type(source) is Tensor and source.certainty is Certainty.TENSOR
     ):
@@ -161,7 +165,7 @@ def _vectorized_map(walk: Walk, call: Call) -> Value:
 def _map_structure(walk: Walk, call: Call) -> Value:
     if call.is_open or len(call.positional) < 2:
         return unmodelled(walk, call)
-    samples = [join_all(leaves(each)) for each in call.positional[1:]]
+    samples = [join_all(leaves(value)) for value in call.positional[1:]]
     with walk.within(walk.context.inside(Loop(walk.tick(), call.site))):
         result = walk.call(call.first, call.passing(*samples))
     if type(result) is Tensor:

@@ -104,7 +104,7 @@ def each_tensor(
 ) -> Value:
     """A structure as `tf.data` holds it, with a change made to each of its tensors."""
     if type(value) is Container and value.kind in ("tuple", "dict") and depth:
-        return rebuilt(walk, value, site, lambda each: each_tensor(walk, each, site, change, depth - 1))
+        return rebuilt(walk, value, site, lambda item: each_tensor(walk, item, site, change, depth - 1))
     if type(value) is Dataset:
         return value
     if type(value) is Tensor:
@@ -131,14 +131,16 @@ def _from_tensors(walk: Walk, call: Call) -> Value:
 def _from_generator(walk: Walk, call: Call) -> Value:
     tracing.run_on_host(walk, call.get("generator", 0) or UNKNOWN, Call(call.site, rest=UNKNOWN))
     return _new(
-        walk, call, each_tensor(walk, call.get("output_signature") or UNKNOWN, call.site, lambda each: each)
+        walk,
+        call,
+        each_tensor(walk, call.get("output_signature") or UNKNOWN, call.site, lambda tensor: tensor),
     )
 
 
 @model("tf.data.Dataset: zip")
 def _zip(walk: Walk, call: Call) -> Value:
     parts = tuple(call.positional) if len(call.positional) > 1 else exact_items(call.first)
-    elements = [each.element if type(each) is Dataset else NEST for each in parts or ()]
+    elements = [part.element if type(part) is Dataset else NEST for part in parts or ()]
     return _new(walk, call, walk.sequence(call.site, "tuple", elements) if parts else NEST)
 
 
@@ -150,7 +152,7 @@ def trace_callback(walk: Walk, call: Call, function: Value, *inputs: Value, spre
     trace = tracing.new_trace(walk, call.site, "dataset", f"`Dataset.{call.method}` traces", function)
 
     def run() -> Value:
-        placeholders = [tracing.as_placeholder(walk, each, call.site) for each in inputs]
+        placeholders = [tracing.as_placeholder(walk, value, call.site) for value in inputs]
         inner = call.passing(*placeholders)
         only = placeholders[0]
         if spreads and type(only) is Container and only.kind == "tuple" and not only.fields:
@@ -178,7 +180,7 @@ def _transform(walk: Walk, call: Call) -> Value:
         result = trace.result
         if type(result) is Container and result.kind == "list":
             result = walk.sequence(call.site, "tuple", result.contents.values, result.contents.is_exact)
-        element = each_tensor(walk, result, call.site, lambda each: each)
+        element = each_tensor(walk, result, call.site, lambda tensor: tensor)
     elif call.method not in ("filter", "take_while"):
         element = trace.result.element if type(trace.result) is Dataset else NEST
     return Dataset(element, (*dataset.traces, trace), dataset.is_shuffled)

@@ -24,7 +24,9 @@ def _function(walk: Walk, call: Call) -> Value:
     if is_none(target):
         return awaiting_function(walk, call)
     if type(target) is OneOf:
-        return OneOf(tuple(each if is_none(each) else _wrap(walk, each, call) for each in target.options))
+        return OneOf(
+            tuple(option if is_none(option) else _wrap(walk, option, call) for option in target.options)
+        )
     return _wrap(walk, target, call)
 
 

@@ -121,6 +121,6 @@ def _numpy_draw(walk: Walk, call: Call, marks: frozenset[Mark]) -> Value:
         size = UNKNOWN
     if not is_none(size):
         return sized(walk, call, size, None, marks)
-    if call.method in ("integers", "choice") or any(type(each) is Array for each in call.values):
+    if call.method in ("integers", "choice") or any(type(value) is Array for value in call.values):
         return Array(walk.allocate(call.site), marks=marks)
     return Scalar("int" if call.method in _INTEGERS else "float", marks=marks)

@@ -56,7 +56,7 @@ _NEVER_A_TENSOR = tables.Names(
 def _isinstance(walk: Walk, call: Call) -> Value:
     if len(call.positional) != 2:
         return Scalar("bool")
-    answers = {_is_instance(call.first, each) for each in leaves(call.positional[1])}
+    answers = {_is_instance(call.first, leaf) for leaf in leaves(call.positional[1])}
     return TRUE if True in answers else FALSE if answers == {False} else Scalar("bool")
 
 

@@ -85,7 +85,9 @@ def initialise(walk: Walk, layer: Instance, call: Call) -> None:
     elif layer.role == "Model" and (outputs := call.get("outputs", 1)):
         passed = {mark.layer for leaf in leaves(outputs) for mark in leaf.marks_of(Through)}
         walk.heap.write(
-            layer, LAYERS, Items(tuple(sorted(passed, key=lambda each: each.allocation.time)), is_exact=False)
+            layer,
+            LAYERS,
+            Items(tuple(sorted(passed, key=lambda inner: inner.allocation.time)), is_exact=False),
         )
         walk.heap.write(layer, BUILT, TRUE)
     elif tables.layer_state(layer.api) == "seed" and not layer.is_keras2 and not is_false(call.first):
@@ -163,11 +165,11 @@ def _build(walk: Walk, call: Call) -> Value:
     layer = receiver_of(call)
     if layer.cls is None:
         build(walk, layer, call.site)
-        for each in layer.sublayers():
-            build(walk, each, call.site)
+        for sublayer in layer.sublayers():
+            build(walk, sublayer, call.site)
     elif not defines(layer, "build"):
-        for each in layer.sublayers() if layer.is_keras2 else ():
-            walk.heap.write(each, BUILT, UNKNOWN)
+        for sublayer in layer.sublayers() if layer.is_keras2 else ():
+            walk.heap.write(sublayer, BUILT, UNKNOWN)
     walk.heap.write(layer, BUILT, TRUE)
     return NONE
 
@@ -176,7 +178,7 @@ def _build(walk: Walk, call: Call) -> Value:
 def _call_layer(walk: Walk, call: Call) -> Value:
     layer = receiver_of(call)
     inputs = all_leaves(call.values)
-    if walk.context.graph or not any(type(each) is Tensor and each.is_keras_input for each in inputs):
+    if walk.context.graph or not any(type(value) is Tensor and value.is_keras_input for value in inputs):
         if (
             not walk.context.trace
             and not walk.context.is_speculative
@@ -197,7 +199,7 @@ def _call_layer(walk: Walk, call: Call) -> Value:
         build(walk, layer, call.site)
     else:
         result = _trace_for_shapes(walk, layer, call)
-    passed = {Through(layer)}.union(*(each.marks_of(Through) for each in inputs))
+    passed = {Through(layer)}.union(*(value.marks_of(Through) for value in inputs))
     is_one = type(result) is Tensor and result.certainty is Certainty.TENSOR
     batch = shapes.dim(shape_of(inputs[0]), 0)
     return Tensor(
@@ -219,9 +221,13 @@ def _trace_for_shapes(walk: Walk, layer: Instance, call: Call) -> Value:
 
 
 def _note_eager(walk: Walk, layer: Instance) -> None:
-    for each in (layer, *layer.sublayers()):
+    for sublayer in (layer, *layer.sublayers()):
         hook = (
-            class_member(each.cls, "call") if each.cls else each.call.first if each.api == _LAMBDA else None
+            class_member(sublayer.cls, "call")
+            if sublayer.cls
+            else sublayer.call.first
+            if sublayer.api == _LAMBDA
+            else None
         )
         if function := definition_of(hook):
             walk.entry_points.run_eagerly.add(function.node)
@@ -261,7 +267,7 @@ def _default_call(walk: Walk, layer: Instance, call: Call) -> Value:
             inner.has_unknown_keywords = layer.call.given("arguments") is not None
             return walk.call(layer.call.first, inner)
     layers = layer.slots.get(LAYERS)
-    if type(layers) is Items and not any(each.owner is layer for each in walk.context.all(Block)):
+    if type(layers) is Items and not any(block.owner is layer for block in walk.context.all(Block)):
         with walk.within(walk.context.inside(Block(walk.tick(), call.site, "model", layer))):
             return _run_layers(walk, layers, call)
     if definition_of(activation := layer.call.get("activation")) and activation:
@@ -316,8 +322,8 @@ def _add_loss(walk: Walk, call: Call) -> Value:
 @model("Layer: load_weights set_weights")
 def _load_weights(walk: Walk, call: Call) -> Value:
     layer = receiver_of(call)
-    for each in (layer, *layer.sublayers()):
-        walk.heap.write(each, BUILT, UNKNOWN if each.is_unbuilt else each.slots.get(BUILT))
+    for sublayer in (layer, *layer.sublayers()):
+        walk.heap.write(sublayer, BUILT, UNKNOWN if sublayer.is_unbuilt else sublayer.slots.get(BUILT))
     return NONE
 
 
@@ -333,9 +339,11 @@ def _get_layer(walk: Walk, call: Call) -> Value:
 
 def read_trainable(walk: Walk, layer: Instance, site: Site) -> None:
     """Which variables a graph trains is decided, while tracing, by each layer's `trainable`."""
-    for each in (layer, *layer.sublayers()):
-        if walk.outlives_trace(each):
-            walk.emit(StateRead(site, walk.context, each, "trainable", each.slots.get("trainable", TRUE)))
+    for sublayer in (layer, *layer.sublayers()):
+        if walk.outlives_trace(sublayer):
+            walk.emit(
+                StateRead(site, walk.context, sublayer, "trainable", sublayer.slots.get("trainable", TRUE))
+            )
 
 
 @attribute_model("Layer", "Model")
@@ -343,7 +351,7 @@ def _attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
     assert type(owner) is Instance
     layers = owner.slots.get(LAYERS)
     if name == "layers" and type(layers) is Items:
-        real = tuple(each for each in layers.values if type(each) is not Tensor)
+        real = tuple(value for value in layers.values if type(value) is not Tensor)
         return Container(walk.allocate(site), "list", slots={ITEMS: Items(real, layers.is_exact)})
     if name in ("trainable_variables", "trainable_weights", "variables", "weights"):
         if name.startswith("trainable"):

@@ -64,7 +64,7 @@ def _call_loss(walk: Walk, call: Call) -> Value:
     loss = receiver_of(call)
     if defines(loss, "call"):
         inputs = call.get("y_true", 0), call.get("y_pred", 1)
-        call_hook(walk, loss, "call", call.passing(*(each or UNKNOWN for each in inputs)))
+        call_hook(walk, loss, "call", call.passing(*(value or UNKNOWN for value in inputs)))
     return walk.tensor(call.site, call.values, shapes.FLOATING, may_fold=False)
 
 

@@ -71,7 +71,7 @@ def _compile(walk: Walk, call: Call) -> Value:
         for role in ("loss", "metrics", "weighted_metrics"):
             functions = filter(definition_of, leaves(call.get(role) or NONE))
             walk.entry_points.keras_callables += [
-                (each, call.site, "loss" if role == "loss" else "metric") for each in functions
+                (function, call.site, "loss" if role == "loss" else "metric") for function in functions
             ]
     if is_known:
         target = receiver_of(call)
@@ -126,7 +126,7 @@ def _read_data(walk: Walk, call: Call) -> None:
 
 
 def _fit(walk: Walk, target: Instance, call: Call) -> None:
-    callbacks = [each for each in leaves(call.get("callbacks") or NONE) if type(each) is Instance]
+    callbacks = [leaf for leaf in leaves(call.get("callbacks") or NONE) if type(leaf) is Instance]
     for callback in callbacks:
         walk.heap.write(callback, "model", target)
 
@@ -144,13 +144,19 @@ def _fit(walk: Walk, target: Instance, call: Call) -> None:
         _read_data(walk, call)
         _run_step(walk, target, "train_step", call)
         notify(number, "on_train_batch_end", "on_batch_end")
-        if any(defines(each, hook) for each in callbacks for hook in ("on_train_batch_end", "on_batch_end")):
+        if any(
+            defines(callback, hook)
+            for callback in callbacks
+            for hook in ("on_train_batch_end", "on_batch_end")
+        ):
             _run_step(walk, target, "train_step", call)
         notify(number, "on_epoch_end")
 
     epochs = call.get("epochs")
     has_batch_hook = any(
-        defines(each, hook) for each in callbacks for hook in ("on_train_batch_begin", "on_batch_begin")
+        defines(listener, hook)
+        for listener in callbacks
+        for hook in ("on_train_batch_begin", "on_batch_begin")
     )
     count = 1 if (epochs is None or as_int(epochs) == 1) and not call.is_open and not has_batch_hook else None
     number = Const(0) if count else Scalar("int", marks=frozenset([DIVERSE]))
@@ -199,7 +205,7 @@ def _batch(walk: Walk, call: Call) -> Value:
     if type(inputs) is Container and inputs.kind == "list":
         inputs = walk.sequence(call.site, "tuple", inputs.contents.values, inputs.contents.is_exact)
         inputs = (
-            inputs if all(isinstance(each, Array | Tensor) for each in inputs.contents.values) else UNKNOWN
+            inputs if all(isinstance(value, Array | Tensor) for value in inputs.contents.values) else UNKNOWN
         )
     data = inputs if labels is None else walk.sequence(call.site, "tuple", [inputs, labels])
     return each_tensor(walk, data, call.site, batched)
@@ -257,10 +263,10 @@ def _apply_compiled(
     if type(compiled) is not StoredCall:
         return
     batch = shapes.dim(getattr(labels, "shape", shapes.ANY_SHAPE), 0)
-    is_one = all(type(each) is Tensor and each.certainty is Certainty.TENSOR for each in (labels, outputs))
+    is_one = all(type(side) is Tensor and side.certainty is Certainty.TENSOR for side in (labels, outputs))
     for role in roles:
-        for each in leaves(compiled.call.get(role) or NONE):
-            if definition_of(each) or (type(each) is Instance and each.cls):
+        for leaf in leaves(compiled.call.get(role) or NONE):
+            if definition_of(leaf) or (type(leaf) is Instance and leaf.cls):
                 pair = [
                     Tensor(
                         walk.context.graph,
@@ -271,7 +277,7 @@ def _apply_compiled(
                     for _ in range(2)
                 ]
                 with walk.within(replace(walk.context, autograph=target.is_keras2)):
-                    walk.call(each, Call(site, list(pair)))
+                    walk.call(leaf, Call(site, list(pair)))
 
 
 @model("keras.models: load_model clone_model model_from_json")

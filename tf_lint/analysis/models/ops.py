@@ -106,7 +106,7 @@ def _fill(walk: Walk, call: Call) -> Value:
 @model("tf: range", "keras.ops: arange")
 def _range(walk: Walk, call: Call) -> Value:
     bounds = [argument.value for argument in call.arguments if argument.name not in ("dtype", "name")]
-    dtypes = {dtype_of(each) for each in bounds}
+    dtypes = {dtype_of(bound) for bound in bounds}
     default = "float32" if "float32" in dtypes else dtypes.pop() if len(dtypes) == 1 else None
     dtype = named_dtype(call.get("dtype")) if call.given("dtype") else default
     result = walk.tensor(
@@ -157,7 +157,7 @@ def _reduce(walk: Walk, call: Call) -> Value:
     elif axis is None:
         shape = ()
     elif position is not None and rank and -rank <= position < rank:
-        shape = tuple(each for i, each in enumerate(source) if i != position % rank)
+        shape = tuple(size for i, size in enumerate(source) if i != position % rank)
     else:
         shape = _batch_of(call.first, axis) if position and position > 0 else ANY_SHAPE
     return op_result(walk, call, shape)
@@ -170,15 +170,15 @@ def _concat(walk: Walk, call: Call) -> Value:
     if parts and shape == ANY_SHAPE:
         shape = _batch_of(parts[0], call.get("axis"))
     result = replace(op_result(walk, call, shape), extends=parts if len(parts) > 1 else ())
-    return result.marked(mark for each in parts or [call.first] for mark in length_changes(each))
+    return result.marked(mark for part in parts or [call.first] for mark in length_changes(part))
 
 
 def _concatenated(parts: list[Dims], axis: int | None) -> Dims:
-    known = next((each for each in parts if shapes.rank(each)), None)
+    known = next((part for part in parts if shapes.rank(part)), None)
     if known is None or axis is None or not -len(known) <= axis < len(known):
         return ANY_SHAPE
-    sizes = [shapes.dim(each, axis) for each in parts]
-    numbers = [each for each in sizes if isinstance(each, int)]
+    sizes = [shapes.dim(part, axis) for part in parts]
+    numbers = [size for size in sizes if isinstance(size, int)]
     result = list(known)
     result[axis] = sum(numbers) if len(numbers) == len(sizes) else None if None in sizes else "?"
     return tuple(result)
@@ -230,7 +230,7 @@ def _look_up(walk: Walk, call: Call) -> Value:
 @model("tf: boolean_mask where", "keras.ops: where")
 def _select(walk: Walk, call: Call) -> Value:
     if call.method == "where" and (len(call.values) > 1 or call.is_open):
-        choices = [each for each in call.values[1:3] if not scalar_kind(each)] or call.values[1:2]
+        choices = [value for value in call.values[1:3] if not scalar_kind(value)] or call.values[1:2]
         return walk.tensor(call.site, call.values, dtype_of(choices[0]) if choices else None)
     if call.name == "keras.ops.where":
         return walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST)

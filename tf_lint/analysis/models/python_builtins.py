@@ -72,12 +72,12 @@ def _range(walk: Walk, call: Call) -> Value:
         and walk.context.autograph
         and call.name == "range"
         and any(
-            type(each) is Variable or (type(each) is Tensor and each.certainty is Certainty.TENSOR)
-            for each in bounds
+            type(bound) is Variable or (type(bound) is Tensor and bound.certainty is Certainty.TENSOR)
+            for bound in bounds
         )
     ):
         return walk.tensor(call.site, bounds, "int32", (None,))
-    numbers = [number for each in bounds if (number := as_int(each)) is not None]
+    numbers = [number for bound in bounds if (number := as_int(bound)) is not None]
     host = frozenset(mark for mark in marks_in(bounds) if type(mark) is HostValue)
     if (
         len(numbers) == len(bounds)
@@ -89,7 +89,7 @@ def _range(walk: Walk, call: Call) -> Value:
         known = range(*numbers)
         return Range(len(known), Const(known[0]) if len(known) == 1 else _index(), known.start)
     is_python = not walk.context.graph or all(
-        scalar_kind(each) or PYTHON_VALUE in each.marks for each in bounds
+        scalar_kind(bound) or PYTHON_VALUE in bound.marks for bound in bounds
     )
     return Range(None, _index() if is_python else UNKNOWN, marks=host)
 
@@ -174,11 +174,11 @@ def _numeric(walk: Walk, call: Call) -> Value:
     values = call.positional
     if call.name in ("min", "max") and len(values) == 1:
         values = [stream_for(walk, call).element]
-    if any(isinstance(each, Tensor | Variable) for each in values):
+    if any(isinstance(value, Tensor | Variable) for value in values):
         return (
             values[0] if call.name == "abs" else unknown(frozenset([SYMBOLIC] if walk.context.graph else []))
         )
-    kinds = {scalar_kind(each) or ("float" if PYTHON_VALUE in each.marks else None) for each in values}
+    kinds = {scalar_kind(value) or ("float" if PYTHON_VALUE in value.marks else None) for value in values}
     marks = passed_on(call) - {DIVERSE}
     return (
         Scalar("float" if "float" in kinds else "int", marks=marks)
@@ -212,7 +212,7 @@ def _map(walk: Walk, call: Call) -> Value:
     stream, results = stream_for(walk, call, 1), []
 
     def apply(item: Value) -> None:
-        extra = [stream_of(walk, each, call.site).element for each in others]
+        extra = [stream_of(walk, other, call.site).element for other in others]
         result = item if is_none(function) else walk.call(function, call.passing(item, *extra))
         results.append(result if call.name == "map" else item)
 

@@ -29,7 +29,7 @@ def model(*groups: str) -> Callable[[Model], Model]:
     def register(function: Model) -> Model:
         MODELS.update(dict.fromkeys(map(tables.canonical, tables.Names(*groups).written), function))
         owners = (group.partition(":")[0] for group in groups if ":" in group)
-        METHOD_FAMILIES.update(each for each in owners if each[0].isupper() or each in BUILTIN_FAMILIES)
+        METHOD_FAMILIES.update(owner for owner in owners if owner[0].isupper() or owner in BUILTIN_FAMILIES)
         return function
 
     return register

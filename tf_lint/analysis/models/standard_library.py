@@ -104,7 +104,7 @@ def _count(walk: Walk, call: Call) -> Value:
 @model("itertools: cycle islice chain product")
 def _combine(walk: Walk, call: Call) -> Value:
     sources = call.positional if call.method in ("chain", "product") else call.positional[:1]
-    elements = [stream_of(walk, each, call.site).element for each in sources]
+    elements = [stream_of(walk, source, call.site).element for source in sources]
     element = walk.sequence(call.site, "tuple", elements) if call.method == "product" else join_all(elements)
     is_unknown = call.is_open or "repeat" in call.keywords
     return walk.sequence(call.site, "iterator", [UNKNOWN if is_unknown else element], is_exact=False)

@@ -79,7 +79,7 @@ def _attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
 def _as_list(walk: Walk, call: Call) -> Value:
     shape = call.receiver
     assert type(shape) is Shape
-    sizes = [dim_value(shape, "?" if each == "..." else each, call.site) for each in shape.dims]
+    sizes = [dim_value(shape, "?" if size == "..." else size, call.site) for size in shape.dims]
     if shapes.rank(shape.dims) is not None:
         return walk.sequence(call.site, "list", sizes)
     return Container(

@@ -18,8 +18,8 @@ from tf_lint.analysis.walk.state import Walk
 def run_assign(walk: Walk, node: cst.Assign) -> None:
     value = walk.eval(node.value)
     assignment = Assignment(walk.site(node), walk.site(node.value))
-    for each in node.targets:
-        assign(walk, each.target, value, assignment)
+    for target in node.targets:
+        assign(walk, target.target, value, assignment)
 
 
 def run_annotated_assign(walk: Walk, node: cst.AnnAssign) -> None:
@@ -49,7 +49,7 @@ def assign(walk: Walk, target: cst.CSTNode, value: Value, assignment: Assignment
         items.write_item(walk, owner, items.eval_indices(walk, target), value, walk.site(target), assignment)
     elif type(target) is cst.Tuple or type(target) is cst.List:
         elements = target.elements
-        star = next((i for i, each in enumerate(elements) if type(each) is cst.StarredElement), None)
+        star = next((i for i, element in enumerate(elements) if type(element) is cst.StarredElement), None)
         parts = unpack(walk, value, len(elements), star, assignment.value or walk.site(target))
         for element, part in zip(elements, parts, strict=True):
             assign(walk, element.value, part, assignment)
@@ -91,11 +91,11 @@ def _augment(walk: Walk, node: cst.AugAssign, old: Value, assignment: Assignment
 
 def run_delete(walk: Walk, node: cst.Del) -> None:
     target = node.target
-    for each in [element.value for element in target.elements] if type(target) is cst.Tuple else [target]:
-        if type(each) is cst.Name:
-            walk.heap.write(walk.frame.scope, each.value, UNKNOWN)
-        elif type(each) is cst.Attribute and isinstance(owner := walk.eval(each.value), HeapObject):
-            walk.heap.write(owner, each.attr.value, None)
-        elif type(each) is cst.Subscript:
-            container, index = walk.eval(each.value), items.eval_indices(walk, each)[0]
-            items.delete_item(walk, container, index, walk.site(each.value), walk.site(node))
+    for deleted in [element.value for element in target.elements] if type(target) is cst.Tuple else [target]:
+        if type(deleted) is cst.Name:
+            walk.heap.write(walk.frame.scope, deleted.value, UNKNOWN)
+        elif type(deleted) is cst.Attribute and isinstance(owner := walk.eval(deleted.value), HeapObject):
+            walk.heap.write(owner, deleted.attr.value, None)
+        elif type(deleted) is cst.Subscript:
+            container, index = walk.eval(deleted.value), items.eval_indices(walk, deleted)[0]
+            items.delete_item(walk, container, index, walk.site(deleted.value), walk.site(node))

@@ -51,7 +51,9 @@ def read_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:
         value = imports.module_attribute(walk, owner, name)
         return read_slot(walk, owner.scope, name, value, site) if owner.scope else value
     if type(owner) is OneOf:
-        return join_all(read_attribute(walk, each, name, site) for each in owner.options if not is_none(each))
+        return join_all(
+            read_attribute(walk, option, name, site) for option in owner.options if not is_none(option)
+        )
     if type(owner) is Super:
         return _read_inherited(walk, owner, name, site)
     if isinstance(owner, HeapObject):
@@ -92,7 +94,7 @@ def defines(value: Value, name: str) -> bool:
 
 
 def class_member(cls: Class, name: str) -> Value | None:
-    value = next((each.slots[name] for each in cls.lineage if name in each.slots), None)
+    value = next((ancestor.slots[name] for ancestor in cls.lineage if name in ancestor.slots), None)
     return value.force() if type(value) is Lazy else value
 
 
@@ -122,7 +124,7 @@ def _bind(walk: Walk, member: Value, owner: Value, name: str, site: Site) -> Val
     if type(owner) is not Instance:
         return member
     if type(member) is OneOf:
-        return join_all(_bind(walk, each, owner, name, site) for each in member.options)
+        return join_all(_bind(walk, option, owner, name, site) for option in member.options)
     if type(member) is Decorated and member.kind == "property":
         return walk.call(member.function, Call(site, [owner]))
     if type(member) is Decorated and member.kind == "cached_property":

@@ -46,20 +46,20 @@ def bind(walk: Walk, function: Function, call: Call) -> dict[Hashable, Value]:
     params = function.node.params
     named = parameters(function.node)
     bound: dict[Hashable, Value] = {
-        each.name.value: value for each, value in zip(named, call.positional, strict=False)
+        param.name.value: value for param, value in zip(named, call.positional, strict=False)
     }
     keywords = dict(call.keywords)
-    for index, each in enumerate((*named, *params.kwonly_params)):
-        name = each.name.value
+    for index, param in enumerate((*named, *params.kwonly_params)):
+        name = param.name.value
         if name in keywords:
             bound[name] = keywords.pop(name)
         elif name not in bound:
             bound[name] = _missing(function, name, call, is_positional=index < len(named))
         value = bound[name]
         if type(value) is Tensor and value.certainty is Certainty.PRESUMED:
-            bound[name] = _reconsider(function, each, value)
+            bound[name] = _reconsider(function, param, value)
         elif ARGUMENT in value.marks and type(value) is Unknown:
-            bound[name] = _declared(function, each, value)
+            bound[name] = _declared(function, param, value)
     if type(params.star_arg) is cst.Param:
         extra = tuple(call.positional[len(named) :])
         items = Items(extra) if call.rest is None else Items((*extra, call.rest), False, len(extra))
@@ -93,7 +93,7 @@ def _declared(function: Function, parameter: cst.Param, value: Unknown) -> Value
 
 
 def _reconsider(function: Function, parameter: cst.Param, presumed: Tensor) -> Value:
-    """A presumed tensor gives way to what the parameter's annotation, default or use says."""
+    """Drops the presumption of a tensor if the annotation, default or use of a parameter says otherwise."""
     file, name = function.site.file, parameter.name.value
     if parameter.annotation is not None:
         annotation = file.source.tree.code_for_node(parameter.annotation.annotation)
@@ -126,7 +126,7 @@ def signature_of(callee: Value) -> tuple[Function, list[str]] | None:
         if skipped > Limits.WRAPPERS:
             return None
     return callee, [
-        each.name.value for each in parameters(callee.node)[skipped:] if each.name.value not in fixed
+        param.name.value for param in parameters(callee.node)[skipped:] if param.name.value not in fixed
     ]
 
 
@@ -139,12 +139,12 @@ def describe_parameters(callee: Value) -> Parameters | None:
     names = names[is_unbound_method:]
     return Parameters(
         tuple(names),
-        {name: each.force() if type(each) is Lazy else each for name, each in function.defaults.items()},
+        {name: value.force() if type(value) is Lazy else value for name, value in function.defaults.items()},
         isinstance(params.star_arg, cst.Param) or params.star_kwarg is not None,
         tuple(
-            each.name.value
-            for each in params.kwonly_params
-            if each.default is None and type(callee) is not Partial
+            param.name.value
+            for param in params.kwonly_params
+            if param.default is None and type(callee) is not Partial
         ),
         frozenset(function.facts.python_names),
     )

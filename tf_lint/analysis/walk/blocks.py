@@ -127,7 +127,7 @@ def _run_handler(
 ) -> Flow | None:
     site = walk.site(handler.type or handler)
     context = walk.context.inside(Branch(walk.tick(), site, 1, is_handler=True))
-    if any(type(each) is Api and each.name in _ABSENCE_ERRORS for each in caught):
+    if any(type(kind) is Api and kind.name in _ABSENCE_ERRORS for kind in caught):
         context = context.inside(Block(walk.tick(), site, "once"))
     checkpoint = walk.heap.checkpoint(walk.tick())
     with walk.within(context):

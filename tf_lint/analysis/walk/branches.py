@@ -80,7 +80,7 @@ def eval_conditional(walk: Walk, node: cst.IfExp) -> Value:
     )
     walk.context = context
     if test.on_tensor:
-        return join_all(as_tensor(each, walk.context.graph) for each in results)
+        return join_all(as_tensor(result, walk.context.graph) for result in results)
     return results[0] if test.truth is not None else join_all(results)
 
 
@@ -118,7 +118,7 @@ def choose(walk: Walk, test: Test, site: Site, when_true: Action, when_false: Ac
 
 
 def _steady_state(walk: Walk, live: Arm) -> dict[Slot, Value]:
-    """For a first-call test that this function switches, the state that its other arm is written for."""
+    """For `if self.v is None: self.v = ...`, the state in which a later trace takes the `else`."""
     guard, facts, receiver = live.branch.guard, walk.frame.facts, walk.frame.receiver
     if guard is None or facts is None or type(receiver) is not Instance:
         return {}
@@ -127,7 +127,7 @@ def _steady_state(walk: Walk, live: Arm) -> dict[Slot, Value]:
 
 
 def _explore(walk: Walk, arm: Arm) -> None:
-    """Walks an arm for its events alone."""
+    """Walks an arm so that the rules see it, and then takes back all that it did."""
     frame, trace = walk.frame, walk.context.trace
     returns, exits = len(frame.returns), len(frame.side_exits)
     checkpoint = walk.heap.checkpoint(walk.tick())
@@ -149,7 +149,10 @@ def _run_and_undo(walk: Walk, arm: Arm) -> tuple[Flow | None, Changes]:
 
 
 def run_arms(walk: Walk, arms: Sequence[Arm]) -> Flow | None:
-    """If only one arm goes on, what follows is in that arm: the context is left inside it."""
+    """Walks each arm from the same state, and joins those that go on.
+
+    After `if test: return`, only the `else` goes on, so the rest of the function counts as inside it.
+    """
     going_on: list[tuple[Arm, Changes]] = []
     flows = []
     for arm in arms:
@@ -187,7 +190,7 @@ def _merge(walk: Walk, arms: list[tuple[Arm, Changes]]) -> None:
         if branch.on_tensor and holder is walk.frame.scope:
             value = _merge_in_graph(walk, branch, values, walk.frame.last_stores.get(key, branch.site))
         else:
-            present = [each for each in values if each is not None]
+            present = [item for item in values if item is not None]
             value = join_all(present) if present else None
             if type(holder) is Container and type(key) is tuple and len(present) < len(values):
                 _make_inexact(walk, holder)
@@ -201,15 +204,15 @@ def _make_inexact(walk: Walk, mapping: Container) -> None:
 
 def _merge_in_graph(walk: Walk, branch: Branch, values: list[Value | None], site: Site) -> Value | None:
     """AutoGraph makes each name that the arms set an output of one `tf.cond`, so the arms must agree."""
-    if inherited := next((each for each in values if type(each) is Unsettled), None):
+    if inherited := next((value for value in values if type(value) is Unsettled), None):
         return inherited
-    present = [each for each in values if each is not None and not is_none(each)]
+    present = [value for value in values if value is not None and not is_none(value)]
     if not present:
-        return next((each for each in values if each is not None), None)
+        return next((value for value in values if value is not None), None)
     joined = join_all(present)
     if type(joined) is not Const or len(present) < len(values):
-        joined = join_all(as_tensor(each, walk.context.graph) for each in present)
-    if any(each is None for each in values):
+        joined = join_all(as_tensor(value, walk.context.graph) for value in present)
+    if any(value is None for value in values):
         return Unsettled(joined, "unset", branch, site)
     if len(present) < len(values) and (type(joined) is Tensor or scalar_kind(joined)):
         return Unsettled(joined, "none", branch, site)
@@ -219,10 +222,10 @@ def _merge_in_graph(walk: Walk, branch: Branch, values: list[Value | None], site
 
 
 def join_side_exits(walk: Walk, flows: tuple[Flow, ...], since: int = 0) -> None:
-    """Joins in the writes of the paths that left early and arrive here."""
+    """Joins in the writes of the paths that came here by `return`, `break` or `continue`."""
     exits = walk.frame.side_exits
     arriving = [changes for flow, changes in exits[since:] if flow in flows]
-    exits[since:] = [each for each in exits[since:] if each[0] not in flows]
+    exits[since:] = [way_out for way_out in exits[since:] if way_out[0] not in flows]
     for changes in arriving:
         for (holder, key), value in changes.items():
             is_dying = Flow.RETURN in flows and holder is walk.frame.scope

@@ -121,7 +121,7 @@ def _spread(walk: Walk, call: Call, value: Value, node: cst.CSTNode) -> None:
 def _spread_keywords(call: Call, value: Value) -> None:
     is_dict = type(value) is Container and value.kind == "dict"
     if type(value) is Container and is_dict:
-        call.keywords |= {key: each for key, each in value.entries() if type(key) is str}
+        call.keywords |= {key: entry for key, entry in value.entries() if type(key) is str}
     call.has_unknown_keywords |= not (type(value) is Container and is_dict and ITEMS not in value.slots)
 
 
@@ -148,7 +148,7 @@ def dispatch(walk: Walk, callee: Value, call: Call) -> Value:
         case Decorated():
             return _call_decorated(walk, callee, call)
         case OneOf():
-            return call_each(walk, [each for each in callee.options if not is_none(each)], call)
+            return call_each(walk, [option for option in callee.options if not is_none(option)], call)
         case Instance() if defines(callee, "__call__"):
             if walk.budget.steps_left <= 0:  # its `__call__` may be the instance itself
                 return skip_call(walk, callee, call, SkipReason.STEPS)
@@ -178,9 +178,9 @@ def call_each(walk: Walk, callees: list[Value], call: Call, on_tensor: bool = Fa
     arms = [
         Arm(
             Branch(time, call.site, index, on_tensor, is_callback=True),
-            lambda callee=each: results.append(dispatch(walk, callee, call.copy())),  # type: ignore[misc]
+            lambda callee=choice: results.append(dispatch(walk, callee, call.copy())),  # type: ignore[misc]
         )
-        for index, each in enumerate(callees)
+        for index, choice in enumerate(callees)
     ]
     if arms:
         run_arms(walk, arms)
@@ -235,7 +235,7 @@ def _call_decorated(walk: Walk, decorated: Decorated, call: Call) -> Value:
             return dispatch(walk, decorated.function, call)
     if decorated.kind != "cache":
         return dispatch(walk, decorated.function, call)
-    key = tuple(each.value if type(each) is Const else None for each in call.values)
+    key = tuple(value.value if type(value) is Const else None for value in call.values)
     if key not in decorated.slots:
         with walk.within(walk.context.inside(Block(walk.tick(), call.site, "once"))):
             result = dispatch(walk, decorated.function, call)
@@ -283,7 +283,7 @@ def invoke(walk: Walk, function: Function, call: Call) -> Value:
 
 
 def _may_have_returned(walk: Walk) -> bool:
-    return any(each.context.tensor_branch is None for each in walk.frame.returns)
+    return any(jump.context.tensor_branch is None for jump in walk.frame.returns)
 
 
 def _note_visit(walk: Walk, function: Function) -> None:
@@ -311,11 +311,11 @@ def _result(walk: Walk, frame: Frame, invocation: Invocation) -> Value:
         open_regions = (frame.yield_context or Context()).since(invocation.time)
         blocks = tuple(region for region in open_regions if type(region) is Block)
         return replace(generator, yield_blocks=blocks)
-    values = [each.value for each in frame.returns]
+    values = [jump.value for jump in frame.returns]
     if len(values) > 1 and any(
         type(region) is Branch and region.on_tensor
-        for each in frame.returns
-        for region in each.context.in_function
+        for jump in frame.returns
+        for region in jump.context.in_function
     ):
-        values = [tracing.as_output(walk, each, invocation.site) for each in values]
+        values = [tracing.as_output(walk, value, invocation.site) for value in values]
     return join_all(values)

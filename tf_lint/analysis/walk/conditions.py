@@ -66,7 +66,7 @@ def truth_of(value: Value) -> bool | None:
         contents = value.contents
         return bool(contents.values) if contents.is_exact and value.kind != "iterator" else None
     if type(value) is OneOf:
-        truths = {truth_of(each) for each in value.options}
+        truths = {truth_of(option) for option in value.options}
         return truths.pop() if len(truths) == 1 else None
     if isinstance(value, Array | Variable) or (type(value) is Instance and not value.is_layer):
         return None
@@ -135,11 +135,11 @@ def _eval_place(walk: Walk, node: cst.CSTNode) -> tuple[Value, Slot | None]:
 
 
 def _hides_a_test(node: cst.CSTNode, guard: Guard) -> bool:
-    """A helper, property or local such as `needs_init` may stand for a test of either sense."""
+    """Whether a condition is a helper or alias such as `needs_init`, so that its sense is unknown."""
     name = (dotted(node.func if type(node) is cst.Call else node) or "").rpartition(".")[2]
     if type(node) is cst.Call:
         return name not in ("hasattr", "getattr", "len", "get")
-    return name not in guard.tested and all(type(each) is str for each in guard.tested)
+    return name not in guard.tested and all(type(key) is str for key in guard.tested)
 
 
 def _negate(test: Test) -> Test:
@@ -199,7 +199,7 @@ def _combine(walk: Walk, node: cst.BooleanOperation) -> Test:
     either.doubt = ways_out[0] if ways_out and all(ways_out) else None
     # After a failed type test on either side, it is unknown what the value is.
     unsure = left.outcome(not goes_on).narrowed | right.outcome(not goes_on).narrowed
-    either.narrowed = {slot: each for slot, each in unsure.items() if each is UNKNOWN}
+    either.narrowed = {slot: item for slot, item in unsure.items() if item is UNKNOWN}
     return test
 
 
@@ -240,11 +240,13 @@ def _comparison(walk: Walk, node: cst.Comparison) -> Test:
 
 
 def _without_none(value: Value) -> Value:
-    return join_all(each for each in value.options if not is_none(each)) if type(value) is OneOf else value
+    return (
+        join_all(option for option in value.options if not is_none(option)) if type(value) is OneOf else value
+    )
 
 
 def _narrow_by_type(walk: Walk, node: cst.Call, test: Test) -> None:
-    """An undecided type test shows that the author expects something other than a plain tensor."""
+    """Under `if isinstance(x, list)`, the author expects no tensor, so `x` is unknown there."""
     name = (dotted(node.func) or "").rpartition(".")[2]
     if test.truth is not None or type(test.value) is Tensor:
         return
@@ -272,7 +274,7 @@ def _tested(walk: Walk, *values: Value) -> tuple[Hashable, ...]:
                 containers.add(state.holder)
             elif type(state.key) is str:
                 names.add(state.key)
-    return (*sorted(names), *sorted(containers, key=lambda each: each.allocation.time))
+    return (*sorted(names), *sorted(containers, key=lambda container: container.allocation.time))
 
 
 def _guard(

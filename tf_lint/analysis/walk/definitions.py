@@ -61,9 +61,9 @@ def make_function(walk: Walk, node: Definition) -> Function:
     owner = scope.defines or (walk.frame.function.owner if walk.frame.function else None)
     closure = scope.parent if scope.kind == "class" and scope.parent else scope
     defaults = {
-        each.name.value: _default(walk, each.default)
-        for each in (*parameters(node), *node.params.kwonly_params)
-        if each.default is not None
+        param.name.value: _default(walk, param.default)
+        for param in (*parameters(node), *node.params.kwonly_params)
+        if param.default is not None
     }
     name = node.name.value if type(node) is cst.FunctionDef else "<lambda>"
     function = Function(walk.allocate(walk.site(node)), name, node, closure, defaults, owner)

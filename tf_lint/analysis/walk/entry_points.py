@@ -15,7 +15,7 @@ from tf_lint.analysis.values import Value
 
 @dataclass
 class EntryPoints:
-    """What the walk has made and met, from which it works out what is left to walk."""
+    """The definitions that the walk has met, and which of them it has run, eagerly or in a trace."""
 
     functions: list[Function] = field(default_factory=list)
     classes: list[Class] = field(default_factory=list)

@@ -38,7 +38,7 @@ def instantiate(walk: Walk, cls: Class, call: Call, is_synthetic: bool = False) 
         walk.entry_points.instances[cls] = instance
     if defines(instance, "__init__"):
         call_method(walk, instance, "__init__", call)
-    elif any(each.dataclass_options for each in cls.lineage):
+    elif any(ancestor.dataclass_options for ancestor in cls.lineage):
         for name, value in _field_values(cls, call).items():
             walk.heap.write(instance, name, value)
         if defines(instance, "__post_init__"):
@@ -64,7 +64,7 @@ def _field_values(cls: Class, call: Call) -> dict[str, Value]:
 
 
 def escape(walk: Walk, values: Iterable[Value]) -> None:
-    """Code that is out of sight has these now: it may fill a container, build a model or call a function."""
+    """Notes that unseen code has these values. It may fill a container, build a model or keep an object."""
     for value in values:
         if type(value) is not OneOf and not isinstance(value, HeapObject):
             continue
@@ -75,5 +75,7 @@ def escape(walk: Walk, values: Iterable[Value]) -> None:
             if walk.context.trace is None:
                 walk.heap.flag(leaf, IN_CONTAINER)
             if type(leaf) is Instance and leaf.is_unbuilt:
-                for each in (leaf, *leaf.sublayers()):
-                    walk.heap.write(each, BUILT, UNKNOWN if each.is_unbuilt else each.slots.get(BUILT))
+                for sublayer in (leaf, *leaf.sublayers()):
+                    walk.heap.write(
+                        sublayer, BUILT, UNKNOWN if sublayer.is_unbuilt else sublayer.slots.get(BUILT)
+                    )

@@ -79,7 +79,7 @@ class Slice(Value):
 
     def as_python(self) -> slice | None:
         if (
-            not all(is_none(each) or as_int(each) is not None for each in self.bounds)
+            not all(is_none(bound) or as_int(bound) is not None for bound in self.bounds)
             or as_int(self.step) == 0
         ):
             return None
@@ -87,7 +87,7 @@ class Slice(Value):
 
     def length_marks(self) -> Marks:
         """A slice changes length when one end moves and the other stays."""
-        lower, upper = ({mark.loop for mark in each.marks_of(Varies)} for each in (self.lower, self.upper))
+        lower, upper = ({mark.loop for mark in bound.marks_of(Varies)} for bound in (self.lower, self.upper))
         fixed = self.upper if lower else self.lower
         return frozenset(map(Resizes, lower ^ upper)) if type(fixed) is Const else frozenset()
 
@@ -97,7 +97,7 @@ def eval_indices(walk: Walk, node: cst.Subscript) -> list[Value]:
     for element in node.slice:
         part = element.slice
         if isinstance(part, cst.Slice):
-            bounds = [walk.eval(each) if each else NONE for each in (part.lower, part.upper, part.step)]
+            bounds = [walk.eval(bound) if bound else NONE for bound in (part.lower, part.upper, part.step)]
             indices.append(Slice(*bounds, marks=marks_in(bounds)))
         elif isinstance(part, cst.Index):
             indices.append(walk.eval(part.value))
@@ -111,8 +111,14 @@ def eval_subscript(walk: Walk, node: cst.Subscript) -> Value:
 def read_item(walk: Walk, target: Value, indices: list[Value], site: Site) -> Value:
     index = indices[0] if len(indices) == 1 else UNKNOWN
     if type(target) is OneOf:
-        return join_all(read_item(walk, each, indices, site) for each in target.options if not is_none(each))
-    flat = [bound for each in indices for bound in (each.bounds if type(each) is Slice else (each,))]
+        return join_all(
+            read_item(walk, option, indices, site) for option in target.options if not is_none(option)
+        )
+    flat = [
+        bound
+        for position in indices
+        for bound in (position.bounds if type(position) is Slice else (position,))
+    ]
     if walk.context.trace:
         walk.emit(Indexing(site, walk.context, target, tuple(flat)))
     if type(target) is Container:
@@ -126,7 +132,9 @@ def read_item(walk: Walk, target: Value, indices: list[Value], site: Site) -> Va
         return _read_dim(target, index, site)
     if isinstance(target, Tensor | Variable):
         return _read_tensor(walk, target, indices, flat, site)
-    lengths = frozenset(mark for each in indices if type(each) is Slice for mark in each.length_marks())
+    lengths = frozenset(
+        mark for position in indices if type(position) is Slice for mark in position.length_marks()
+    )
     marks = carried("item", target, *indices) | lengths
     if type(target) is Array:
         return Array(walk.allocate(site), _indexed(target.shape, indices), target.dtype, marks=marks)
@@ -231,7 +239,7 @@ def _read_tensor(
     result = walk.tensor(site, [target, *flat], target.dtype, shape, certainty)
     if type(target) is Tensor and target.entries is not None and (axis := as_int(first)) is not None:
         result = replace(result, is_constant=shapes.dim(target.entries, axis) is not None)
-    return result.marked(mark for each in indices if type(each) is Slice for mark in each.length_marks())
+    return result.marked(mark for index in indices if type(index) is Slice for mark in index.length_marks())
 
 
 def write_item(
@@ -299,7 +307,7 @@ def put(walk: Walk, container: Container, index: Value, value: Value) -> None:
     else:
         added = UNKNOWN if type(index) is Slice else value
         # Storing into a list of sizes is how its unknown ones get replaced.
-        kept = (each for each in old.values if not any(each.marks_of(MissingSize)))
+        kept = (item for item in old.values if not any(item.marks_of(MissingSize)))
         walk.heap.write(container, ITEMS, Items(samples((*kept, added)), False, marks=old.marks))
 
 
@@ -318,7 +326,7 @@ def extend(walk: Walk, sequence: Container, added: Items) -> None:
 
 
 def forget_order(walk: Walk, container: Container, *added: Value) -> None:
-    """After a change that is not followed item by item."""
+    """Keeps a container's items only as samples, after a change that is not followed item by item."""
     contents = container.slots.get(ITEMS)
     values = contents.values if type(contents) is Items else ()
     marks = carried("any_call", *added, contents or UNKNOWN)

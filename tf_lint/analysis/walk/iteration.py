@@ -75,11 +75,11 @@ def stream_of(walk: Walk, value: Value, site: Site) -> Stream:
             row = Array(walk.allocate(site), shapes.without_first(value.shape), value.dtype, marks=marks)
             return Stream(row, length=first_size(value))
         case Shape(dims=dims) if shapes.rank(dims) is not None:
-            sizes = tuple(dim_value(value, each, site) for each in dims)
+            sizes = tuple(dim_value(value, size, site) for size in dims)
             return Stream(join_all(sizes), sizes, len(sizes))
         case OneOf(options=options):
             return Stream(
-                join_all(stream_of(walk, each, site).element for each in options if not is_none(each))
+                join_all(stream_of(walk, option, site).element for option in options if not is_none(option))
             )
         case Instance(role="File"):
             return Stream(Scalar("str", marks=frozenset([DIVERSE])))
@@ -115,17 +115,17 @@ def _of_tensor(walk: Walk, value: Tensor | Variable, site: Site) -> Stream:
 
 
 def _of_zip(walk: Walk, zipped: Zipped, site: Site) -> Stream:
-    streams = [stream_of(walk, each, site) for each in zipped.parts]
+    streams = [stream_of(walk, part, site) for part in zipped.parts]
     counted = streams[1:] if zipped.is_enumeration else streams
-    if counted and all(each.kind in ("dataset", "iterator") for each in counted):
+    if counted and all(stream.kind in ("dataset", "iterator") for stream in counted):
         index = [Tensor(walk.context.graph, "int64", ())] if zipped.is_enumeration else []
         return Stream(
-            walk.sequence(site, "tuple", index + [each.element for each in counted]), kind="dataset"
+            walk.sequence(site, "tuple", index + [stream.element for stream in counted]), kind="dataset"
         )
-    element = walk.sequence(site, "tuple", [each.element for each in streams])
-    lengths = [each.length for each in counted if each.length is not None]
+    element = walk.sequence(site, "tuple", [stream.element for stream in streams])
+    lengths = [stream.length for stream in counted if stream.length is not None]
     length = min(lengths) if counted and len(lengths) == len(counted) else None
-    columns = [each.items for each in counted if each.items is not None]
+    columns = [stream.items for stream in counted if stream.items is not None]
     if length is None or len(columns) < len(counted):
         return Stream(element, length=length)
     if zipped.is_enumeration:
@@ -141,7 +141,7 @@ def _of_zip(walk: Walk, zipped: Zipped, site: Site) -> Stream:
 def produced(walk: Walk, element: Value, site: Site, depth: int = Limits.NESTING) -> Value:
     """A Dataset's element as the code that asks for it gets it: symbolic in a graph, else real."""
     if type(element) is Container and depth:
-        return rebuilt(walk, element, site, lambda each: produced(walk, each, site, depth - 1))
+        return rebuilt(walk, element, site, lambda item: produced(walk, item, site, depth - 1))
     graph = walk.context.graph
     if type(element) is not Tensor:
         return Tensor(graph, certainty=Certainty.TENSOR_OR_NEST, marks=frozenset([DIVERSE]))

@@ -120,7 +120,7 @@ def _counted_passes(walk: Walk, node: cst.While) -> int | None:
         return None
     comparison = test.comparisons[0]
     steps = [
-        each for each in descendants(node.body) if type(each) is cst.AugAssign and dotted(each.target) == name
+        part for part in descendants(node.body) if type(part) is cst.AugAssign and dotted(part.target) == name
     ]
     if (
         type(comparison.operator) is not cst.LessThan
@@ -129,8 +129,8 @@ def _counted_passes(walk: Walk, node: cst.While) -> int | None:
     ):
         return None
     start, stop = (
-        as_int(walk.eval(each)) if dotted(each) or type(each) is cst.Integer else None
-        for each in (test.left, comparison.comparator)
+        as_int(walk.eval(side)) if dotted(side) or type(side) is cst.Integer else None
+        for side in (test.left, comparison.comparator)
     )
     step = steps[0].value.evaluated_value
     return (stop - start) // step if start is not None and stop is not None and step else None
@@ -159,15 +159,19 @@ def _one_pass(walk: Walk, loop: Loop, action: Callable[[], Flow | None]) -> Flow
     exits, loop.pass_began = len(walk.frame.side_exits), walk.tick()
     with walk.within(walk.context.inside(loop)):
         flow = action()
-    has_other_way = any(each in (Flow.BREAK, Flow.CONTINUE) for each, _ in walk.frame.side_exits[exits:])
+    has_other_way = any(
+        way_out in (Flow.BREAK, Flow.CONTINUE) for way_out, _ in walk.frame.side_exits[exits:]
+    )
     join_side_exits(walk, (Flow.BREAK, Flow.CONTINUE), exits)
     return None if flow is Flow.CONTINUE or has_other_way else flow
 
 
 def _unroll(walk: Walk, loop: Loop, items: tuple[Value, ...], body: Body) -> Flow | None:
-    numbers = {each.value for each in items if type(each) is Const and scalar_kind(each) in ("int", "float")}
-    for item in (each.marked([Varies(loop)]) for each in items) if len(numbers) > 2 else items:
-        if flow := _one_pass(walk, loop, lambda each=item: body(each)):  # type: ignore[misc]
+    numbers = {
+        member.value for member in items if type(member) is Const and scalar_kind(member) in ("int", "float")
+    }
+    for item in (member.marked([Varies(loop)]) for member in items) if len(numbers) > 2 else items:
+        if flow := _one_pass(walk, loop, lambda current=item: body(current)):  # type: ignore[misc]
             return flow
     return None
 
@@ -195,9 +199,9 @@ def _approximate(walk: Walk, loop: Loop, stream: Stream, body: Body, may_repeat:
 
 
 def _varying(walk: Walk, item: Value, loop: Loop, depth: int = Limits.NESTING) -> Value:
-    """An item that differs from the other items differs from pass to pass."""
+    """The item as a pass sees it: if the items differ from one another, it varies with the loop."""
     if type(item) is Container and item.kind == "tuple" and depth:
-        return rebuilt(walk, item, loop.site, lambda each: _varying(walk, each, loop, depth - 1))
+        return rebuilt(walk, item, loop.site, lambda part: _varying(walk, part, loop, depth - 1))
     is_ragged = RAGGED in (item.contents if type(item) is Container else item).marks or length_changes(item)
     if type(item) is Container:
         is_resized = is_ragged and item.kind == "list"
@@ -217,7 +221,7 @@ def _with_marks(value: Value, marks: list[Mark]) -> Value:
 
 
 def _widen(walk: Walk, loop: Loop, before: Changes, updated: set[Slot]) -> None:
-    """Makes what one pass has changed stand for what any number of passes would."""
+    """Turns what one pass left into what any pass may: after `step += 1`, `step` is a varying int."""
     for slot, old in before.items():
         holder, key = slot
         new = holder.slots.get(key)
@@ -238,7 +242,7 @@ def _growing(walk: Walk, value: Value, loop: Loop) -> Value:
     if type(value) is Container:
         return walk.sequence(loop.site, value.kind, value.contents.values, False, frozenset([Resizes(loop)]))
     assert isinstance(value, Tensor | Array)
-    shape: Dims = tuple("..." if each == "..." else "?" for each in value.shape)
+    shape: Dims = tuple("..." if size == "..." else "?" for size in value.shape)
     return replace(value, shape=shape, marks=value.marks | {Resizes(loop)})
 
 
@@ -274,5 +278,5 @@ def _run_graph_loop(
         elif loop.kind == "dataset" or (loop.kind == "iterator" and name not in before):
             after = Unsettled(after, "none" if name in before else "unset", loop, site)
         walk.heap.write(scope, name, after)
-    has_invariants = any((dotted(each) or "").endswith("set_loop_options") for each in descendants(node.body))
+    has_invariants = any((dotted(part) or "").endswith("set_loop_options") for part in descendants(node.body))
     walk.emit(LoopEnd(loop.site, walk.context, loop, True, variables, has_invariants))

@@ -92,15 +92,15 @@ def binary(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> 
     kinds = scalar_kind(left), scalar_kind(right)
     if None not in kinds:
         return _on_scalars(operator, left, right, marks)
-    if all(type(each) is Array or kind for each, kind in zip((left, right), kinds, strict=True)):
+    if all(type(side) is Array or kind for side, kind in zip((left, right), kinds, strict=True)):
         shape = shapes.broadcast(shape_of(left), shape_of(right)) if operator != "@" else shapes.ANY_SHAPE
         return Array(walk.allocate(site), shape, marks=marks)
-    if any(PYTHON_VALUE in each.marks for each in (left, right)) and {"int", "float"} & set(kinds):
+    if any(PYTHON_VALUE in side.marks for side in (left, right)) and {"int", "float"} & set(kinds):
         return Scalar("float" if "float" in kinds or operator == "/" else "int", marks=marks - {PYTHON_VALUE})
     if operator == "+" and "str" in kinds:
         return Scalar("str", ending_of(right), marks=marks)
     return unknown(
-        marks if all(PYTHON_VALUE in each.marks for each in (left, right)) else marks - {PYTHON_VALUE}
+        marks if all(PYTHON_VALUE in side.marks for side in (left, right)) else marks - {PYTHON_VALUE}
     )
 
 
@@ -176,8 +176,8 @@ def _on_containers(walk: Walk, site: Site, operator: str, left: Value, right: Va
         marks = frozenset(Resizes(mark.loop) for mark in other.marks_of(Varies))
         return walk.sequence(site, sequence.kind, contents.values, False, marks)
     parts = [
-        each.contents if type(each) is Container else Items((unknown(each.marks),), False)
-        for each in (left, right)
+        side.contents if type(side) is Container else Items((unknown(side.marks),), False)
+        for side in (left, right)
     ]
     is_exact = all(part.is_exact for part in parts)
     result = walk.sequence(site, sequence.kind, parts[0].values + parts[1].values, is_exact, marks_in(parts))
@@ -186,9 +186,9 @@ def _on_containers(walk: Walk, site: Site, operator: str, left: Value, right: Va
 
 def _certainty(*values: Value) -> Certainty:
     certainties = {
-        each.certainty if type(each) is Tensor else Certainty.TENSOR
-        for each in values
-        if isinstance(each, Tensor | Variable)
+        value.certainty if type(value) is Tensor else Certainty.TENSOR
+        for value in values
+        if isinstance(value, Tensor | Variable)
     }
     return Certainty.PRESUMED if certainties == {Certainty.PRESUMED} else Certainty.TENSOR
 
@@ -196,8 +196,8 @@ def _certainty(*values: Value) -> Certainty:
 def _on_tensors(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> Value:
     if "str" in (scalar_kind(left), scalar_kind(right)) and _certainty(left, right) is Certainty.PRESUMED:
         return Unknown()
-    dtypes = [each.dtype for each in (left, right) if isinstance(each, Tensor | Variable) and each.dtype]
-    dtype = min(dtypes, key=lambda each: (not shapes.is_floating(each), each in _WEAK_DTYPES), default=None)
+    dtypes = [side.dtype for side in (left, right) if isinstance(side, Tensor | Variable) and side.dtype]
+    dtype = min(dtypes, key=lambda name: (not shapes.is_floating(name), name in _WEAK_DTYPES), default=None)
     if dtype is None and "float" in (scalar_kind(left), scalar_kind(right)):
         dtype = shapes.FLOATING
     if operator == "/" and not shapes.is_floating(dtype):
@@ -265,7 +265,7 @@ def compare(walk: Walk, site: Site, operator: str, left: Value, right: Value) ->
 def _compare_tensors(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> Value:
     certainty = _certainty(left, right)
     has_python_only_side = any(
-        scalar_kind(each) in ("str", "bool") or isinstance(each, Api | Container) for each in (left, right)
+        scalar_kind(side) in ("str", "bool") or isinstance(side, Api | Container) for side in (left, right)
     )
     if certainty is Certainty.PRESUMED and has_python_only_side:
         return Scalar("bool")
@@ -275,7 +275,7 @@ def _compare_tensors(walk: Walk, site: Site, operator: str, left: Value, right: 
 
 def _is_same(left: Value, right: Value) -> bool | None:
     if type(left) is OneOf:
-        answers = {_is_same(each, right) for each in left.options}
+        answers = {_is_same(option, right) for option in left.options}
         return answers.pop() if len(answers) == 1 else None
     if type(left) is Const and type(right) is Const:
         return left.value == right.value and type(left.value) is type(right.value)
@@ -296,8 +296,8 @@ def _contains(container: Value, item: Value) -> bool | None:
     if container.kind == "dict":
         return (item.value,) in container.slots
     members = container.contents.values
-    if all(type(each) is Const for each in members):
-        return any(type(each) is Const and each.value == item.value for each in members)
+    if all(type(member) is Const for member in members):
+        return any(type(member) is Const and member.value == item.value for member in members)
     return None
 
 
@@ -307,4 +307,4 @@ def eval_comparison(walk: Walk, node: cst.Comparison) -> Value:
         right = walk.eval(target.comparator)
         results.append(compare(walk, walk.site(node), COMPARISONS[type(target.operator)], left, right))
         left = right
-    return next((each for each in results if type(each) is Tensor), None) or join_all(results)
+    return next((result for result in results if type(result) is Tensor), None) or join_all(results)

@@ -83,6 +83,8 @@ class _Within:
 
 
 class Walk(ABC):
+    """The state of the interpreter. `entries.interpreter` supplies the methods that dispatch on the tree."""
+
     def __init__(
         self, file: CodeFile, project: Project, options: AnalysisOptions, world: World, emit: Listener
     ) -> None:
@@ -104,7 +106,7 @@ class Walk(ABC):
         self.is_resolving = False
         self.op_count = 0
         self.second_pass_reasons = 0
-        """Counts things that may go differently the second time, so that other loops get only one pass."""
+        """Counts what may go differently next time, as a trace does. A loop with none gets one pass."""
         self.updates: list[Slot] = []
         """The slots that got a value computed from their old one."""
         self.rebinds_variable: set[HeapObject] = set()
@@ -201,6 +203,7 @@ class Walk(ABC):
         )
 
     def use(self, tensor: Tensor, site: Site) -> None:
+        """Notes that an op takes a tensor, which is a mistake if the tensor belongs to another graph."""
         trace: Trace | None = self.context.graph
         is_stale = tensor.trace is not None and tensor.trace.is_finished
         if is_stale or (tensor.is_keras_input and trace is not None and trace.kind == "keras"):

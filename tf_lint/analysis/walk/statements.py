@@ -38,7 +38,7 @@ def _return(walk: Walk, node: cst.Return) -> Flow:
 
 def _raise(walk: Walk, node: cst.Raise) -> Flow:
     # Its message is not looked into, and after a Python `return` it may be a case that never comes up.
-    if walk.context.trace and all(each.context.tensor_branch for each in walk.frame.returns):
+    if walk.context.trace and all(jump.context.tensor_branch for jump in walk.frame.returns):
         kind = node.exc.func if type(node.exc) is cst.Call else node.exc
         walk.emit(
             Jump(
@@ -76,12 +76,12 @@ def _match(walk: Walk, node: cst.Match) -> Flow | None:
                 walk.heap.write(walk.frame.scope, name.value, UNKNOWN)
         return walk.run(case.body)
 
-    actions: list[branches.Action] = [lambda each=case: run_case(each) for case in node.cases]  # type: ignore[misc]
+    actions: list[branches.Action] = [lambda chosen=case: run_case(chosen) for case in node.cases]  # type: ignore[misc]
     last = node.cases[-1]
     if not (type(last.pattern) is cst.MatchAs and last.pattern.pattern is None and last.guard is None):
         actions.append(lambda: None)
     return branches.run_arms(
-        walk, [branches.Arm(Branch(time, site, i), each) for i, each in enumerate(actions)]
+        walk, [branches.Arm(Branch(time, site, i), action) for i, action in enumerate(actions)]
     )
 
 

@@ -97,7 +97,7 @@ def run_on_host(walk: Walk, callee: Value, call: Call, as_numpy: bool = False) -
             else Tensor(None, value.dtype, certainty=value.certainty)
         )
 
-    invocations = tuple(each for each in walk.context.regions if type(each) is Invocation)
+    invocations = tuple(region for region in walk.context.regions if type(region) is Invocation)
     with walk.within(
         replace(walk.context, regions=invocations, trace=None, autograph=False, xla=None, is_lifted=False)
     ):
@@ -109,14 +109,14 @@ def opaque_result(walk: Walk, call: Call) -> Tensor:
 
 
 def _converted(walk: Walk, call: Call, convert: Callable[[Value], Value]) -> Call:
-    converted = call.with_positional([convert(each) for each in call.positional])
-    converted.keywords = {name: convert(each) for name, each in call.keywords.items()}
+    converted = call.with_positional([convert(value) for value in call.positional])
+    converted.keywords = {name: convert(value) for name, value in call.keywords.items()}
     converted.rest = call.rest and convert(call.rest)
     return converted
 
 
 def with_placeholders(walk: Walk, call: Call, owner: Trace | None = None) -> Call:
-    return _converted(walk, call, lambda each: as_placeholder(walk, each, call.site, owner))
+    return _converted(walk, call, lambda value: as_placeholder(walk, value, call.site, owner))
 
 
 def as_placeholder(
@@ -135,7 +135,7 @@ def as_placeholder(
         case Array() | Spec():
             return Tensor(graph, value.dtype, value.shape)
         case Container(kind="list" | "tuple" | "dict") if depth:
-            copy = rebuilt(walk, value, site, lambda each: as_placeholder(walk, each, site, owner, depth - 1))
+            copy = rebuilt(walk, value, site, lambda item: as_placeholder(walk, item, site, owner, depth - 1))
             return replace(copy, argument_of=owner)
         case Unknown() if SKIPPED in value.marks:
             # It may be a tensor or a Python value, and neither has `.numpy()` here.
@@ -144,7 +144,7 @@ def as_placeholder(
             return Tensor(graph, certainty=Certainty.PRESUMED)
         case Const() | Scalar():
             return replace(value, marks=carried("into_trace", value))
-        case OneOf() if any(isinstance(each, Tensor | Array) for each in value.options):
+        case OneOf() if any(isinstance(option, Tensor | Array) for option in value.options):
             return UNKNOWN
     return value
 
@@ -153,7 +153,7 @@ def as_output(walk: Walk, value: Value, site: Site, depth: int = Limits.NESTING)
     """What a graph's result is to the code that ran the graph."""
     graph = walk.context.graph
     if type(value) is Container and depth:
-        return rebuilt(walk, value, site, lambda each: as_output(walk, each, site, depth - 1))
+        return rebuilt(walk, value, site, lambda item: as_output(walk, item, site, depth - 1))
     if isinstance(value, Tensor | Variable | Array):
         shape = value.shape if graph else shapes.concrete(value.shape)
         certainty = (
@@ -203,7 +203,8 @@ def _outputs(walk: Walk, function: GraphFunction, trace: Trace | None, call: Cal
     if outputs and len(outputs) > 1 and walk.context.block("tape"):
         moment = walk.tick()
         marked = (
-            each.marked([Output(moment, position, function.name)]) for position, each in enumerate(outputs)
+            output.marked([Output(moment, position, function.name)])
+            for position, output in enumerate(outputs)
         )
         return walk.sequence(call.site, "tuple", marked)
     return result.marked(varying)
@@ -249,7 +250,7 @@ def trace_for(walk: Walk, function: GraphFunction, call: Call, has_caller: bool 
 def _inputs(walk: Walk, function: GraphFunction, call: Call, trace: Trace) -> Call:
     specs = exact_items(function.signature)
     if specs is not None:
-        return call.passing(*(_from_spec(walk, each, call.site) for each in specs))
+        return call.passing(*(_from_spec(walk, spec, call.site) for spec in specs))
     if function.signature is not None:
         return Call(call.site, rest=Tensor(walk.context.graph, certainty=Certainty.TENSOR_OR_NEST))
     inputs = with_placeholders(walk, call, trace)
@@ -290,7 +291,7 @@ def _relaxed(placeholder: Value, earlier: Value | None, real: Value) -> Value:
 
 
 def _key(value: Value, depth: int = Limits.NESTING) -> Hashable:
-    """Equal for arguments that are not known to need a trace each."""
+    """What TensorFlow tells calls apart by. Arguments that are not known to differ get equal keys."""
     if length_changes(value) or (type(value) is Scalar and any(value.marks_of(Varies))):
         return object()
     match value:

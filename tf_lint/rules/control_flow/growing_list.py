@@ -68,7 +68,9 @@ class GrowingList(Rule):
         container, trace = event.container, event.context.graph
         if event.how != "grow" or trace is None or container.predates(trace):
             return
-        regions = [each for each in event.context.since(container.allocation.time) if _is_subgraph(each)]
+        regions = [
+            region for region in event.context.since(container.allocation.time) if _is_subgraph(region)
+        ]
         if regions:
             self._grown[container].append((event, regions[-1]))
 

@@ -82,8 +82,8 @@ class NoAutograph(Rule):
 
 def _cause(context: Context) -> str:
     trace = context.innermost(Trace)
-    owners = (each.receiver for each in context.all(Invocation) if trace and each.time > trace.time)
-    keras_owner = next((each for each in owners if type(each) is Instance and each.role), None)
+    owners = (running.receiver for running in context.all(Invocation) if trace and running.time > trace.time)
+    keras_owner = next((owner for owner in owners if type(owner) is Instance and owner.role), None)
     if trace and trace.wrapper and is_false(trace.wrapper.options.get("autograph")):
         return "AutoGraph is switched off"
     if keras_owner is None and (trace is None or trace.kind != "keras"):

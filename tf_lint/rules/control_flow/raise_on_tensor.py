@@ -51,11 +51,11 @@ class RaiseOnTensor(Rule):
     )
 
     def on_condition(self, event: Condition) -> None:
-        wrappers = (each.wrapper for each in event.context.all(Trace) if each.wrapper)
+        wrappers = (trace.wrapper for trace in event.context.all(Trace) if trace.wrapper)
         if (
             event.construct == "assert"
             and event.on_tensor
-            and not any(each.options.given("experimental_autograph_options") for each in wrappers)
+            and not any(wrapper.options.given("experimental_autograph_options") for wrapper in wrappers)
         ):
             message = "`assert` needs a Python bool, so on a tensor it raises even for valid data"
             self.report(event.site, event.context, message, _help(event.site))
@@ -67,7 +67,7 @@ class RaiseOnTensor(Rule):
         inner = event.context.since(branch.time)
         raised = name_of_exception(event.value)
         is_abstract = any(type(region) is Invocation for region in inner) and raised == "NotImplementedError"
-        if not is_abstract and not any(isinstance(each, Branch | Loop) for each in inner):
+        if not is_abstract and not any(isinstance(region, Branch | Loop) for region in inner):
             self.report(
                 event.site,
                 event.context,

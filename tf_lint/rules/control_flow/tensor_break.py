@@ -59,11 +59,11 @@ class TensorBreak(Rule):
     )
 
     def on_jump(self, event: Jump) -> None:
-        loops = [each for each in event.context.in_function if type(each) is Loop]
+        loops = [region for region in event.context.in_function if type(region) is Loop]
         if event.kind == "raise" or not loops or not event.context.autograph:
             return
         loop, branch, tf = loops[-1], event.context.tensor_branch, event.site.tf
-        if event.kind == "return" and any(each.in_graph for each in loops):
+        if event.kind == "return" and any(outer.in_graph for outer in loops):
             message = "a graph loop cannot `return`: this raises while tracing"
             help = "keep the result in a variable, `break`, and return after the loop"
         elif loop.is_surely_python and branch is not None and branch.time > loop.time:

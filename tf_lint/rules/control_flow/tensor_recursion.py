@@ -46,9 +46,12 @@ class TensorRecursion(Rule):
 
     def on_recursion(self, event: Recursion) -> None:
         choices = [
-            each for each in event.context.since(event.earlier.time) if isinstance(each, Branch | Loop)
+            region for region in event.context.since(event.earlier.time) if isinstance(region, Branch | Loop)
         ]
-        if not all(type(each) is Branch and each.on_tensor for each in choices) or event.may_have_returned:
+        if (
+            not all(type(choice) is Branch and choice.on_tensor for choice in choices)
+            or event.may_have_returned
+        ):
             return
         name = event.earlier.function.name
         cause = (

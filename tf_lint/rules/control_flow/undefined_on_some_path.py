@@ -120,6 +120,6 @@ def _dtype(value: Value) -> str | None:
 def _is_chosen_by_tensor(jump: Jump) -> bool:
     """Whether a tensor condition leads to a return, with no loop around it or Python condition after it."""
     regions = jump.context.in_function
-    choices = [each.on_tensor for each in regions if type(each) is Branch and not each.is_decided]
+    choices = [region.on_tensor for region in regions if type(region) is Branch and not region.is_decided]
     is_last = True in choices and all(choices[choices.index(True) :])
-    return is_last and not any(type(each) is Loop for each in regions)
+    return is_last and not any(type(region) is Loop for region in regions)

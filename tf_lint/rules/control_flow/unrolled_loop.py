@@ -58,19 +58,21 @@ class UnrolledLoop(Rule):
 
     def on_jump(self, event: Jump) -> None:
         if event.kind != "raise":
-            self._cut_short.update(each for each in event.context.in_function if type(each) is Loop)
+            self._cut_short.update(region for region in event.context.in_function if type(region) is Loop)
 
     def on_loop_end(self, event: LoopEnd) -> None:
         trace = event.context.graph
         if trace is None or not event.adds_ops or event.loop.in_graph:
             return
         around = (
-            each for each in event.context.since(trace.time) if type(each) is Loop and not each.in_graph
+            region
+            for region in event.context.since(trace.time)
+            if type(region) is Loop and not region.in_graph
         )
-        loops = [each for each in (*around, event.loop) if each.passes]
-        total = prod(each.passes or 1 for each in loops)
+        loops = [loop for loop in (*around, event.loop) if loop.passes]
+        total = prod(loop.passes or 1 for loop in loops)
         if total > MOST_PASSES and event.loop.passes:
-            longest, tf = max(loops, key=lambda each: each.passes or 0), event.site.tf
+            longest, tf = max(loops, key=lambda loop: loop.passes or 0), event.site.tf
             self.report(
                 longest.site,
                 event.context,

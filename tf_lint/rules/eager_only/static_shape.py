@@ -67,14 +67,14 @@ class StaticShape(Rule):
     def on_operation(self, event: Operation) -> None:
         if event.operator in _ARITHMETIC:
             self._check(
-                event, [each for each in (event.left, event.right) if type(each) is Const], "this raises"
+                event, [side for side in (event.left, event.right) if type(side) is Const], "this raises"
             )
 
     def on_indexing(self, event: Indexing) -> None:
         if isinstance(event.target, Tensor | Variable):
             # A slice up to a tensor's own size takes the whole axis, just as one up to None does.
             own = event.site.receiver
-            foreign = [each for each in event.indices if not (own and _is_size_of(each, own))]
+            foreign = [index for index in event.indices if not (own and _is_size_of(index, own))]
             self._check(event, foreign, "as an index it is ignored")
 
     def on_call(self, event: LibraryCall) -> None:
@@ -123,7 +123,7 @@ class StaticShape(Rule):
 
 def _attribute_of(site: Site) -> Site | None:
     """The `x.shape` in `x.shape` or `x.shape[0]`."""
-    return next((each for each in (site, site.receiver) if each and each.attribute_name == "shape"), None)
+    return next((place for place in (site, site.receiver) if place and place.attribute_name == "shape"), None)
 
 
 def _tensor_of(site: Site) -> Site | None:
@@ -133,7 +133,7 @@ def _tensor_of(site: Site) -> Site | None:
 
 def _is_size_of(size: Value, tensor: Site) -> bool:
     sources = (_tensor_of(mark.site) for mark in size.marks_of(MissingSize))
-    return any(each and each.is_same_code(tensor) for each in sources)
+    return any(source and source.is_same_code(tensor) for source in sources)
 
 
 def _fix(site: Site, shape_argument: Site | None) -> Suggestion | None:

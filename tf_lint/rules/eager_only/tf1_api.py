@@ -107,9 +107,9 @@ class Tf1Api(Rule):
 
     def finish(self) -> None:
         for uses in self._missing.values():
-            names = sorted({each.api.name for each in uses})
+            names = sorted({call.api.name for call in uses})
             if len(names) >= _FEWEST_FOR_A_TF1_FILE or ("tf.Session" in names and len(names) > 1):
-                first = min(uses, key=lambda each: (each.site.span.cell or 0, each.site.span.location))
+                first = min(uses, key=lambda use: (use.site.span.cell or 0, use.site.span.location))
                 self.report(
                     first.site,
                     first.context,

@@ -18,11 +18,11 @@ def may_retrace(event: GraphCall) -> bool:
 def repeating_loop(event: GraphCall, loops: Iterable[Loop]) -> Loop | None:
     """The innermost of some loops that is running, and calls the same `tf.function` in each pass."""
     running = (
-        each
-        for each in loops
-        if event.context.is_in(each) and event.function.allocation.time < each.pass_began
+        loop
+        for loop in loops
+        if event.context.is_in(loop) and event.function.allocation.time < loop.pass_began
     )
-    return max(running, key=lambda each: each.time, default=None)
+    return max(running, key=lambda loop: loop.time, default=None)
 
 
 def definition_note(function: GraphFunction) -> tuple[Site, str]:

@@ -50,9 +50,9 @@ class Lifetime:
         """Whether it serves just one call."""
         first = self.calls[0].context
         is_in_loop = any(
-            type(each) is Loop for call in self.calls for each in call.context.since(self.allocation.time)
+            type(region) is Loop for call in self.calls for region in call.context.since(self.allocation.time)
         )
-        is_once = not is_in_loop and all(each.context.excludes(first) for each in self.calls[1:])
+        is_once = not is_in_loop and all(use.context.excludes(first) for use in self.calls[1:])
         return is_once and not self.has_own_state and not self.made.is_in_container
 
     @property
@@ -62,8 +62,9 @@ class Lifetime:
 
     @property
     def is_made_for_each_call(self) -> bool:
-        """In a library the callers are out of sight, but a function that passes on its arguments is there to
-        be reused.
+        """Whether a function that nobody in sight calls makes it, and passes it its own arguments.
+
+        Such a function is there to be called many times, and each call traces anew.
         """
         invocation, use = self._maker, self.calls[0]
         if type(use) is not GraphCall or use.function.origin or self.made.is_kept or not self.is_local:
@@ -74,10 +75,12 @@ class Lifetime:
             and invocation.is_entry
             and not naming.is_program_entry(invocation.function.name)
         )
-        return is_entry and any(type(each) is Unknown and ARGUMENT in each.marks for each in arguments)
+        return is_entry and any(
+            type(argument) is Unknown and ARGUMENT in argument.marks for argument in arguments
+        )
 
     def note_state(self, state: Value) -> None:
-        """Its graph reads, builds or updates this object."""
+        """Notes an object that its graph reads or updates. One that is as new as itself justifies it."""
         context = self.allocation.context
         repeat = context.innermost(Loop) or context.innermost(Invocation)
         is_older = isinstance(state, HeapObject) and state.allocation.time < (
@@ -87,13 +90,15 @@ class Lifetime:
 
 
 def are_repeated(lifetimes: list[Lifetime]) -> bool:
-    """Whether some that were made at one place follow one another in one run."""
+    """Whether one run makes several of them at the same place, in a loop or by repeated calls."""
     first = lifetimes[0]
     origin = first.allocation.context
     later = [
-        each.allocation.context for each in lifetimes[1:] if not each.allocation.context.excludes(origin)
+        lifetime.allocation.context
+        for lifetime in lifetimes[1:]
+        if not lifetime.allocation.context.excludes(origin)
     ]
-    if any(each.is_in(loop) for loop in origin.all(Loop) for each in later):
+    if any(context.is_in(loop) for loop in origin.all(Loop) for context in later):
         return True
-    in_same_run = [each for each in later if each.entry is origin.entry]
+    in_same_run = [context for context in later if context.entry is origin.entry]
     return 1 + len(in_same_run) >= (2 if first.is_local else _FEWEST_INSTANCES)

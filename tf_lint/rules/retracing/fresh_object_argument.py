@@ -87,7 +87,9 @@ class FreshObjectArgument(Rule):
             objects = [value for value, _ in uses]
             first, event = uses[0]
             is_each_used_once = len(set(objects)) == len(objects) > 1 and not any(
-                type(each) is Loop for value, use in uses for each in use.context.since(value.allocation.time)
+                type(region) is Loop
+                for value, use in uses
+                for region in use.context.since(value.allocation.time)
             )
             is_same_run = all(not use.context.excludes(event.context) for _, use in uses)
             if is_each_used_once and is_same_run and not first.is_in_container:

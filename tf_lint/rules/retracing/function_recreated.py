@@ -113,9 +113,9 @@ class FunctionRecreated(Rule):
 
     def finish(self) -> None:
         by_place: dict[Hashable, list[Lifetime]] = defaultdict(list)
-        called = {made: each for made, each in self._lifetimes.items() if each.calls}
+        called = {made: value for made, value in self._lifetimes.items() if value.calls}
         # An instance's methods share its allocation, and one that is put to good use justifies them all.
-        justified = {each.allocation for each in called.values() if not each.is_wasted}
+        justified = {other.allocation for other in called.values() if not other.is_wasted}
         for made, lifetime in called.items():
             definition = definition_of(made)
             source = as_str(made.call.first) if type(made) is Instance else None
@@ -123,7 +123,7 @@ class FunctionRecreated(Rule):
                 lifetime
             )
         for group in by_place.values():
-            if justified.isdisjoint(each.allocation for each in group) and (
+            if justified.isdisjoint(other.allocation for other in group) and (
                 are_repeated(group) or group[0].is_made_for_each_call
             ):
                 self._report_waste(group[0])
@@ -147,7 +147,7 @@ class FunctionRecreated(Rule):
 def _options(made: HeapObject) -> Hashable:
     """A `tf.function` with other options could not have been reused."""
     keywords = made.options.keywords if type(made) is GraphFunction else {}
-    return frozenset((name, each.value) for name, each in keywords.items() if type(each) is Const)
+    return frozenset((name, value.value) for name, value in keywords.items() if type(value) is Const)
 
 
 def _may_differ(model: Instance) -> bool:

@@ -72,26 +72,28 @@ class PythonScalarArgument(Rule):
             return
         for name, argument in event.arguments.items():
             value = argument.value
-            scalars = [each for each in leaves(value) if scalar_kind(each) not in (None, "bool")]
-            loop = repeating_loop(event, (mark.loop for each in scalars for mark in each.marks_of(Varies)))
+            scalars = [leaf for leaf in leaves(value) if scalar_kind(leaf) not in (None, "bool")]
+            loop = repeating_loop(
+                event, (mark.loop for scalar in scalars for mark in scalar.marks_of(Varies))
+            )
             is_short = loop is not None and loop.passes is not None and loop.passes <= MOST_STRING_MODES
             is_few_modes = is_short and scalar_kind(value) == "str"
             if loop and not is_few_modes:
                 self._report_argument(event, name, "changes in this loop", [(loop.site, "the loop")])
-            elif any(COUNTED in each.marks for each in scalars):
+            elif any(COUNTED in scalar.marks for scalar in scalars):
                 self._report_argument(event, name, "changes from call to call", [])
-            elif scalars and all(type(each) is Const for each in scalars):
+            elif scalars and all(type(scalar) is Const for scalar in scalars):
                 self._compare_literals(
-                    event, name, tuple(each.value for each in scalars if type(each) is Const)
+                    event, name, tuple(scalar.value for scalar in scalars if type(scalar) is Const)
                 )
 
     def _compare_literals(self, event: GraphCall, name: str, literal: tuple[Hashable, ...]) -> None:
         earlier = self._literals[event.function, name]
         if literal in earlier or (event.function, name) in self._reported:
             return
-        others = [each for each in earlier.values() if not each.context.excludes(event.context)]
+        others = [value for value in earlier.values() if not value.context.excludes(event.context)]
         earlier[literal] = event
-        is_text = all(isinstance(each, str) for each in literal)
+        is_text = all(isinstance(value, str) for value in literal)
         if len(others) >= (MOST_STRING_MODES if is_text else 1):
             notes = [(others[0].site, "it has another value here")] if others[0].site != event.site else []
             self._report_argument(event, name, "differs from an earlier call's", notes)

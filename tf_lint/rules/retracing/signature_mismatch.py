@@ -63,7 +63,7 @@ class SignatureMismatch(Rule):
 
     def on_call(self, event: LibraryCall) -> None:
         if event.call.name == "tf.TensorSpec" and any(
-            (as_int(each) or 0) < 0 for each in exact_items(event.call.first) or ()
+            (as_int(item) or 0) < 0 for item in exact_items(event.call.first) or ()
         ):
             message = "a `TensorSpec` cannot have a negative size: this raises `ValueError`"
             self.report(event.site, event.context, message, "write `None` for an axis of any size")
@@ -105,7 +105,7 @@ def _definition_problem(function: GraphFunction) -> str | None:
     specs = exact_items(signature)
     if specs is None:
         return None
-    if any(isinstance(each, Const | Shape) or named_dtype(each) for each in specs):
+    if any(isinstance(spec, Const | Shape) or named_dtype(spec) for spec in specs):
         return "holds something other than a `TensorSpec`"
     if parameters is None or parameters.takes_more:
         return None

@@ -107,7 +107,7 @@ def _unhashable(value: Value) -> tuple[str, str] | None:
             "a plain dataclass",
             f"declare `{cls.name}` with `frozen=True` or `eq=False`, or make it a `NamedTuple`",
         )
-    holds_tensor = any(isinstance(value.slots.get(each), Tensor | Array) for each in cls.fields)
+    holds_tensor = any(isinstance(value.slots.get(name), Tensor | Array) for name in cls.fields)
     return (
         ("a frozen dataclass that holds a tensor", f"make `{cls.name}` a `NamedTuple`")
         if holds_tensor

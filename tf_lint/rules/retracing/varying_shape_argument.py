@@ -75,10 +75,10 @@ class VaryingShapeArgument(Rule):
             is_list = type(value) is Container and bool(length_changes(value))
             if function.relaxes_shapes and not is_list:
                 continue
-            changes = [mark.loop for each in (value, *leaves(value)) for mark in length_changes(each)]
+            changes = [mark.loop for leaf in (value, *leaves(value)) for mark in length_changes(leaf)]
             loop = repeating_loop(event, changes) if is_repeat else None
             shapes = self._shapes[function, event.site, name]
-            if isinstance(value, Tensor | Array) and all(isinstance(each, int) for each in value.shape):
+            if isinstance(value, Tensor | Array) and all(isinstance(size, int) for size in value.shape):
                 shapes.add(value.shape)
             if loop or len(shapes) >= _FEWEST_SHAPES:
                 self._report_argument(event, name, is_list, loop)

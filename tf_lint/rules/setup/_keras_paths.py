@@ -46,5 +46,5 @@ def _may_be_a_keras_folder(call: Call, path: Value) -> bool:
 
 def _lacks(path: Value, endings: tuple[str, ...]) -> bool:
     known = ending_of(path)
-    may_be_their_tail = type(path) is not Const and any(each.endswith(known) for each in endings)
+    may_be_their_tail = type(path) is not Const and any(ending.endswith(known) for ending in endings)
     return bool(known) and not known.endswith(endings) and not may_be_their_tail

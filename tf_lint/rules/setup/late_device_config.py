@@ -86,6 +86,6 @@ class LateDeviceConfig(Rule):
 
 
 def _surely_ran(earlier: Context, now: Context) -> bool:
-    if now.is_speculative and not any(now.is_in(each) for each in earlier.all(Invocation)):
+    if now.is_speculative and not any(now.is_in(running) for running in earlier.all(Invocation)):
         return False
-    return all(each.is_decided or now.is_in(each) for each in earlier.all(Branch))
+    return all(branch.is_decided or now.is_in(branch) for branch in earlier.all(Branch))

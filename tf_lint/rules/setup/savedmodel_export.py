@@ -95,15 +95,17 @@ class SavedModelExport(Rule):
             functions = root.graph_functions()
         untraced = [
             name
-            for name, each in functions.items()
-            if not (each.has_traces or each.has_escaped) and _needs_signature(each)
+            for name, value in functions.items()
+            if not (value.has_traces or value.has_escaped) and _needs_signature(value)
         ]
         self._exports.append((event, untraced))
         if untraced and len(untraced) == len(functions) and signatures is None:
             self._report_untraced(event, untraced[0])
 
     def _check_loaded(self, path: Value, name: str) -> None:
-        sources = [each for each in self._exports if not _differ(path, each[0].call.get("export_dir", 1))]
+        sources = [
+            export for export in self._exports if not _differ(path, export[0].call.get("export_dir", 1))
+        ]
         if sources and all(name in untraced for _, untraced in sources):
             self._report_untraced(sources[-1][0], name)
 
@@ -127,5 +129,5 @@ def _needs_signature(function: GraphFunction) -> bool:
     return (
         function.has_no_signature
         and parameters is not None
-        and any(each not in parameters.defaults for each in parameters.names)
+        and any(name not in parameters.defaults for name in parameters.names)
     )

@@ -21,17 +21,23 @@ _NUMPY_KEYWORDS = {"low": "minval", "high": "maxval", "loc": "mean", "scale": "s
 def graph_draw(draw: HostValue) -> str | None:
     call = draw.site.as_call()
     arguments = call.arguments if call else ()
-    if draw.name not in _REPLACEMENTS or any(each.is_starred for each in arguments):
+    if draw.name not in _REPLACEMENTS or any(argument.is_starred for argument in arguments):
         return None
     function, names = _REPLACEMENTS[draw.name]
     callee = f"{draw.site.tf}.random.{function}"
     if draw.name.endswith(("rand", "randn")):
-        return f"{callee}([{', '.join(each.value.enclosed_code for each in arguments)}])"
+        return f"{callee}([{', '.join(argument.value.enclosed_code for argument in arguments)}])"
 
     slots = (*names, "size")
-    given = {name: each.value for name, each in zip(slots, arguments, strict=False) if each.keyword is None}
+    given = {
+        name: argument.value
+        for name, argument in zip(slots, arguments, strict=False)
+        if argument.keyword is None
+    }
     given |= {
-        _NUMPY_KEYWORDS.get(each.keyword.name or "", ""): each.value for each in arguments if each.keyword
+        _NUMPY_KEYWORDS.get(argument.keyword.name or "", ""): argument.value
+        for argument in arguments
+        if argument.keyword
     }
     if len(given) != len(arguments) or not given.keys() <= set(slots):
         return None
@@ -46,7 +52,7 @@ def _shape(size: Site | None) -> str | None:
     if size is None:
         return "[]"
     if sequence := size.as_sequence():
-        return f"[{', '.join(each.code for each in sequence.elements)}]"
+        return f"[{', '.join(element.code for element in sequence.elements)}]"
     if size.is_literal and size.name is None:
         return f"[{size.code}]"
     return size.code if size.attribute_name == "shape" else None

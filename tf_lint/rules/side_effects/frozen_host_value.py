@@ -84,8 +84,8 @@ class FrozenHostValue(Rule):
 
     def on_operation(self, event: Operation) -> None:
         if any(
-            isinstance(each, Tensor | Variable) or comes_from_graph(each)
-            for each in (event.left, event.right)
+            isinstance(side, Tensor | Variable) or comes_from_graph(side)
+            for side in (event.left, event.right)
         ):
             self._feeds(event.left, event.right)
 

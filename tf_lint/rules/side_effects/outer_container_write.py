@@ -136,7 +136,7 @@ def _matters(event: Mutation) -> bool:
     if event.how == "set":
         # A tensor stored into an array raises, which is TF501's. A Python value in a dict is only a note.
         is_lost = not holds_tensor if type(event.container) is Array else holds_tensor
-        return is_lost or any(any(each.marks_of(HostValue)) for each in event.values)
+        return is_lost or any(any(value.marks_of(HostValue)) for value in event.values)
     is_set = type(event.container) is Container and event.container.kind == "set"
     return holds_tensor or not (is_set or any(map(naming.records_traces, event.target.mentioned_names())))
 
@@ -150,4 +150,4 @@ def _is_argument(value: Value, context: Context) -> bool:
         or trace.wrapper is None
     ):
         return False
-    return value is trace.unknown_argument or any(value is each for each in trace.parameters.values())
+    return value is trace.unknown_argument or any(value is param for param in trace.parameters.values())

@@ -96,6 +96,6 @@ def _writes(call: Call, trace: Trace) -> bool:
         mode = as_str(call.get("mode", 0 if call.name == "Path.open" else 1)) or "r"
         return not set(mode).isdisjoint("wax+")
     # A file that was opened in the trace has its finding at `open`, and a buffer made there is scratch space.
-    objects = (each for each in (call.receiver, *call.values) if type(each) is Instance)
-    files = (each for each in objects if each.role in ("File", "Buffer"))
-    return call.name in _WRITES and all(each.predates(trace) for each in files)
+    objects = (value for value in (call.receiver, *call.values) if type(value) is Instance)
+    files = (thing for thing in objects if thing.role in ("File", "Buffer"))
+    return call.name in _WRITES and all(file.predates(trace) for file in files)

@@ -73,7 +73,7 @@ class PythonPrint(Rule):
             target = call.get("file") or call.get("stream")
             if type(target) is Instance and target.role == "Buffer" and not target.predates(context.trace):
                 return  # it only builds a string
-            if event.site.file.is_test and all(type(each) is Const for each in call.values):
+            if event.site.file.is_test and all(type(value) is Const for value in call.values):
                 return  # a test's record of tracing
             message = f"`{call.site.callee.text}` runs once, while tracing, not for each {each_run(context)}"
             if any(map(_shows_tensor, call.values)):
@@ -98,14 +98,14 @@ def _logging_problem(event: LibraryCall) -> str | None:
     # A Python test between the two makes it a message about the configuration.
     if (
         branch
-        and not any(type(each) is Branch for each in context.since(branch.time))
+        and not any(type(region) is Branch for region in context.since(branch.time))
         and (not branch.is_callback or _is_callback_body(context, branch))
     ):
         return "whether or not the tensor condition holds"
     # Library layers log their symbolic inputs on purpose, for the shapes.
     is_library_layer = trace is not None and trace.kind == "keras" and trace.call_site is None
     is_complaint = event.call.method not in ("debug", "info", "log") and any(
-        type(each) is Branch for each in context.in_function
+        type(region) is Branch for region in context.in_function
     )
     if any(map(_shows_tensor, event.call.values)) and not is_library_layer and not is_complaint:
         return "and logs a symbolic tensor instead of its value"
@@ -113,13 +113,13 @@ def _logging_problem(event: LibraryCall) -> str | None:
 
 
 def _is_callback_body(context: Context, branch: Branch) -> bool:
-    return sum(type(each) is Invocation for each in context.since(branch.time)) == 1
+    return sum(type(region) is Invocation for region in context.since(branch.time)) == 1
 
 
 def _fix(event: LibraryCall) -> Suggestion | None:
     call, tf = event.call, event.site.file.tensorflow_name
     is_plain = call.site.callee.name == "print" and call.keywords.keys() <= _TF_PRINT_KEYWORDS
-    is_preformatted = any(any(each.marks_of(TensorText)) for each in call.values)
+    is_preformatted = any(any(value.marks_of(TensorText)) for value in call.values)
     if not (tf and is_plain) or is_preformatted or call.has_unknown_keywords or event.context.xla:
         return None
     return Suggestion(f"Use `{tf}.print`", "unsafe", edits.prefix(call.site.callee, f"{tf}."))

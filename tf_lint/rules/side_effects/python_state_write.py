@@ -139,7 +139,7 @@ class PythonStateWrite(Rule):
             return
         if scalar_kind(call.first) == "bool":
             self._run_once.update(
-                each for each in context.all(Branch) if self._tested.get(each.site) is variable
+                branch for branch in context.all(Branch) if self._tested.get(branch.site) is variable
             )
         if variable.predates(context.graph) and not context.block("once"):
             for guard in context.guards:
@@ -181,6 +181,6 @@ class PythonStateWrite(Rule):
 
 def _converts(call: Call) -> bool:
     if call.name in _SETTLES_ON_PYTHON_VALUES:
-        return not any(comes_from_graph(each) or any(each.marks_of(HostValue)) for each in call.values)
+        return not any(comes_from_graph(value) or any(value.marks_of(HostValue)) for value in call.values)
     # Libraries on top of TensorFlow have their own, such as `convert_to_tensor_v2`.
     return call.name in _CONVERSIONS or naming.converts(call.method)

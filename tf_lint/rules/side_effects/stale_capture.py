@@ -154,11 +154,11 @@ class StaleCapture(Rule):
 
 
 def _is_foreign_to(change: Event, read: StateRead, replay: Replay) -> bool:
-    """A function that keeps its own cache may run both eagerly and traced.
+    """Whether a change can make the graph stale.
 
-    Other entry points' changes are undone.
+    Not if the reading function made it, to keep its own cache, and not if another entry point did.
     """
-    changer, reader = (each.context.innermost(Invocation) for each in (change, read))
+    changer, reader = (side.context.innermost(Invocation) for side in (change, read))
     is_own_state = (
         changer is not None and reader is not None and changer.function.site == reader.function.site
     )

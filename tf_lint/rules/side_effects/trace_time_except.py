@@ -62,10 +62,10 @@ class TraceTimeExcept(Rule):
             call.name.startswith(("tf.debugging.assert", "tf.assert")) and not call.has_runtime_input
         )
         if is_static_check or call.name.startswith(("tf.io.gfile.", "File.")) or call.name in _READS_AT_ONCE:
-            self._needed_while_tracing.update(each.site for each in event.context.all(Block))
+            self._needed_while_tracing.update(block.site for block in event.context.all(Block))
 
     def on_handler(self, event: Handler) -> None:
-        is_op_error = [type(each) is Api and each.name.startswith("tf.errors.") for each in event.caught]
+        is_op_error = [type(kind) is Api and kind.name.startswith("tf.errors.") for kind in event.caught]
         if (
             event.context.graph
             and event.adds_ops

@@ -11,15 +11,15 @@ from tf_lint.analysis.values import Value
 
 
 def new_owner(context: Context, made: Instance | None = None) -> Instance | None:
-    """The outermost object, made in this trace, that a new variable belongs to."""
+    """The object to blame for a new variable: the outermost one that this trace made, such as a layer."""
     trace = context.trace
     if trace is None:
         return None
     owners = [
-        each for each in (*map(_working_for, context.since(trace.time)), made) if type(each) is Instance
+        owner for owner in (*map(_working_for, context.since(trace.time)), made) if type(owner) is Instance
     ]
     # An older object on the way keeps what is made under it, whoever called that object.
-    fresh = list(takewhile(lambda each: not each.predates(trace), reversed(owners)))
+    fresh = list(takewhile(lambda owner: not owner.predates(trace), reversed(owners)))
     return fresh[-1] if fresh else None
 
 

@@ -82,7 +82,7 @@ class LostGradient(Rule):
             if (
                 len(outputs) == 1
                 and outputs[0] not in reached
-                and outputs[0].call_time in {each.call_time for each in reached}
+                and outputs[0].call_time in {output.call_time for output in reached}
             ):
                 self.report(
                     event.site,

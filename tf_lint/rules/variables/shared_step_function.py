@@ -62,7 +62,7 @@ class SharedStepFunction(Rule):
         trace = context.trace
         if trace is None or trace.wrapper is None or trace.is_first or trace.call_site is None:
             return
-        if any(each.kind == "dataset" for each in context.all(Loop)):
+        if any(loop.kind == "dataset" for loop in context.all(Loop)):
             return  # the body of such a loop is traced apart, and may make variables
         first = trace.wrapper.first_trace or trace
         if not builder.predates(trace) or new_owner(context) or first.origin.excludes(trace.origin):

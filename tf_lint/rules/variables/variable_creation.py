@@ -83,10 +83,10 @@ class VariableCreation(Rule):
 def _loop_around_guard(context: Context) -> Loop | None:
     """AutoGraph does not look into helpers, so only a loop in the same function counts."""
     regions = context.in_function
-    guards = [each for each in regions if type(each) is Branch and each.guard and each.is_decided]
-    loops = (each for each in regions if type(each) is Loop and each.in_graph)
+    guards = [region for region in regions if type(region) is Branch and region.guard and region.is_decided]
+    loops = (region for region in regions if type(region) is Loop and region.in_graph)
     return (
-        next((each for each in loops if guards and each.time < guards[0].time), None)
+        next((loop for loop in loops if guards and loop.time < guards[0].time), None)
         if context.graph
         else None
     )

@@ -123,8 +123,9 @@ def _running_scope(context: Context) -> Scope | None:
 def _is_lasting_mistake(event: Store, is_snapshot: bool) -> bool:
     context, invocation = event.context, event.context.innermost(Invocation)
     is_set_up = any(
-        each.function.name in _SET_UP_METHODS and (each is invocation or each.receiver is event.holder)
-        for each in context.all(Invocation)
+        running.function.name in _SET_UP_METHODS
+        and (running is invocation or running.receiver is event.holder)
+        for running in context.all(Invocation)
     )
     if event.site.file.is_test or context.block("once") or is_set_up:
         return False
