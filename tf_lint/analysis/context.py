@@ -77,7 +77,7 @@ class Trace(Region):
 
 @dataclass(slots=True, eq=False)
 class Guard:
-    """A create-once test, such as `if self.v is None`. It holds if the trace goes on to change what it tests."""
+    """A create-once test, such as `if self.v is None`. It holds if the trace then changes what it tests."""
 
     tested: tuple[Hashable, ...]
     trace: Trace
@@ -236,7 +236,7 @@ class Context:
         return self.regions[0] if self.is_speculative and self.regions else None
 
     def holds(self, thing: HeapObject) -> bool:
-        """Whether an object is still alive: a running function has it in a local, or something has kept it."""
+        """Whether an object is alive: a running function has it in a local, or something has kept it."""
         scopes = (running.scope for running in self.all(Invocation))
         return thing.is_kept or any(value is thing for scope in scopes for value in scope.slots.values())
 

@@ -20,7 +20,7 @@ _REMEDIES = {
 class KerasLoopInGraph(Rule):
     code = "TF504"
     name = "keras-loop-in-graph"
-    raises = ("AttributeError", "TypeError", "NotImplementedError")
+    raises = ("AttributeError", "TypeError", "NotImplementedError", "RuntimeError")
     evidence = (
         seen.Raises("AttributeError|TypeError|NotImplementedError", seen.SYMBOLIC),
         seen.Raises("RuntimeError", "cross-replica context|inside a `tf.function`"),

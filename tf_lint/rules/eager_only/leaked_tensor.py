@@ -63,6 +63,7 @@ class LeakedTensor(Rule):
                 "which has no value in the traced step: it raises",
                 "pass the data in through `y_true` or `sample_weight`, "
                 "or compute the loss in a layer with `add_loss`",
+                raises=("ValueError", "TypeError"),
             )
         for leak in event.tensor.marks_of(Leaked):
             is_lazy = bool(leak.context.guards)

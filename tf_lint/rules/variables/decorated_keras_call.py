@@ -12,7 +12,7 @@ class DecoratedKerasCall(Rule):
     code = "TF206"
     name = "decorated-keras-call"
     severity = "warning"
-    raises = ("TypeError", "ValueError")
+    raises = ("TypeError", "InaccessibleTensorError", "ValueError")
     evidence = (
         seen.OUT_OF_SCOPE,
         seen.Raises("ValueError", "No gradients provided", "later"),
