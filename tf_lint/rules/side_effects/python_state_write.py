@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from tf_lint.analysis import naming
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Branch, Guard, Trace
-from tf_lint.analysis.events import Condition, LibraryCall, SkippedWrites, Store
+from tf_lint.analysis.events import Condition, LibraryCall, Operation, SkippedWrites, Store
 from tf_lint.analysis.marks import HostValue, Mark, OldValue
 from tf_lint.analysis.objects import Function, GraphFunction, HeapObject, Instance, Variable
 from tf_lint.analysis.site import Site
@@ -85,6 +85,8 @@ class PythonStateWrite(Rule):
         super().__init__(world)
         self._steps: set[tuple[Trace, HeapObject, Hashable, str | None]] = set()
         self._name_sources: set[Mark] = set()
+        self._operands: set[Mark] = set()
+        """The marks of what the graph computes with. A count of traces is only kept, whatever its name."""
         self._conversions: set[Site] = set()
         self._tested: dict[Site, Value] = {}
         self._run_once: set[Branch] = set()
@@ -96,8 +98,9 @@ class PythonStateWrite(Rule):
         if not (trace and event.is_update and event.holder.predates(trace)) or not self._accumulates(event):
             return
         is_counter = scalar_kind(event.value) == "int"
-        if is_counter and (event.site.file.is_test or naming.records_traces(event.key)):
+        if is_counter and event.site.file.is_test:
             return
+        may_count_traces = is_counter and naming.records_traces(event.key)
         self._steps.add((trace, event.holder, event.key, operator))
         slot = OldValue(event.holder, event.key)
         undoing = trace, event.holder, event.key, _OPPOSITES.get(operator or "", "")
@@ -118,6 +121,7 @@ class PythonStateWrite(Rule):
                 context.is_set_up
                 or undoing in self._steps
                 or slot in self._name_sources
+                or (may_count_traces and slot not in self._operands)
                 or not self._run_once.isdisjoint(context.all(Branch))
             ),
             subject=name,
@@ -126,6 +130,10 @@ class PythonStateWrite(Rule):
     def on_skipped_writes(self, event: SkippedWrites) -> None:
         if trace := event.context.trace:
             self._steps.update((trace, *slot, operator) for slot in event.slots for operator in _OPPOSITES)
+
+    def on_operation(self, event: Operation) -> None:
+        if comes_from_graph(event.left) or comes_from_graph(event.right):
+            self._operands |= event.left.marks | event.right.marks
 
     def on_condition(self, event: Condition) -> None:
         self._tested[event.site] = event.value
