@@ -26,7 +26,7 @@ An **error** raises or gives a wrong result. A **warning** is slow, or probably 
 
 The bodies of `py_function`, `numpy_function` and `from_generator` are not graph code, nor is code behind
 `tf.executing_eagerly()`. Under `tf.init_scope` or a create-once guard, a side effect is taken to be meant.
-A mistake that raises is not reported under a handler for that exception, or where a test expects an error.
+A mistake that raises is not reported where the raising code handles that exception, or a test expects one.
 In test files, TF401 to TF404, TF701, and counters and lists that record traces are silent,
 and a test that shows no sign of tracing is not looked into: what raises there, running it shows.
 

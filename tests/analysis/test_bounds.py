@@ -80,6 +80,16 @@ def test_a_new_argument_is_followed_through_a_call_that_was_met_before(last):
     )
 
 
+def test_a_recursion_is_followed_while_its_arguments_are_new():
+    check(
+        """
+        def peek(nest):
+            return [peek(item) for item in nest] if isinstance(nest, list) else nest.numpy()  # expect: TF501
+        tf.function(lambda x: peek([[[x]]]))(tf.ones([1]))
+        """
+    )
+
+
 def test_a_late_trace_is_its_own():
     calls = "".join(f"echo(tf.ones([{n + 1}]))\n" for n in range(MANY))
     check(
@@ -139,6 +149,7 @@ HELPER = f"def work(x):\n{LONG_BODY}"
 SKIPS = {
     SkipReason.REPEAT: f"{HELPER}def twice():\n    work(1)  # here\n" + "twice()\n" * MANY,
     SkipReason.RECURSION: "def again():\n    again()  # here\nagain()\n",
+    SkipReason.RECURSION_DEPTH: "def again(n):\n    again(n + 1)  # here\nagain(0)\n",
     SkipReason.CALL_DEPTH: "".join(
         f"def f{n}():\n    f{n + 1}(){'  # here' * (n == 23)}\n" for n in range(25)
     )
@@ -206,6 +217,35 @@ def too_deep(body):
         ),
         ("rows.append(1)", "rows = []\ndeep(1)\nreveal_type(len(rows))  # reveals: int {skipped}"),
         ("return len(rows)", "rows = []\ndeep(1)\nreveal_type(len(rows))  # reveals: 0"),
+        (
+            "global act; act = abs",
+            "act = lambda x: x.numpy()\ndeep(1)\ntf.function(lambda x: act(x))(tf.ones([1]))",
+        ),
+        (
+            "import os; os.environ['TF_USE_LEGACY_KERAS'] = '1'",
+            "deep(1)\ntf.keras.models.load_model('folder')",
+        ),
+        (
+            "thing.compile(run_eagerly=True)",
+            "net = keras.Sequential([keras.layers.Lambda(lambda x: x.numpy())])\n"
+            "deep(net)\nnet.predict(np.ones(2))",
+        ),
+        (
+            "with thing: pass",
+            """
+            class Switch:
+                on = False
+                def __enter__(self):
+                    self.on = True
+            switch = Switch()
+            deep(switch)
+            reveal_type(switch.on)  # reveals: Unknown {skipped}
+            """,
+        ),
+        (
+            "return lambda f: tf.function(f)",
+            "@deep(1)\ndef f(x):\n    return x.numpy()\ntf.function(f)(tf.ones([1]))",
+        ),
         ("return False", "if deep(1):\n    keras.models.load_model('folder')"),
         (
             "thing.set_shape([2])",

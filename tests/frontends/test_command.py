@@ -166,7 +166,7 @@ def test_unwalked_graph_code_is_counted_in_the_summary_and_listed(project):
     result = project.run("--show-skipped")
     assert result.returncode == 0
     assert result.stdout.splitlines() == [
-        "deep.py:3:5: `again`: it is running already",
+        "deep.py:3:5: `again`: it recurses, with arguments like those that it has",
         "deep.py:51:12: `f24`, in graph code: the calls are nested too deeply",
         "Skipped: 2 places, from 1 file.",
     ]

@@ -106,9 +106,15 @@ class CodeFile:
     @cached_property
     def may_change_settings(self) -> bool:
         """Whether importing it may set something that `World` holds."""
-        text = self.source.text
-        mentioned = [setting for setting in _SETTINGS if setting in text]
-        return bool(mentioned) and any(map(_COMMENT_OR_STRING.sub(r"\1", text).__contains__, mentioned))
+        return any(map(self.mentions, _SETTINGS))
+
+    def mentions(self, word: str) -> bool:
+        """Outside comments. It decides only what is walked or forgotten, and is never a fact itself."""
+        return word in self.source.text and word in _COMMENT_OR_STRING.sub(r"\1", self.source.text)
+
+    @cached_property
+    def imports_keras(self) -> bool:
+        return self.imports("keras") or self.imports("tensorflow")
 
     def is_plain_test(self, name: str, body: cst.CSTNode) -> bool:
         """A test that shows no sign of tracing. Whatever raises in it, running it will show."""

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from tf_lint.analysis import naming
-from tf_lint.analysis.exceptions import may_catch
+from tf_lint.analysis.exceptions import ANY, may_catch
 from tf_lint.analysis.marks import SKIPPED
-from tf_lint.analysis.values import UNKNOWN, Value, is_false
+from tf_lint.analysis.values import UNKNOWN, Api, Value, is_false
 
 if TYPE_CHECKING:
     from tf_lint.analysis.call import Call
@@ -147,7 +147,16 @@ class Loop(Region):
 
 
 BlockKind = Literal[
-    "init_scope", "once", "model", "tape", "strategy", "replica", "v1_graph", "catch", "expected_error"
+    "init_scope",
+    "once",
+    "model",
+    "tape",
+    "strategy",
+    "replica",
+    "v1_graph",
+    "catch",
+    "expected_error",
+    "eager_functions",
 ]
 
 
@@ -157,8 +166,15 @@ class Block(Region):
 
     kind: BlockKind
     owner: Value = UNKNOWN
-    caught: tuple[Value, ...] = ()
-    """For `catch`, the exception classes that it handles."""
+    caught: tuple[tuple[Value, bool], ...] = ()
+    """For `catch`, each class in the order of the handlers, and whether its handler stops the exception."""
+
+    def stops(self, raised: str) -> bool:
+        for kind, is_stopped in self.caught:
+            # A handler that passes it on hides the later ones, if it surely matches.
+            if may_catch(kind, raised) and (is_stopped or (type(kind) is Api and raised != ANY)):
+                return is_stopped
+        return False
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -272,11 +288,7 @@ class Context:
         """
         start = self.trace.time if self.trace else -1
         return bool(raised) and any(
-            block.kind == "expected_error"
-            or (
-                block.time > start
-                and any(may_catch(caught, name) for caught in block.caught for name in raised)
-            )
+            block.kind == "expected_error" or (block.time > start and any(map(block.stops, raised)))
             for block in self.all(Block)
         )
 

@@ -11,13 +11,13 @@ import re
 import warnings
 from dataclasses import dataclass, field
 
-from tf_lint.analysis.code_file import without_prose
+from tf_lint.source.lexing import COMMENT
 
 
 @dataclass
 class Footprint:
     names: set[str] = field(default_factory=set)
-    """Every name and attribute that it mentions, in the definitions inside it too."""
+    """Every name, attribute and keyword that it mentions, in the definitions inside it too."""
     stored_attributes: set[str] = field(default_factory=set)
     rebound_names: set[str] = field(default_factory=set)
     """Those that it declares `global` or `nonlocal`."""
@@ -40,7 +40,7 @@ def footprint_of(body: str) -> Footprint:
             tree = ast.parse(f"if 1:{body}")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         # It may do anything with whatever it names.
-        names = set(re.findall(r"\w+", without_prose(body)))
+        names = set(re.findall(r"\w+", re.sub(COMMENT, "", body)))
         return Footprint(names, names, names, changes_items=True, statements=len(names))
     footprint = Footprint(statements=-1)  # the `if` is ours
     for node in ast.walk(tree):
@@ -50,6 +50,10 @@ def footprint_of(body: str) -> Footprint:
             footprint.names.add(node.attr)
             if type(node.ctx) is not ast.Load:
                 footprint.stored_attributes.add(node.attr)
+        elif type(node) is ast.Constant and type(node.value) is str and node.value.isidentifier():
+            footprint.names.add(node.value)  # for `getattr` and `os.environ`
+        elif type(node) is ast.keyword and node.arg:
+            footprint.names.add(node.arg)
         elif type(node) is ast.Subscript:
             footprint.changes_items |= type(node.ctx) is not ast.Load
         elif isinstance(node, ast.stmt):

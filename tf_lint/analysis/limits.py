@@ -17,13 +17,13 @@ class Limits:
     steps: int = 12_000
     """Statements for each top-level statement or uncalled function. Its graph code gets as many again."""
     foreign_steps: int = 600
-    """How many of the eager ones may be in other modules, which are checked in their own right."""
+    """Of those statements, how many eager ones may be in other modules, which get their own check."""
     uncalled_steps: int = 1500
     """Eager statements for a function that nobody calls: with unknown arguments, going far adds little."""
     uncalled_foreign_steps: int = 100
     import_steps: int = 1200
     call_depth: int = 24
-    recursion_depth: int = 3
+    recursion_depth: int = 6
     definition_depth: int = 3
     """How deeply functions that nobody calls may be nested."""
 
@@ -40,7 +40,7 @@ class Limits:
 
     # The constants bound the detail that is kept. What lies beyond them is summed up, or unknown.
     UNROLLED_ITEMS: ClassVar[int] = 4
-    """A loop over so few known items is walked once for each, unless it is nested deeper than the next."""
+    """A loop over so few known items is walked once for each, if fewer than `UNROLLED_DEPTH` enclose it."""
     UNROLLED_DEPTH: ClassVar[int] = 2
     NESTING: ClassVar[int] = 3
     """Containers inside containers."""
@@ -58,8 +58,8 @@ class Limits:
     TEXT: ClassVar[int] = 200
     LIST_REPEATS: ClassVar[int] = 8
     """The `n` of `[item] * n`."""
-    WRAPPERS: ClassVar[int] = 16
-    """Arguments that methods and `partial`s fill on the way to a function."""
+    BOUND_ARGUMENTS: ClassVar[int] = 16
+    """The arguments that bound methods and `partial`s have filled in, which a cycle makes endless."""
     HELPER_HOPS: ClassVar[int] = 2
     """How far a callback is searched for a use of TensorFlow."""
     RETURNS: ClassVar[int] = 16
@@ -70,13 +70,14 @@ class SkipReason(Enum):
     """Why code was left out. The value says so to the user."""
 
     REPEAT = "it was followed before with arguments like these"
-    RECURSION = "it is running already"
+    RECURSION = "it recurses, with arguments like those that it has"
+    RECURSION_DEPTH = "it recurses too deeply"
     CALL_DEPTH = "the calls are nested too deeply"
-    STEPS = "the walk from this entry point has used up its steps"
-    FOREIGN_STEPS = "the eager code has used up its steps in other modules"
+    STEPS = "too many statements ran before it"
+    FOREIGN_STEPS = "it is in another module, and too many statements of other modules ran before it"
     FROM_TEST = "a test's own code is not followed into other modules"
     FROM_IMPORT = "an imported module is not followed into further modules while it loads"
-    UNKNOWN_CALLEE = "what it is depends on code that was skipped"
+    UNKNOWN_CALLEE = "it comes from code that was skipped"
     SYNTAX_ERROR = "it has a syntax error"
     UNREADABLE_MODULE = "its module cannot be read or parsed"
     PLAIN_TEST = "the test shows no sign of tracing"
@@ -89,7 +90,7 @@ class SkipReason(Enum):
 
     @property
     def hides_code(self) -> bool:
-        """If not, the code that was left out has been walked at another time."""
+        """Whether the code may never have been walked. A repeat of what was walked hides nothing."""
         return self not in (SkipReason.REPEAT, SkipReason.RECURSION, SkipReason.SECOND_PASS)
 
 

@@ -272,7 +272,7 @@ COUNTED: Final = Flag("counted", PYTHON)
 """A number that its object changes from call to call: `self.step`, where a method has `self.step += 1`."""
 PYTHON_VALUE: Final = Flag("python-value", PYTHON - {"builtin"})
 """Unknown, but surely no tensor: `x.ndim`, or a command-line option."""
-FOREIGN: Final = Flag("foreign", PYTHON | {"unknown_method"})
+NOT_TF_DATA: Final = Flag("not-tf-data", PYTHON | {"unknown_method"})
 """Comes from a library whose objects also have a `map` method: `pandas.read_csv(path)`."""
 FIXED_SHAPE: Final = Flag("fixed-shape", PYTHON)
 """An argument that was traced for its real shape, so that none of its sizes is None: `step(batch)`."""

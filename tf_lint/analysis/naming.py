@@ -71,7 +71,8 @@ def records_traces(name: str) -> bool:
 
 def runs_once(decorator: str) -> bool:
     """A decorator that keeps its function's result: `memoize`."""
-    return _has(decorator, "once", "cache", "cached", "memoize", "memoized", "memoise", "memoised")
+    is_cache = _has(decorator, "once", "cache", "cached", "memoize", "memoized", "memoise", "memoised")
+    return is_cache and not _has(decorator, *_NEGATIONS)
 
 
 def tests_type(function: str) -> bool:

@@ -84,13 +84,13 @@ class Project:
             text = file.source.text
             if "tensorflow" in text or "keras" in text or _BARE_TF.search(text):
                 return True
-            for path in self._imported_files(file):
+            for path in self.imported_files(file):
                 if path not in seen and (imported := self.read(path)):
                     seen.add(path)
                     waiting.append(imported)
         return False
 
-    def _imported_files(self, file: CodeFile) -> Iterator[Path]:
+    def imported_files(self, file: CodeFile) -> Iterator[Path]:
         for dots, package, names, modules in _IMPORT.findall(file.source.text):
             words = re.findall(r"\w[\w.]*", names or modules)
             for name in [package, *(f"{package}.{word}".lstrip(".") for word in words)]:

@@ -11,6 +11,7 @@ from typing import Literal, get_args
 from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.context import Context
 from tf_lint.analysis.heap import Heap
+from tf_lint.analysis.marks import SKIPPED
 from tf_lint.analysis.objects import Allocation, HeapObject
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import FALSE, NONE, TRUE, Api, Const, OneOf, Value, is_false, is_none, is_true
@@ -53,14 +54,19 @@ class World:
     def is_on(self, setting: Setting) -> bool:
         return is_true(self._state.slots[setting])
 
+    def runs_functions_eagerly(self, context: Context) -> bool:
+        """A flag that is merely unknown is taken to be off, as a debugging flag is."""
+        value = self._state.slots["eager_functions"]
+        return is_true(value) or SKIPPED in value.marks or context.block("eager_functions") is not None
+
     def may_be_on(self, setting: Setting, context: Context) -> bool:
-        """Code that nobody in sight calls may run after any other that has been walked."""
+        """Whether it is on along some path here. Code that nobody calls may run after any other code."""
         return not is_false(self._state.slots[setting]) or (
             context.is_speculative and self.was_ever_on(setting)
         )
 
     def was_ever_on(self, setting: Setting) -> bool:
-        """On any path. Ask when the walk has ended, for what an earlier run of the program may have done."""
+        """Whether any code that has been walked switches it on, on whatever path."""
         return setting in self._ever_on
 
     def was_ever_switched_off(self, setting: Setting) -> bool:

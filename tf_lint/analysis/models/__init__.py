@@ -7,7 +7,7 @@ from functools import cache
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import LibraryAttribute, LibraryCall
-from tf_lint.analysis.marks import FOREIGN, KERAS_VERSION, ON_KERAS_3, SYMBOLIC, VERSION, carried
+from tf_lint.analysis.marks import KERAS_VERSION, NOT_TF_DATA, ON_KERAS_3, SYMBOLIC, VERSION, carried
 from tf_lint.analysis.models import (  # noqa: F401  Importing them fills the registry.
     containers,
     control_flow,
@@ -170,7 +170,7 @@ def _function_model(name: str) -> Model:
 
 
 def _foreign(walk: Walk, call: Call) -> Value:
-    return unmodelled(walk, call).marked([FOREIGN])
+    return unmodelled(walk, call).marked([NOT_TF_DATA])
 
 
 def attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:

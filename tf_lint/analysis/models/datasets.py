@@ -10,7 +10,7 @@ from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Trace
 from tf_lint.analysis.limits import Limits
-from tf_lint.analysis.marks import FOREIGN, Rankless
+from tf_lint.analysis.marks import NOT_TF_DATA, Rankless
 from tf_lint.analysis.models.registry import model, unmodelled
 from tf_lint.analysis.objects import Array, Container, Variable, definition_of, exact_items
 from tf_lint.analysis.shapes import ANY_SHAPE, Dim
@@ -193,7 +193,7 @@ def _maybe_transform(walk: Walk, call: Call) -> Value:
     fits = (
         len(call.positional) <= 1
         and call.keywords.keys() <= _CALLBACK_KEYWORDS
-        and FOREIGN not in call.receiver.marks
+        and NOT_TF_DATA not in call.receiver.marks
     )
     if "num_parallel_calls" in call.keywords or (fits and function and uses_tensorflow(walk, function)):
         return _transform(walk, call)

@@ -8,7 +8,7 @@ from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.events import Replay
-from tf_lint.analysis.marks import DIVERSE
+from tf_lint.analysis.marks import DIVERSE, SKIPPED
 from tf_lint.analysis.models import keras_objects
 from tf_lint.analysis.models.datasets import each_tensor
 from tf_lint.analysis.models.keras_layers import call_hook, read_trainable, receiver_of
@@ -26,6 +26,7 @@ from tf_lint.analysis.objects import (
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import first_size
 from tf_lint.analysis.values import (
+    FALSE,
     NONE,
     TRUE,
     UNKNOWN,
@@ -169,11 +170,9 @@ def _run_step(walk: Walk, target: Instance, step: str, call: Call) -> None:
     compiled = target.slots.get(_OPTIONS)
     options = compiled.call if type(compiled) is StoredCall else Call(call.site)
     data = _batch(walk, call)
-    if (
-        _may_run_eagerly(options)
-        or walk.world.is_on("eager_functions")
-        or is_true(target.slots.get("run_eagerly"))
-    ):
+    flag = target.slots.get("run_eagerly", FALSE)
+    is_eager = is_true(flag) or SKIPPED in flag.marks
+    if is_eager or _may_run_eagerly(options) or walk.world.runs_functions_eagerly(walk.context):
         walk.entry_points.has_eager_keras = True
         call_hook(walk, target, step, call.passing(data))
         return

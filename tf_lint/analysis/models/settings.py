@@ -5,7 +5,6 @@ from __future__ import annotations
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import DeviceSetting
 from tf_lint.analysis.models.registry import model, new_object, unmodelled
-from tf_lint.analysis.objects import Container
 from tf_lint.analysis.values import FALSE, NONE, TRUE, UNKNOWN, Const, Scalar, Value, as_str, is_none, is_true
 from tf_lint.analysis.walk import environment
 from tf_lint.analysis.walk.imports import run_all_imports
@@ -15,17 +14,18 @@ from tf_lint.analysis.world import BACKEND, VARIABLES
 
 @model("os.environ: setdefault")
 def _default_variable(walk: Walk, call: Call) -> Value:
-    if (name := as_str(call.first)) in VARIABLES and name and is_none(walk.world.variable(name)):
+    name = as_str(call.first)
+    if name is None or (name in VARIABLES and is_none(walk.world.variable(name))):
         environment.set_variable(walk, call.first, call.get("value", 1) or UNKNOWN)
     return UNKNOWN
 
 
 @model("os.environ: update")
 def _update_variables(walk: Walk, call: Call) -> Value:
-    given = dict(call.first.entries()) if type(call.first) is Container else {}
-    for name in VARIABLES:
-        if value := call.keywords.get(name) or given.get(name):
-            environment.set_variable(walk, Const(name), value)
+    if call.positional:
+        environment.update_variables(walk, call.first)
+    for name, value in call.keywords.items():
+        environment.set_variable(walk, Const(name), value)
     return NONE
 
 

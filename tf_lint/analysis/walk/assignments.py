@@ -10,6 +10,7 @@ from tf_lint.analysis.syntax import dotted, mentions
 from tf_lint.analysis.values import UNKNOWN, Value
 from tf_lint.analysis.walk import items, operators
 from tf_lint.analysis.walk.attributes import read_attribute, write_attribute
+from tf_lint.analysis.walk.environment import is_environment, update_variables
 from tf_lint.analysis.walk.iteration import stream_of, unpack
 from tf_lint.analysis.walk.names import read_name, write_name
 from tf_lint.analysis.walk.state import Walk
@@ -81,6 +82,9 @@ def run_augmented_assign(walk: Walk, node: cst.AugAssign) -> None:
 def _augment(walk: Walk, node: cst.AugAssign, old: Value, assignment: Assignment) -> Value | None:
     """The value to store, or None if the old one was changed in place."""
     operand, site, operator = walk.eval(node.value), assignment.statement, assignment.operator or ""
+    if is_environment(old) and operator == "|":
+        update_variables(walk, operand)
+        return None
     if type(old) is Container and old.kind in ("list", "deque") and operator == "+":
         added = stream_of(walk, operand, site).as_items()
         items.note_mutation(walk, old, walk.site(node.target), "grow", added.values, site)

@@ -26,7 +26,7 @@ from tf_lint.analysis.objects import (
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import UNKNOWN, Api, Deferred, Lazy, Member, OneOf, Value, forced, is_none
 from tf_lint.analysis.walk import imports
-from tf_lint.analysis.walk.effort import leaves_unparsed, reason_to_stay_home, resolve_fully
+from tf_lint.analysis.walk.effort import reason_to_avoid_modules, resolve_fully, stays_unparsed
 from tf_lint.analysis.walk.names import note_write, read_slot, write_slot
 from tf_lint.analysis.walk.state import Walk
 
@@ -42,10 +42,10 @@ def read_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:
             lambda: read_attribute(walk, resolve_fully(walk, owner), name, site), owner.module, True, name
         )
     if type(owner) is Deferred and not owner.is_call_result:
-        if reason_to_stay_home(walk):
+        if reason_to_avoid_modules(walk):
             return Deferred(lambda: read_attribute(walk, forced(owner), name, site), owner.module)
         return read_attribute(walk, forced(owner), name, site)
-    if type(owner) is Module and leaves_unparsed(walk, owner):
+    if type(owner) is Module and stays_unparsed(walk, owner):
         return Deferred(lambda: imports.module_attribute(walk, owner, name), owner)
     if type(owner) is Module:
         value = imports.module_attribute(walk, owner, name)

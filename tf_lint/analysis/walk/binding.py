@@ -123,7 +123,7 @@ def signature_of(callee: Value) -> tuple[Function, list[str]] | None:
             callee = callee.function
         else:
             return None
-        if skipped > Limits.WRAPPERS:
+        if skipped > Limits.BOUND_ARGUMENTS:
             return None
     return callee, [
         param.name.value for param in parameters(callee.node)[skipped:] if param.name.value not in fixed

@@ -72,7 +72,14 @@ def _blocks_opened(manager: Value, site: Site) -> list[Block]:
         return [block for option in manager.options for block in _blocks_opened(option, site)]
     if type(manager) is Instance and manager.role == "Suppress":
         rest = (UNKNOWN,) if manager.call.is_open else ()
-        return [Block(0, site, "catch", caught=(*all_leaves(manager.call.values), *rest))]
+        return [
+            Block(
+                0,
+                site,
+                "catch",
+                caught=tuple((kind, True) for kind in (*all_leaves(manager.call.values), *rest)),
+            )
+        ]
     if type(manager) is Instance and manager.role in _BLOCKS_BY_ROLE:
         owner = manager.call.receiver if manager.role == "StrategyScope" else manager
         return [Block(0, site, _BLOCKS_BY_ROLE[manager.role], owner)]
@@ -93,7 +100,7 @@ def run_try(walk: Walk, node: cst.Try | cst.TryStar) -> Flow | None:
     """The body is taken to succeed. Handlers are walked too, but decide only what the body leaves open."""
     site, ops_before = walk.site(node), walk.op_count
     handlers = [(handler, _caught_by(walk, handler)) for handler in cast(Sequence[AnyHandler], node.handlers)]
-    handled = [kind for handler, caught in handlers if not only_reraises(handler) for kind in caught]
+    handled = [(kind, not only_reraises(handler)) for handler, caught in handlers for kind in caught]
     block = Block(walk.tick(), site, "catch", caught=tuple(handled))
     with walk.within(walk.context.inside(block) if node.handlers else walk.context):
         flow = walk.run(node.body)

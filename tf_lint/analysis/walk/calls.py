@@ -27,6 +27,7 @@ from tf_lint.analysis.objects import (
     Partial,
     Scope,
     exact_items,
+    objects_in,
 )
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import dotted
@@ -52,7 +53,7 @@ from tf_lint.analysis.walk import instances, tracing
 from tf_lint.analysis.walk.attributes import call_method, defines, read_attribute
 from tf_lint.analysis.walk.binding import bind
 from tf_lint.analysis.walk.branches import Arm, join_side_exits, run_arms
-from tf_lint.analysis.walk.effort import carries_something, reason_to_skip, reason_to_stay_home
+from tf_lint.analysis.walk.effort import may_reveal_mistake, reason_to_avoid_modules, reason_to_skip
 from tf_lint.analysis.walk.imports import api
 from tf_lint.analysis.walk.iteration import iterate
 from tf_lint.analysis.walk.novelty import callbacks_of
@@ -148,7 +149,7 @@ def dispatch(walk: Walk, callee: Value, call: Call) -> Value:
         case Decorated():
             return _call_decorated(walk, callee, call)
         case OneOf():
-            return call_each(walk, [option for option in callee.options if not is_none(option)], call)
+            return _call_one_of(walk, callee, call)
         case Instance() if defines(callee, "__call__"):
             if walk.budget.steps_left <= 0:  # its `__call__` may be the instance itself
                 return skip_call(walk, callee, call, SkipReason.STEPS)
@@ -159,6 +160,14 @@ def dispatch(walk: Walk, callee: Value, call: Call) -> Value:
         case Unknown() if SKIPPED in callee.marks:
             return skip_call(walk, callee, call, SkipReason.UNKNOWN_CALLEE)
     return walk.call_library(Member(callee, "__call__", marks=callee.marks), call)
+
+
+def _call_one_of(walk: Walk, callee: OneOf, call: Call) -> Value:
+    context = walk.context
+    if SKIPPED in callee.marks:  # skipped code may have put another function in the place of each
+        context = context.inside(Branch(walk.tick(), call.site, 0, doubt="skipped"))
+    with walk.within(context):
+        return call_each(walk, [option for option in callee.options if not is_none(option)], call)
 
 
 def call_each(walk: Walk, callees: list[Value], call: Call, on_tensor: bool = False) -> Value:
@@ -196,9 +205,11 @@ def _less_sure(value: Value) -> Value:
 
 
 def _call_deferred(walk: Walk, callee: Deferred, call: Call) -> Value:
-    matters, reason = carries_something(walk, call), reason_to_stay_home(walk)
+    matters, reason = may_reveal_mistake(walk, call), reason_to_avoid_modules(walk)
     is_followed = matters and not walk.context.trace if callee.is_call_result else matters or reason is None
-    if is_followed:
+    # To know what it could do to an object, the callee has to be read even if it is then skipped.
+    gets_object = reason is SkipReason.FOREIGN_STEPS and any(objects_in(call.values))
+    if is_followed or (gets_object and not callee.is_call_result):
         return dispatch(walk, forced(callee.resolve()), call)
     callee.module.was_called_unseen = True
     if not callee.is_call_result and all(type(value) is Const for value in call.values):

@@ -12,8 +12,8 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.marks import SKIPPED
 from tf_lint.analysis.objects import REPLACED, Class, Decorated, Function, Scope, definition_of
 from tf_lint.analysis.syntax import Definition, dotted, parameters, statements
-from tf_lint.analysis.values import Api, Lazy, OneOf, Unknown, Value, forced
-from tf_lint.analysis.walk.calls import resolve_callee
+from tf_lint.analysis.values import UNKNOWN, Api, Lazy, OneOf, Unknown, Value, forced
+from tf_lint.analysis.walk.calls import prepare_call, resolve_callee
 from tf_lint.analysis.walk.effort import entering_any_module
 from tf_lint.analysis.walk.imports import at_import_time
 from tf_lint.analysis.walk.state import Frame, Walk
@@ -36,11 +36,13 @@ def _later(walk: Walk, scope: Scope, define: Callable[[], Value]) -> Lazy:
 
 
 def _define(walk: Walk, node: cst.FunctionDef | cst.ClassDef) -> Value:
-    with entering_any_module(walk):
-        decorators = [(line.decorator, resolve_callee(walk, line.decorator)) for line in node.decorators]
+    decorators = [(line.decorator, _decorator(walk, line.decorator)) for line in node.decorators]
     value: Value = make_function(walk, node) if isinstance(node, cst.FunctionDef) else _make_class(walk, node)
     for expression, decorator in reversed(decorators):
         result = walk.call(decorator, Call(walk.site(expression), [value], is_decoration=True))
+        name = dotted(expression.func if type(expression) is cst.Call else expression) or ""
+        if type(result) is OneOf and naming.runs_once(name):
+            result = UNKNOWN  # its several wrappers say less than its name does
         # Nearly all decorators that are out of sight register or annotate, and leave the behaviour alone.
         if not isinstance(result, Unknown) and (type(value) is not Class or type(result) is Class):
             value = result
@@ -48,12 +50,18 @@ def _define(walk: Walk, node: cst.FunctionDef | cst.ClassDef) -> Value:
             walk.heap.flag(value, REPLACED)
         elif SKIPPED in result.marks:
             value = Decorated(walk.allocate(walk.site(expression)), "skipped", value)
-        elif definition_of(decorator) or naming.runs_once(
-            dotted(getattr(expression, "func", expression)) or ""
-        ):
+        elif definition_of(decorator) or naming.runs_once(name):
             # The project's own gave something unknown, or the name says so: it may be a guard.
             value = Decorated(walk.allocate(walk.site(expression)), "once", value)
     return value
+
+
+def _decorator(walk: Walk, node: cst.BaseExpression) -> Value:
+    if type(node) is not cst.Call:
+        return resolve_callee(walk, node)
+    factory, call = prepare_call(walk, node)
+    with entering_any_module(walk):
+        return walk.call(factory, call)
 
 
 def make_function(walk: Walk, node: Definition) -> Function:

@@ -16,8 +16,8 @@ from tf_lint.analysis.walk import novelty
 from tf_lint.analysis.walk.state import Walk
 
 
-def reason_to_stay_home(walk: Walk) -> SkipReason | None:
-    """Why the running code does not enter other modules, unless it hands them something that matters."""
+def reason_to_avoid_modules(walk: Walk) -> SkipReason | None:
+    """Why the running code follows no calls into other modules, but for those that may reveal a mistake."""
     context = walk.context
     if context.trace:
         target = definition_of(context.trace.target)
@@ -32,8 +32,11 @@ def reason_to_stay_home(walk: Walk) -> SkipReason | None:
     return SkipReason.FOREIGN_STEPS if walk.budget.foreign_steps_left <= 0 else None
 
 
-def leaves_unparsed(walk: Walk, module: Module) -> bool:
-    return not module.has_run and module.location.file is not None and reason_to_stay_home(walk) is not None
+def stays_unparsed(walk: Walk, module: Module) -> bool:
+    """Whether a name from the module is `Deferred`, in place of parsing the module now."""
+    return (
+        not module.has_run and module.location.file is not None and reason_to_avoid_modules(walk) is not None
+    )
 
 
 def resolve_fully(walk: Walk, value: Value) -> Value:
@@ -54,8 +57,8 @@ def entering_any_module(walk: Walk) -> Iterator[None]:
         walk.is_resolving = outer
 
 
-def carries_something(walk: Walk, call: Call) -> bool:
-    """Whether a callee gets what could lead to a finding: code to trace, or a value that changes."""
+def may_reveal_mistake(walk: Walk, call: Call) -> bool:
+    """Whether a call hands over code to trace or to decorate, or a value that varies in a loop."""
     for argument in call.values:
         for value in leaves(argument, 1):
             if (definition := definition_of(value)) and definition.site.file is walk.file:
@@ -71,47 +74,48 @@ def reason_to_skip(
     walk: Walk, function: Function, call: Call, depth: int, recursions: list[Invocation]
 ) -> SkipReason | None:
     """`recursions` are the running calls of the same function, with the same callbacks."""
-    if recursions and not _goes_deeper(walk, call, recursions):
+    if recursions and _recurses_alike(walk, call, recursions):
         return SkipReason.RECURSION
+    if len(recursions) >= walk.limits.recursion_depth:
+        return SkipReason.RECURSION_DEPTH
     if walk.budget.steps_left <= 0:
         return SkipReason.STEPS
     if depth >= walk.limits.call_depth:
         return SkipReason.CALL_DEPTH
     is_optional = depth > 0 and not call.is_decoration
-    if is_optional and (reason := _reason_to_stay_out(walk, function, call)):
+    if is_optional and (reason := _reason_to_avoid_its_module(walk, function, call)):
         return reason
     if has_syntax_error(function.node):  # asked late, since it parses the body
         return SkipReason.SYNTAX_ERROR
     return SkipReason.REPEAT if is_optional and _is_repeat(walk, function, call) else None
 
 
-def _goes_deeper(walk: Walk, call: Call, recursions: list[Invocation]) -> bool:
+def _recurses_alike(walk: Walk, call: Call, recursions: list[Invocation]) -> bool:
     branch = walk.context.tensor_branch
-    never_ends = branch is not None and branch.time > recursions[0].time
-    if never_ends or len(recursions) >= walk.limits.recursion_depth:
-        return False
+    if branch is not None and branch.time > recursions[0].time:
+        return True  # no argument can end it
     arguments = novelty.describe_arguments(call)
-    return all(novelty.describe_arguments(running.call) != arguments for running in recursions)
+    return any(novelty.describe_arguments(running.call) == arguments for running in recursions)
 
 
-def _reason_to_stay_out(walk: Walk, function: Function, call: Call) -> SkipReason | None:
+def _reason_to_avoid_its_module(walk: Walk, function: Function, call: Call) -> SkipReason | None:
     if (
         function.site.file is walk.file
         or walk.context.is_importing
-        or not (reason := reason_to_stay_home(walk))
+        or not (reason := reason_to_avoid_modules(walk))
     ):
         return None
     receiver = call.first if function.is_method else UNKNOWN
     is_inherited = (
         type(receiver) is Instance and receiver.cls and receiver.cls.allocation.site.file is walk.file
     )
-    if (is_inherited and not walk.file.is_test) or carries_something(walk, call):
+    if (is_inherited and not walk.file.is_test) or may_reveal_mistake(walk, call):
         return None
     return reason if function.footprint.statements > walk.limits.small_function else None
 
 
 def _is_repeat(walk: Walk, function: Function, call: Call) -> bool:
-    """Telling whether a call is new takes time, so a function's first few calls are followed unasked."""
+    """Whether a call brings nothing new. That takes time to tell, so the first few are taken to be new."""
     context, limits, budget = walk.context, walk.limits, walk.budget
     if function.facts.size <= limits.small_function:
         free_visits = limits.repeats_of_small

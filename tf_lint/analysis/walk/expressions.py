@@ -7,6 +7,7 @@ from typing import Any
 
 import libcst as cst
 
+from tf_lint.analysis.context import Block
 from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.objects import KEPT, Container, ContainerKind, HeapObject, ending_of
 from tf_lint.analysis.site import Site
@@ -114,7 +115,10 @@ def _yield(walk: Walk, node: cst.Yield) -> Value:
     else:
         value = walk.eval(source) if source else NONE
     walk.frame.yields.append(value)
-    walk.frame.yield_context = walk.context
+    context = walk.context
+    if walk.world.is_on("eager_functions"):  # a context manager switches it off again, after its block
+        context = context.inside(Block(walk.tick(), walk.site(node), "eager_functions"))
+    walk.frame.yield_context = context
     return UNKNOWN
 
 

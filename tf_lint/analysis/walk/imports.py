@@ -100,8 +100,22 @@ def _note_import(walk: Walk, path: str, level: int, is_renamed: bool) -> None:
 
 
 def run_for_settings(walk: Walk, location: Location) -> None:
-    if (file := walk.project.read(location.file)) and file.may_change_settings:
-        run_module(walk, module_at(walk, location))
+    """Runs a module that may change a setting, or those that it imports.
+
+    Settings come before Keras is imported, so the search goes on only through modules that import none.
+    """
+    waiting = [location.file] if location.file else []
+    while waiting:
+        path = waiting.pop(0)
+        if path in walk.searched_for_settings or not (file := walk.project.read(path)):
+            continue
+        walk.searched_for_settings.add(path)
+        if file.may_change_settings:
+            run_module(
+                walk, module_at(walk, Location(path, path.parent if path.stem == "__init__" else None))
+            )
+        elif not file.imports_keras and path.stem != "__init__":
+            waiting += walk.project.imported_files(file)
 
 
 def _defining_module(walk: Walk, source: Lazy, name: str) -> Value:

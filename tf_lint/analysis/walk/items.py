@@ -342,6 +342,8 @@ def delete_item(walk: Walk, target: Value, index: Value, written: Site, site: Si
     walk.heap.flag(target, BOUNDED)
     if target.kind == "dict" and type(index) is Const:
         walk.heap.write(target, (index.value,), None)
+    elif type(index) is Slice and all(map(is_none, index.bounds)):
+        walk.heap.write(target, ITEMS, Items(()))
     else:
         forget_order(walk, target)
 

@@ -41,7 +41,7 @@ from tf_lint.analysis.values import (
     Value,
     is_symbolic,
 )
-from tf_lint.analysis.walk.effort import leaves_unparsed
+from tf_lint.analysis.walk.effort import stays_unparsed
 from tf_lint.analysis.walk.imports import USUAL_IMPORTS, api, global_name
 from tf_lint.analysis.walk.state import Walk
 
@@ -79,7 +79,7 @@ def read_slot(walk: Walk, holder: HeapObject, key: Hashable, value: Value, site:
             value.is_pending
             and value.module
             and type(module := value.module()) is Module
-            and leaves_unparsed(walk, module)
+            and stays_unparsed(walk, module)
         ):
             return Deferred(value.force, module)
         value = value.force()

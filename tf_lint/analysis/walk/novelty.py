@@ -38,17 +38,19 @@ from tf_lint.analysis.values import (
 )
 from tf_lint.analysis.walk.state import Walk
 
+_DEPTH = Limits.NESTING + 1
+"""A container counts for one level, and an instance or a closure, which leads to much more, for two."""
+
 
 def describe_call(walk: Walk, function: Function, call: Call) -> Hashable:
     # The result of a call is needed where it is written, if that place is checked.
-    is_checked = call.site.file is walk.file or walk.context.trace is not None
-    place = call.site if is_checked else None
-    return _describe(function, Limits.NESTING), describe_arguments(call), place, _surroundings(walk.context)
+    place = call.site if call.site.file is walk.file else None
+    return _describe(function, _DEPTH), describe_arguments(call), place, _surroundings(walk.context)
 
 
 def describe_arguments(call: Call) -> Hashable:
     values = [*call.values, call.rest or NONE]
-    return tuple(call.keywords), tuple(_describe(value, Limits.NESTING - 1) for value in values)
+    return tuple(call.keywords), tuple(_describe(value, _DEPTH) for value in values)
 
 
 def callbacks_of(call: Call) -> set[Hashable]:
@@ -89,7 +91,7 @@ def _details(value: Value, depth: int) -> Hashable:
     if type(value) is Scalar:
         return value.kind
     if type(value) is Function:
-        return value.node, _parts(_captured(value), depth)
+        return value.node, _parts(_captured(value), depth - 1)
     if isinstance(value, WRAPPERS):
         bound = (
             value.call.values
@@ -101,7 +103,7 @@ def _details(value: Value, depth: int) -> Hashable:
         return _describe(value.function, depth), _parts(bound, depth)
     if type(value) is Instance:
         held = [*value.slots.values(), *(value.call.values if value.cls is None else ())]
-        return value.cls.allocation.site if value.cls else value.api, _parts(held, depth)
+        return value.cls.allocation.site if value.cls else value.api, _parts(held, depth - 1)
     if type(value) is Class:
         return value.allocation.site
     if type(value) is Container:

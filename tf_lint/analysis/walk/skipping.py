@@ -47,13 +47,16 @@ from tf_lint.analysis.values import (
     Tensor,
     Traced,
     Value,
+    as_str,
     comes_from_graph,
 )
+from tf_lint.analysis.walk.attributes import defines
+from tf_lint.analysis.walk.environment import set_variable
 from tf_lint.analysis.walk.instances import escape
 from tf_lint.analysis.walk.items import forget_order
 from tf_lint.analysis.walk.refinement import set_shape
 from tf_lint.analysis.walk.state import Walk
-from tf_lint.analysis.world import Setting
+from tf_lint.analysis.world import VARIABLES, Setting
 
 _MUTATORS = frozenset(
     {
@@ -61,7 +64,20 @@ _MUTATORS = frozenset(
         *("pop", "popleft", "popitem", "remove", "discard", "clear", "sort", "reverse"),
     }
 )
-_SPECIAL_METHODS = ("__call__", "__init__", "call", "build")
+_SPECIAL_METHODS = (
+    "__call__",
+    "__init__",
+    "__post_init__",
+    "__enter__",
+    "__exit__",
+    "__getitem__",
+    "__setitem__",
+    "__iter__",
+    "__next__",
+    "call",
+    "build",
+    "@setter",
+)
 """These run without being named."""
 _SETTERS: dict[str, Setting] = {
     "run_functions_eagerly": "eager_functions",
@@ -88,7 +104,7 @@ def skip_call(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Valu
         for tensor in reach.tensors:
             set_shape(walk, tensor, shapes.concrete(tensor.shape))
     # A repeat writes nothing that the rules have not seen it write.
-    if unseen := changed.lost + changed.slots * reason.hides_code:
+    if unseen := changed.out_of_reach + (changed.written if reason.hides_code else []):
         walk.emit(SkippedWrites(call.site, walk.context, unseen))
     escape(walk, call.values[type(callee) is Function and callee.is_method :])
     is_symbolic = any(map(comes_from_graph, all_leaves(call.values)))
@@ -113,6 +129,8 @@ class _Reach:
         if type(value) is Lazy:
             # A name from a module that has not run holds no state yet.
             return () if value.is_pending and value.module else (value.force(),)
+        if text := as_str(value):
+            self.footprint.names.add(text)
         if type(value) is OneOf:
             return value.options
         if type(value) is Items:
@@ -160,10 +178,13 @@ class _Reach:
 
 
 class _Forgetting:
+    """Makes unknown what code with this footprint may write. With no footprint, it may write anything."""
+
     def __init__(self, walk: Walk, footprint: Footprint | None, site: Site) -> None:
         self._walk, self._footprint, self._site = walk, footprint, site
-        self.slots: list[Slot] = []
-        self.lost: list[Slot] = []
+        self.written: list[Slot] = []
+        self.out_of_reach: list[Slot] = []
+        """The items of containers that a forgotten slot held, whose later changes the walk will not see."""
 
     def _mentions(self, *names: str) -> bool:
         return self._footprint is None or not self._footprint.names.isdisjoint(names)
@@ -179,6 +200,9 @@ class _Forgetting:
         if type(holder) is Instance and holder.role:
             if holder.is_unbuilt:
                 self._walk.heap.write(holder, BUILT, UNKNOWN)
+            if holder.role == "Model" and self._mentions("run_eagerly"):
+                self._walk.heap.write(holder, "run_eagerly", FORGOTTEN)
+                self._walk.entry_points.has_eager_keras = True
             for key, value in list(holder.slots.items()) if self._mentions("compile") else ():
                 if isinstance(value, Traced | StoredCall) and key != INIT_CALL:
                     self._walk.heap.write(holder, key, UNKNOWN)
@@ -193,7 +217,8 @@ class _Forgetting:
             return sorted(names & (footprint.rebound_names | footprint.stored_attributes))
         # A flag that is not there yet may be set now.
         self._note_guard_writes(footprint.stored_attributes - names if type(holder) is Instance else ())
-        return sorted(names & footprint.stored_attributes)
+        inherited = (name for name in footprint.stored_attributes if defines(holder, name))
+        return sorted(names & footprint.stored_attributes | set(inherited))
 
     def _forget_contents(self, container: Container) -> None:
         changes_items = self._footprint is not None and self._footprint.changes_items
@@ -205,22 +230,26 @@ class _Forgetting:
         forget_order(self._walk, container, FORGOTTEN)
         self._walk.heap.flag(container, BOUNDED)
         self._note_guard_writes([container])
-        self.slots.append((container, ITEMS))
+        self.written.append((container, ITEMS))
 
     def _write(self, holder: HeapObject, key: Hashable) -> None:
-        old = holder.slots[key]
-        if type(old) is Container:  # the walk will not see its later changes
-            self.lost.append((old, ITEMS))
+        old = holder.slots.get(key, FORGOTTEN)
+        if type(old) is Container:
+            self.out_of_reach.append((old, ITEMS))
         self._walk.heap.write(holder, key, join(old, FORGOTTEN))
         self._note_guard_writes([key])
-        self.slots.append((holder, key))
+        self.written.append((holder, key))
 
     def _note_guard_writes(self, tokens: Iterable[Hashable]) -> None:
+        """The skipped code may set the flags, or fill the containers, that a guard around it tests."""
         trace = self._walk.context.trace
         for token in tokens if trace else ():
             if trace and token not in trace.written:
                 trace.written[token] = FORGOTTEN, self._site
 
     def forget_settings(self) -> None:
-        for name in self._footprint.names & _SETTERS.keys() if self._footprint else ():
+        names = self._footprint.names if self._footprint else set()
+        for name in names & _SETTERS.keys():
             self._walk.world.set(_SETTERS[name], FORGOTTEN)
+        for name in names.intersection(VARIABLES):
+            set_variable(self._walk, Const(name), FORGOTTEN)

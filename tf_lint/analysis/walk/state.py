@@ -100,6 +100,7 @@ class Walk(ABC):
         origin = Allocation(0, Site(file, file.source.tree), self.context)
         self.frame = Frame(Scope(origin, file, None, "module"))
         self.modules: dict[Path, Module] = {}
+        self.searched_for_settings: set[Path] = set()
         self.pending_imports: list[Callable[[], Value]] = []
         self.limits = options.limits
         self.budget = Budget(options.limits)

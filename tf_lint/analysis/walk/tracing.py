@@ -175,7 +175,7 @@ def as_output(walk: Walk, value: Value, site: Site, depth: int = Limits.NESTING)
 
 def call_graph_function(walk: Walk, function: GraphFunction, call: Call) -> Value:
     walk.second_pass_reasons += 1
-    if walk.world.is_on("eager_functions") and not walk.context.trace:
+    if walk.world.runs_functions_eagerly(walk.context) and not walk.context.trace:
         if definition := function.definition:
             walk.entry_points.run_eagerly.add(definition.node)
         return walk.call(function.function, call)

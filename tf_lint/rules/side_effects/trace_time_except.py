@@ -10,6 +10,7 @@ from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
 
 _READS_AT_ONCE = Names("tf.train: list_variables load_checkpoint load_variable", "tf: load_op_library")
+_RAISED_WHILE_TRACING = "tf.errors.OperatorNotAllowedInGraphError"
 
 
 class TraceTimeExcept(Rule):
@@ -65,7 +66,10 @@ class TraceTimeExcept(Rule):
             self._needed_while_tracing.update(block.site for block in event.context.all(Block))
 
     def on_handler(self, event: Handler) -> None:
-        is_op_error = [type(kind) is Api and kind.name.startswith("tf.errors.") for kind in event.caught]
+        is_op_error = [
+            type(kind) is Api and kind.name.startswith("tf.errors.") and kind.name != _RAISED_WHILE_TRACING
+            for kind in event.caught
+        ]
         if (
             event.context.graph
             and event.adds_ops
