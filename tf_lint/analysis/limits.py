@@ -20,7 +20,7 @@ class Limits:
     """Of those statements, how many eager ones may be in other modules, which get their own check."""
     uncalled_steps: int = 1500
     """Eager statements for a function that nobody calls: with unknown arguments, going far adds little."""
-    uncalled_foreign_steps: int = 100
+    uncalled_foreign_steps: int = 40
     import_steps: int = 1200
     call_depth: int = 24
     recursion_depth: int = 6

@@ -96,6 +96,8 @@ class World:
 
     def _is_among(self, name: str, is_accepted: Callable[[object], bool]) -> bool:
         value = self.variable(name)
+        if type(value) is Const:
+            return is_accepted(value.value)
         options = value.options if type(value) is OneOf else (value,)
         return all(type(option) is Const and is_accepted(option.value) for option in options)
 

@@ -50,7 +50,7 @@ from tf_lint.analysis.values import (
     as_str,
     comes_from_graph,
 )
-from tf_lint.analysis.walk.attributes import defines
+from tf_lint.analysis.walk.attributes import class_member, defines
 from tf_lint.analysis.walk.environment import set_variable
 from tf_lint.analysis.walk.instances import escape
 from tf_lint.analysis.walk.items import forget_order
@@ -66,8 +66,6 @@ _MUTATORS = frozenset(
 )
 _SPECIAL_METHODS = (
     "__call__",
-    "__init__",
-    "__post_init__",
     "__enter__",
     "__exit__",
     "__getitem__",
@@ -119,6 +117,7 @@ class _Reach:
         self.footprint = Footprint(names=set(names))
         self.objects: dict[HeapObject, None] = {}
         self.tensors: dict[Tensor, None] = {}
+        self._constructed: set[Class] = set()
         self._followed: set[tuple[HeapObject, Hashable]] = set()
         while values:
             while values:
@@ -139,6 +138,10 @@ class _Reach:
             return (value.scope,) if value.scope else ()
         if type(value) is Tensor and (None in value.shape or value.marks):
             self.tensors[value] = None
+        if type(value) is Class and value not in self._constructed:  # it is named, so it may be called
+            self._constructed.add(value)
+            self.objects |= dict.fromkeys(value.lineage)
+            return [class_member(value, name) or UNKNOWN for name in ("__init__", "__post_init__")]
         if not isinstance(value, HeapObject) or value in self.objects:
             return ()
         self.objects[value] = None
@@ -150,10 +153,9 @@ class _Reach:
             return self._captured(value)
         if isinstance(value, WRAPPERS):
             return (value.function, value.receiver) if type(value) is BoundMethod else (value.function,)
-        if type(value) is Class:
-            return value.ancestors
         if type(value) is Instance:
-            return (value.cls or UNKNOWN, *(value.sublayers() if value.is_layer else ()))
+            self.objects |= dict.fromkeys(value.cls.lineage if value.cls else ())
+            return tuple(value.sublayers()) if value.is_layer else ()
         return value.contents.values if type(value) is Container else ()
 
     def _captured(self, function: Function) -> list[Value]:
