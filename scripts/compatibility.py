@@ -21,7 +21,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 PROBED_PYTHON = "TF_LINT_TEST_PYTHON"
-TEST_TOOLS = ("pytest", "pytest-xdist", "hypothesis", "pre-commit", "coverage")
+TEST_TOOLS = ("pytest", "pytest-timeout", "pytest-xdist", "hypothesis", "pre-commit", "coverage")
 LINTER_TESTS = [f"tests/{part}" for part in ("source", "config", "analysis", "rules", "engine", "frontends")]
 PROBE_TESTS = [
     *(f"tests/runtime/test_{part}.py" for part in ("counts", "evidence", "bench")),

@@ -105,7 +105,8 @@ def test_a_late_trace_is_its_own():
 )
 def test_the_length_of_a_module_decides_nothing(tmp_path, padding):
     helper = (
-        f"import tensorflow as tf\n{padding}def make(x):\n{LONG_BODY}    return tf.data.Dataset.range(9)\n"
+        f"import tensorflow as tf\n{padding}def source():\n    return tf.data.Dataset.range(9)\n"
+        f"DATA = source()\ndef make(x):\n{LONG_BODY}    return DATA\n"
     )
     main = f"import helper\n{padding}def prepare():\n    data = helper.make(1)\n"
     main += "    data.batch(2)  # expect: TF302\n"

@@ -21,7 +21,8 @@ class Limits:
     uncalled_steps: int = 1500
     """Eager statements for a function that nobody calls: with unknown arguments, going far adds little."""
     uncalled_foreign_steps: int = 40
-    import_steps: int = 1200
+    import_steps: int = 150
+    """For each top-level statement of an imported module, and each definition in it."""
     call_depth: int = 24
     recursion_depth: int = 6
     definition_depth: int = 3

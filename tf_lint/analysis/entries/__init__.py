@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import libcst as cst
-
 from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.entries.interpreter import Interpreter
 from tf_lint.analysis.entries.uncalled import Uncalled
@@ -14,7 +12,6 @@ from tf_lint.analysis.project import Project
 from tf_lint.analysis.values import Const
 from tf_lint.analysis.walk.imports import run_for_settings
 from tf_lint.analysis.walk.state import Listener, Walk
-from tf_lint.analysis.walk.statements import STATEMENTS
 from tf_lint.analysis.world import World
 
 
@@ -35,8 +32,6 @@ def _run_as_program(walk: Walk) -> None:
     if package := walk.project.finder.top_package():
         run_for_settings(walk, Location(package, package.parent))
     for line in file.source.tree.body:
-        for statement in line.body if type(line) is cst.SimpleStatementLine else (line,):
-            # Each gets its own budget, and what follows a `raise` is still walked for its definitions.
-            walk.budget.renew(is_uncalled=False)
-            if execute := STATEMENTS.get(type(statement)):
-                execute(walk, statement)
+        # Each gets its own budget, and what follows a `raise` is still walked for its definitions.
+        walk.budget.renew(is_uncalled=False)
+        walk.run_line(line)

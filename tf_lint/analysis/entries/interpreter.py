@@ -21,11 +21,16 @@ class Interpreter(Walk):
 
     def run(self, block: cst.CSTNode) -> Flow | None:
         for line in block.body:  # type: ignore[attr-defined]
-            for statement in line.body if type(line) is cst.SimpleStatementLine else (line,):
-                if execute := STATEMENTS.get(type(statement)):
-                    self.budget.steps_left -= 1
-                    if (flow := execute(self, statement)) is not None:
-                        return flow
+            if (flow := self.run_line(line)) is not None:
+                return flow
+        return None
+
+    def run_line(self, line: cst.CSTNode) -> Flow | None:
+        for statement in line.body if type(line) is cst.SimpleStatementLine else (line,):
+            if execute := STATEMENTS.get(type(statement)):
+                self.budget.steps_left -= 1
+                if (flow := execute(self, statement)) is not None:
+                    return flow
         return None
 
     def call(self, callee: Value, call: Call) -> Value:

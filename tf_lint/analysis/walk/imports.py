@@ -207,12 +207,19 @@ def run_module(walk: Walk, module: Module) -> Scope | None:
                 "module",
                 slots={"__name__": Const(file.path.stem)},
             )
-            at_import_time(walk, scope, lambda: walk.run(tree))
+            at_import_time(walk, scope, lambda: _run_top_level(walk, tree))
             if module.was_called_unseen:
                 at_import_time(walk, scope, lambda: _forget_globals(walk, scope))
         else:
             module.is_unreadable = module.location.file is not None
     return module.scope
+
+
+def _run_top_level(walk: Walk, tree: cst.Module) -> None:
+    for line in tree.body:
+        walk.budget.steps_left = walk.limits.import_steps
+        if walk.run_line(line):
+            break
 
 
 def _forget_globals(walk: Walk, scope: Scope) -> None:

@@ -119,6 +119,9 @@ class Walk(ABC):
     def run(self, block: cst.CSTNode) -> Flow | None: ...
 
     @abstractmethod
+    def run_line(self, line: cst.CSTNode) -> Flow | None: ...
+
+    @abstractmethod
     def call(self, callee: Value, call: Call) -> Value: ...
 
     @abstractmethod

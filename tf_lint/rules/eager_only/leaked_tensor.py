@@ -65,6 +65,8 @@ class LeakedTensor(Rule):
                 "or compute the loss in a layer with `add_loss`",
                 raises=("ValueError", "TypeError"),
             )
+        if (trace := event.context.trace) and trace.call_site is None:
+            return  # nobody in sight calls this, so it need not come after the store
         for leak in event.tensor.marks_of(Leaked):
             is_lazy = bool(leak.context.guards)
             self.report(
