@@ -15,7 +15,7 @@ from tf_lint.analysis.footprint import Footprint
 from tf_lint.analysis.heap import Slot
 from tf_lint.analysis.joins import join
 from tf_lint.analysis.limits import SkipReason
-from tf_lint.analysis.marks import SYMBOLIC
+from tf_lint.analysis.marks import SKIPPED, SYMBOLIC
 from tf_lint.analysis.objects import (
     BOUNDED,
     BUILT,
@@ -238,7 +238,8 @@ class _Forgetting:
         old = holder.slots.get(key, FORGOTTEN)
         if type(old) is Container:
             self.out_of_reach.append((old, ITEMS))
-        self._walk.heap.write(holder, key, join(old, FORGOTTEN))
+        if key not in holder.slots or SKIPPED not in old.marks:
+            self._walk.heap.write(holder, key, join(old, FORGOTTEN))
         self._note_guard_writes([key])
         self.written.append((holder, key))
 
