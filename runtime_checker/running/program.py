@@ -122,11 +122,12 @@ def _require_tensorflow(python: str) -> None:
 
 def _script_of(path: Path, run_folder: Path, sources: Sources) -> Path:
     try:
-        notebook = read_source(path, Workspace()).notebook
+        source = read_source(path, Workspace())
     except UnreadableError as error:
         raise CannotRunError(f"cannot read {path}: {error}") from error
+    notebook = source.notebook
     assert notebook is not None
-    for broken in notebook.broken_cells:
+    for broken in source.syntax_errors():
         raise CannotRunError(f"{path}: cell {broken.cell} is not valid Python: {broken}")
     script = run_folder / "notebook" / f"{path.name}.py"
     script.parent.mkdir()

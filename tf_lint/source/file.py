@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -69,15 +68,12 @@ class SourceFile:
         return errors
 
     def parse_fully(self) -> list[UnreadableError]:
-        """Parses every function now. Raises `UnreadableError` as `tree` does.
+        """Quicker than parsing each function, when all will be read. Raises `UnreadableError` as `tree` does.
 
         Returns an error for each function that is valid Python, but that LibCST refuses.
         """
-        if self.broken_functions:
+        if self.broken_functions or ("tree" in vars(self) and all(body.own_tree for body in self._bodies)):
             return []
-        with suppress(UnreadableError):
-            if self.tree and all(body.own_tree for body in self._bodies):
-                return []
         try:
             self.tree, self._bodies = parse(self.text), []
         except UnreadableError as error:

@@ -45,7 +45,6 @@ def _set_backend(walk: Walk, call: Call) -> Value:
 @model(
     "tf.compat.v1: disable_eager_execution disable_v2_behavior",
     "tf.python.framework.ops: disable_eager_execution",
-    "tf.python.compat.v2_compat: disable_v2_behavior",
     "?: disable_eager_execution disable_v2_behavior",
 )
 def _enter_v1_mode(walk: Walk, call: Call) -> Value:
