@@ -3,6 +3,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.frontends.project import Project
 
+pytest_plugins = ["tests.release"]
+
 # The same examples on every run; `--hypothesis-profile thorough` looks for new failures.
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -1,41 +1,15 @@
 """Installing as users do, away from the checkout and with no TensorFlow."""
 
-import shutil
 import sys
 
 import pytest
 
-from tests.frontends.project import CALLER, HELPER, PRINTING, REPOSITORY, SCRIPTS, Project, notebook
-
-SHIPPED = (
-    "pyproject.toml",
-    "README.md",
-    ".pre-commit-hooks.yaml",
-    ".gitignore",
-    "tf_lint",
-    "runtime_checker",
-)
-
-
-@pytest.fixture(scope="module")
-def clone(tmp_path_factory):
-    """A repository with the working tree's code, committed or not."""
-    clone = Project(tmp_path_factory.mktemp("clone"))
-    for name in SHIPPED:
-        copy = shutil.copytree if (REPOSITORY / name).is_dir() else shutil.copy
-        copy(REPOSITORY / name, clone.root / name)
-    clone.git("init")
-    clone.git("add", ".")
-    clone.git("commit", "-m", "Release")
-    return clone
+from tests.frontends.project import CALLER, HELPER, PRINTING, SCRIPTS, notebook
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_a_fresh_installation_lints_a_project(project, clone, tmp_path, origin):
-    requirement = f"git+{clone.root.as_uri()}"
-    if origin == "wheel":
-        clone.execute(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ".", check=True)
-        [requirement] = tmp_path.glob("*.whl")
+def test_a_fresh_installation_lints_a_project(project, clone, wheel, tmp_path, origin):
+    requirement = wheel if origin == "wheel" else f"git+{clone.root.as_uri()}"
     scripts = tmp_path / "environment/bin"
     project.execute(sys.executable, "-m", "venv", "--without-pip", scripts.parent, check=True)
     pip = [sys.executable, "-m", "pip", "--python", scripts / "python"]

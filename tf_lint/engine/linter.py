@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,9 +12,10 @@ from tf_lint.config.configuration import Configuration
 from tf_lint.config.selection import UNUSED_NOQA
 from tf_lint.engine.cache import Cache
 from tf_lint.engine.checker import Checker
+from tf_lint.engine.importers import possible_importers
 from tf_lint.engine.merging import merge, reading_order
 from tf_lint.engine.records import FileReport, Target
-from tf_lint.engine.unused_noqa import has_syntax_error, possible_importers, unused_noqas
+from tf_lint.engine.unused_noqa import has_syntax_error, unused_noqas
 from tf_lint.finding import Finding
 from tf_lint.source.discovery import find_files
 from tf_lint.source.workspace import Workspace
@@ -56,6 +57,12 @@ class Linter:
 
     def is_excluded(self, named: Path) -> bool:
         return self.configuration.settings(named.parent).excludes_named(named)
+
+    def callers_of(self, modules: Collection[Path]) -> set[Path]:
+        """The files of their projects that may import them, directly or through other files."""
+        roots = {self.configuration.roots(path.parent)[0] for path in modules}
+        project = {file for root in roots for file in self._files_in(root)}
+        return set(possible_importers(modules, project, self.workspace))
 
     def check(self, targets: Sequence[Target]) -> dict[Path, FileReport]:
         cache = self._open_cache() if self.use_cache else None
@@ -120,9 +127,7 @@ class Linter:
         if not suspects:
             return []
         # A helper's comment may be for a caller that is not among the files being checked.
-        roots = {self.configuration.roots(path.parent)[0] for path in suspects}
-        project = {file for root in roots for file in self._files_in(root)}
-        callers = set(possible_importers(suspects, project, self.workspace))
+        callers = self.callers_of(suspects)
         witnesses = {**reports, **self.check([self.target(path) for path in sorted(callers - set(reports))])}
         findings = unused_noqas(judged, witnesses.values())
         accused = {Path(finding.filename) for finding in findings}

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from tf_lint.analysis.project import Files, Project
 from tf_lint.config.selection import UNUSED_NOQA
+from tf_lint.engine.importers import possible_importers
 from tf_lint.engine.records import Target
-from tf_lint.engine.unused_noqa import possible_importers
 from tf_lint.explanation import finding_for
 from tf_lint.finding import Finding
 from tf_lint.rule_runner import run_rules

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from tf_lint.config.selection import UNUSED_NOQA, suggest_rule
@@ -13,7 +12,6 @@ from tf_lint.engine.merging import with_noqas
 from tf_lint.engine.records import FileReport, engine_finding
 from tf_lint.finding import Finding, Fix, Position
 from tf_lint.rules import all_rules
-from tf_lint.source.decoding import as_bytes
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.file import read_source
 from tf_lint.source.noqa import Noqa
@@ -41,25 +39,6 @@ def unused_noqas(judged: Mapping[Path, FileReport], reports: Iterable[FileReport
             if unused := [code for code in ours if _use(noqa, code) not in used]:
                 findings.append(_finding(noqa, unused))
     return findings
-
-
-def possible_importers(
-    modules: Collection[Path], files: Iterable[Path], workspace: Workspace
-) -> Iterator[Path]:
-    """The files that name one of the modules, or name a file that does, and so on."""
-    contents = {}
-    for path in files:
-        with contextlib.suppress(UnreadableError):
-            contents[path] = as_bytes(workspace.read(path))
-    pending = list(modules)
-    while pending:
-        module = pending.pop()
-        name = os.fsencode(module.parent.name if module.stem == "__init__" else module.stem)
-        mention = re.compile(rb"\b" + re.escape(name) + rb"\b")
-        for path in [path for path, data in contents.items() if name in data and mention.search(data)]:
-            del contents[path]
-            pending.append(path)
-            yield path
 
 
 def has_syntax_error(path: str, workspace: Workspace) -> bool:
