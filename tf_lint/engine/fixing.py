@@ -80,7 +80,7 @@ class Rewriter:
         from tf_lint.engine.other_callers import OtherCallers  # loads LibCST
 
         findings = self._linter.findings(self.reports)
-        callers = OtherCallers(self._workspace, self._targets)
+        callers = OtherCallers(self._linter.configuration, self._targets)
         return on_big_stack(lambda: list(map(callers.vetted, findings)))
 
     def _apply_fixes(self, path: Path, findings: Sequence[Finding]) -> bool:
@@ -89,9 +89,9 @@ class Rewriter:
         return data is not None and self._rewrite(path, data, edits, count)
 
     def _add_comments(self, path: Path, findings: Sequence[Finding]) -> bool:
-        wanted: dict[Row, set[str]] = defaultdict(set)
+        wanted: dict[Row, list[str]] = defaultdict(list)
         for finding in findings:
-            wanted[finding.cell, finding.location.row].add(finding.code)
+            wanted[finding.cell, finding.location.row].append(finding.code)
         data = self._content(path)
         if data is None:
             return False

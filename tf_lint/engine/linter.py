@@ -12,7 +12,7 @@ from tf_lint.config.configuration import Configuration
 from tf_lint.config.selection import UNUSED_NOQA
 from tf_lint.engine.cache import Cache
 from tf_lint.engine.checker import Checker
-from tf_lint.engine.importers import possible_importers
+from tf_lint.engine.importers import ImportGraph, ImportReader
 from tf_lint.engine.merging import merge, reading_order
 from tf_lint.engine.records import FileReport, Target
 from tf_lint.engine.unused_noqa import has_syntax_error, unused_noqas
@@ -59,10 +59,9 @@ class Linter:
         return self.configuration.settings(named.parent).excludes_named(named)
 
     def callers_of(self, modules: Collection[Path]) -> set[Path]:
-        """The files of their projects that may import them, directly or through other files."""
-        roots = {self.configuration.roots(path.parent)[0] for path in modules}
-        project = {file for root in roots for file in self._files_in(root)}
-        return set(possible_importers(modules, project, self.workspace))
+        """The files of their projects that import them, directly or through other files."""
+        roots = frozenset(self.configuration.roots(path.parent)[0] for path in modules)
+        return self.workspace.remember(self._import_graph, roots).importers_of(modules)
 
     def check(self, targets: Sequence[Target]) -> dict[Path, FileReport]:
         cache = self._open_cache() if self.use_cache else None
@@ -92,6 +91,14 @@ class Linter:
     @cached_property
     def _checker(self) -> Checker:
         return Checker(self.workspace)
+
+    @cached_property
+    def _import_reader(self) -> ImportReader:
+        return ImportReader(self.workspace)
+
+    def _import_graph(self, roots: frozenset[Path]) -> ImportGraph:
+        files = {file for root in roots for file in self._files_in(root)}
+        return ImportGraph(self._import_reader.read(files), self.configuration)
 
     def _open_cache(self) -> Cache:
         cache = Cache(self.configuration.cache_dir(), self.workspace)
@@ -137,7 +144,7 @@ class Linter:
     def _touches_unchecked_code(self, path: Path, callers: set[Path], reports: Reports) -> bool:
         """Code that does not parse, in a caller or an import, may be what makes a comment necessary."""
         incomplete = {caller for caller in callers if not reports[caller].is_complete}
-        if incomplete and not incomplete.isdisjoint(possible_importers([path], callers, self.workspace)):
+        if incomplete and not incomplete.isdisjoint(self.callers_of([path])):
             return True
         users = [report for report in reports.values() if str(path) in report.dependencies]
         imports = {file for report in (reports[path], *users) for file in report.dependencies}

@@ -4,27 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from tf_lint.analysis.project import Files, Project
+from tf_lint.config.configuration import Configuration
 from tf_lint.config.selection import UNUSED_NOQA
-from tf_lint.engine.importers import possible_importers
+from tf_lint.engine.importers import ImportGraph, ImportReader
 from tf_lint.engine.records import Target
 from tf_lint.explanation import finding_for
 from tf_lint.finding import Finding
 from tf_lint.rule_runner import run_rules
 from tf_lint.rules import all_rules
 from tf_lint.source.errors import UnreadableError
-from tf_lint.source.workspace import Workspace
 
 
 class OtherCallers:
     """It holds for the files as they are now."""
 
-    def __init__(self, workspace: Workspace, targets: Mapping[Path, Target]) -> None:
-        self._workspace = workspace
+    def __init__(self, configuration: Configuration, targets: Mapping[Path, Target]) -> None:
+        self._configuration = configuration
         self._targets = targets
-        self._files = Files(workspace)
+        self._files = Files(configuration.workspace)
         self._importers: dict[Path, set[Path]] = {}
         self._seen_from: dict[Path, list[Finding]] = {}
 
@@ -38,12 +39,15 @@ class OtherCallers:
             is_agreed = False
         return finding if is_agreed else replace(finding, fix=None)
 
+    @cached_property
+    def _graph(self) -> ImportGraph:
+        imports = ImportReader(self._configuration.workspace).read(self._targets)
+        return ImportGraph(imports, self._configuration)
+
     def _callers(self, finding: Finding) -> list[Path]:
         path = Path(finding.filename)
         if path not in self._importers:
-            self._importers[path] = set(possible_importers([path], set(self._targets), self._workspace)) - {
-                path
-            }
+            self._importers[path] = self._graph.importers_of([path]) - {path}
         if finding.cell is not None or not self._importers[path]:
             return []
         source = self._files.read(path).source
