@@ -15,6 +15,9 @@ from tf_lint.finding import Finding, Note, Position, Span
 from tf_lint.inspection import Detection, SkippedCode, TracedFunction
 from tf_lint.source.noqa import Noqa
 
+_Line = tuple[str, str, int | None, int]
+"""A code, with a file, a cell and a row."""
+
 
 def merge(
     reports: Mapping[Path, FileReport], configuration: Configuration, honour_noqa: bool, at_helpers: bool
@@ -60,7 +63,7 @@ def merge(
     return list(findings.values())
 
 
-def _line(code: str, finding: Finding) -> tuple[str, str, int | None, int]:
+def _line(code: str, finding: Finding) -> _Line:
     return code, os.path.realpath(finding.filename), finding.cell, finding.location.row
 
 
@@ -70,19 +73,43 @@ def with_noqas(report: FileReport) -> Iterator[tuple[Detection, list[Noqa]]]:
     for noqa in report.noqas:
         for row in [None] if noqa.whole_file else range(noqa.first_row, noqa.span.location.row + 1):
             by_row[noqa.span.filename, row].append(noqa)
+    from_below = _moved_comments(report)
     for detection in report.detections:
         code = detection.finding.code
-        places = [] if code == UNREADABLE_FILE else [detection.finding, detection.via]
-        yield (
-            detection,
-            [
-                noqa
-                for place in places
-                if place
-                for noqa in by_row[place.filename, place.location.row] + by_row[place.filename, None]
-                if noqa.covers(code, place.cell, place.location.row)
-            ],
-        )
+        noqas = []
+        for place in _places(detection):
+            near = by_row[place.filename, place.location.row] + by_row[place.filename, None]
+            covering = [noqa for noqa in near if noqa.covers(code, place.cell, place.location.row)]
+            noqas += covering or from_below.get((code, place.filename, place.cell, place.location.row), [])
+        yield detection, noqas
+
+
+def _places(detection: Detection) -> list[Finding | Span]:
+    if detection.finding.code == UNREADABLE_FILE:
+        return []
+    return [detection.finding, detection.via] if detection.via else [detection.finding]
+
+
+def _moved_comments(report: FileReport) -> dict[_Line, list[Noqa]]:
+    """For a code and a line, the nearest comment further down its statement that was written for it.
+
+    When a formatter splits a line, the comment goes with the last piece. One that has a finding beside it is
+    taken to be for that alone, unless it follows a closing bracket.
+    """
+    found = {
+        (detection.finding.code, place.filename, place.cell, place.location.row)
+        for detection in report.detections
+        for place in _places(detection)
+    }
+    moved: dict[_Line, list[Noqa]] = {}
+    for noqa in report.noqas:
+        file, cell = noqa.span.filename, noqa.span.cell
+        own_rows = range(noqa.first_row, noqa.span.location.row + 1)
+        for code in noqa.codes:
+            if noqa.follows_bracket or found.isdisjoint((code, file, cell, row) for row in own_rows):
+                for row in range(noqa.first_row - noqa.rows_above, noqa.first_row):
+                    moved.setdefault((code, file, cell, row), [noqa])
+    return moved
 
 
 def traced_functions(reports: Mapping[Path, FileReport]) -> list[TracedFunction]:
