@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from importlib import import_module
 
 from tf_lint.finding import Finding
 
@@ -20,7 +21,7 @@ def lint_paths(paths: Iterable[str | os.PathLike[str]] | str | os.PathLike[str])
 
     linter = Linter()
     targets = linter.find_targets([paths] if isinstance(paths, str | os.PathLike) else paths)
-    return linter.findings(linter.check(targets))
+    return linter.findings(linter.check(targets, linter.callers_for(targets)))
 
 
 def lint_source(text: str) -> list[Finding]:
@@ -30,3 +31,12 @@ def lint_source(text: str) -> list[Finding]:
     linter = Linter()
     linter.workspace.set_overlay("-", text)
     return linter.findings(linter.check([linter.target("-")]))
+
+
+def load_ipython_extension(shell: object) -> None:
+    """What `%load_ext tf_lint` calls. The extension is a front end, so this package knows it by name only."""
+    import_module("runtime_checker.live").load(shell)
+
+
+def unload_ipython_extension(shell: object) -> None:
+    import_module("runtime_checker.live").unload(shell)

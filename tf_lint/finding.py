@@ -75,3 +75,5 @@ class Finding:
     subject: str = field(default="", repr=False, compare=False)
     # Internal, for the summary: the releases that the finding depends on, and why they were assumed.
     assumes: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    # Internal, for baselines: where the mistake stands, if it is reported at a call that leads there.
+    origin: Span | None = field(default=None, repr=False, compare=False)

@@ -39,6 +39,19 @@ class Plugin:
             help="dotted names of wrappers that act as tf.function (default: as in [tool.tf-lint])",
         )
         parser.add_option(
+            "--tf-lint-library",
+            action="store_true",
+            parse_from_config=True,
+            help="presume users who trace the public code (default: as in [tool.tf-lint])",
+        )
+        parser.add_option(
+            "--tf-lint-baseline",
+            parse_from_config=True,
+            normalize_paths=True,
+            metavar="FILE",
+            help="report only what this baseline lacks (default: as in [tool.tf-lint])",
+        )
+        parser.add_option(
             "--tf-lint-tensorflow-version",
             parse_from_config=True,
             metavar="X.Y",
@@ -59,6 +72,7 @@ class Plugin:
         cls._linter.cache_clear()
         try:
             cls._linter().target("-")
+            cls._linter().baseline_for(Path.cwd())
         except ConfigError as error:
             from flake8.exceptions import ExecutionError
 
@@ -113,8 +127,10 @@ class Plugin:
         from tf_lint.engine.linter import Linter
 
         options = cls._options
-        # Judging a comment can mean checking its module's callers, which is wasted if flake8 drops TF002.
-        judges_noqa = DecisionEngine(options).decision_for("TF002") is Decision.Selected
+        # Any `--ignore` replaces flake8's default list, so being absent from that is no request for TF002.
+        # And judging a comment can mean checking its module's callers, which is wasted if flake8 drops it.
+        is_asked_for = "TF002".startswith((*(options.select or ()), *(options.extend_select or ())))
+        judges_noqa = is_asked_for and DecisionEngine(options).decision_for("TF002") is Decision.Selected
         flags = Options(
             Path.cwd(), select=("TF",), ignore=() if judges_noqa else ("TF002",), per_file_ignores=()
         )
@@ -122,6 +138,10 @@ class Plugin:
             flags = replace(
                 flags, graph_decorators=CHECKS["graph-decorators"](options.tf_lint_graph_decorators)
             )
+        if options.tf_lint_library:
+            flags = replace(flags, library=True)
+        if options.tf_lint_baseline:
+            flags = replace(flags, baseline=options.tf_lint_baseline)
         if release := options.tf_lint_tensorflow_version:
             flags = replace(flags, tensorflow_version=CHECKS["tensorflow-version"](release))
         if options.tf_lint_keras_version:

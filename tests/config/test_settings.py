@@ -45,7 +45,7 @@ def test_selection(layers, expected):
         ('[tool.tf-lint]\nfix = "true"', "true or false"),
         ('[tool.tf-lint]\noutput-format = "consise"', "did you mean `concise`?"),
         ("[tool.tf-lint]\noutput-format = []", "choose from full, "),
-        ("[tool.tf-lint]\ncache-dir = 1", "the path of a folder"),
+        ("[tool.tf-lint]\ncache-dir = 1", "expected a path"),
         ("[tool.tf-lint]\nkeras-version = 2.15", "2 or 3, not 2.15"),
         ('[tool.tf-lint]\ngraph-decorators = ["@lib.fn"]', "a dotted name"),
         ('[tool.tf-lint]\nper-file-ignores = ["a.py:TF101"]', "a table such as"),

@@ -136,8 +136,8 @@ def test_until_used_the_pytest_plugin_imports_nothing_heavy(project):
         import sys
 
         def test_plain():
-            assert "runtime_checker.pytest_plugin" in sys.modules
-            assert not {"tensorflow", "libcst", "tf_lint", "runtime_checker.probe"} & set(sys.modules)
+            assert "tf_lint.pytest_plugin" in sys.modules
+            assert not {"tensorflow", "libcst", "tf_lint.engine", "runtime_checker"} & set(sys.modules)
         """,
     )
     result = project.execute(sys.executable, "-m", "pytest")

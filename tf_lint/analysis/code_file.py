@@ -103,7 +103,7 @@ class CodeFile:
 
     @cached_property
     def is_notebook(self) -> bool:
-        return self.source.notebook is not None
+        return self.source.has_cells
 
     @cached_property
     def is_test(self) -> bool:

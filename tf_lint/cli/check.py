@@ -16,6 +16,12 @@ from tf_lint.cli.flags import SETTING_FLAGS, take_configuration
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False, allow_dash=True))
 @click.option("--diff", is_flag=True, help="Print the fixes as a diff, and change nothing.")
 @click.option("--add-noqa", is_flag=True, help="Add a `# noqa` comment for every finding.")
+@click.option(
+    "--write-baseline",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    help="Accept today's findings by recording them here, for --baseline.",
+)
 @click.option("--ignore-noqa", is_flag=True, help="Report what `# noqa` comments suppress.")
 @click.option("--statistics", is_flag=True, help="Print a count for each rule in place of the findings.")
 @click.option("--show-traced", is_flag=True, help="List each function taken for graph code, and why.")
@@ -43,10 +49,12 @@ def check(context: click.Context, /, **arguments: Any) -> None:
       tf-lint check --output-format sarif -o tf-lint.sarif
     """
     gc.disable()  # the checker collects between files, when there is least to look at
-    modes = ("diff", "add_noqa", "statistics", "show_traced", "show_skipped")
+    modes = ("diff", "add_noqa", "write_baseline", "statistics", "show_traced", "show_skipped")
     exclusive = [name for name in modes if arguments[name]]
     if arguments["add_noqa"]:
         exclusive += [name for name in ("fix", "ignore_noqa") if arguments[name]]
+    if arguments["write_baseline"]:
+        exclusive += [name for name in ("fix", "output_file") if arguments[name]]
     if (arguments["show_traced"] or arguments["show_skipped"]) and arguments["fix"]:
         exclusive.append("fix")
     if len(exclusive) > 1:

@@ -12,27 +12,31 @@ from typing import TYPE_CHECKING
 import click
 
 from tf_lint.cli import terminal
+from tf_lint.cli.output_file import check_output_file, save
 from tf_lint.cli.progress import ProgressBar
 from tf_lint.config.configuration import Configuration
 from tf_lint.config.selection import UNREADABLE_FILE
 from tf_lint.engine.linter import Linter, Reports
 from tf_lint.engine.merging import skipped_code, traced_functions
-from tf_lint.engine.records import Target
+from tf_lint.engine.records import Target, without_callers
 from tf_lint.finding import Finding
 from tf_lint.plurals import counted
+from tf_lint.report.escaping import printable
 from tf_lint.report.formats import AS_JSON, FOR_PEOPLE, render
 from tf_lint.report.places import display_path
 from tf_lint.report.summary import (
     render_skipped,
+    render_stale,
     render_statistics,
     render_summary,
     render_traced,
     render_unwalked,
 )
-from tf_lint.report.text import Excerpts, render_concise
+from tf_lint.report.text import render_concise
 from tf_lint.source.decoding import as_bytes
 
 if TYPE_CHECKING:
+    from tf_lint.engine.baseline import Comparison
     from tf_lint.engine.fixing import Rewriter
 
 
@@ -43,6 +47,8 @@ class CheckRequest:
     paths: Sequence[str]
     diff: bool
     add_noqa: bool
+    write_baseline: Path | None
+    ignore_baseline: bool
     ignore_noqa: bool
     statistics: bool
     show_traced: bool
@@ -66,6 +72,7 @@ class CheckRun:
             jobs=request.jobs,
             use_cache=not request.no_cache,
             honour_noqa=not request.ignore_noqa,
+            honour_baseline=not (request.ignore_baseline or request.write_baseline),
             lists_details=request.show_traced or request.show_skipped,
             on_progress=self._progress.update,
         )
@@ -84,6 +91,7 @@ class CheckRun:
             if is_asked_for and self._format not in FOR_PEOPLE + AS_JSON:
                 raise click.UsageError(f"{flag} prints text or JSON, not {self._format}")
         targets = self._find_targets()
+        self._fail_early(targets)
         if not targets and not request.quiet:
             terminal.complain("warning", "no Python files or notebooks to check")
         try:
@@ -91,14 +99,16 @@ class CheckRun:
                 return self._show_traced(targets)
             if request.show_skipped:
                 return self._show_skipped(targets)
+            if request.write_baseline:
+                return self._write_baseline(request.write_baseline, targets)
             if request.add_noqa:
                 return self._add_noqa(targets)
             if request.diff:
                 return self._diff(targets)
             if self._settings.fix:
                 return self._fix(targets)
-            reports = self._linter.check(targets)
-            return self._report(self._linter.findings(reports), reports)
+            reports = self._check(targets)
+            return self._report(*self._linter.against_baselines(reports), reports)
         finally:
             self._progress.close()
 
@@ -114,11 +124,36 @@ class CheckRun:
         self._linter.workspace.set_overlay(self._piped, sys.stdin.buffer.read())
         return [] if self._linter.is_excluded(self._piped) else [self._linter.target(self._piped)]
 
+    def _fail_early(self, targets: Sequence[Target]) -> None:
+        """A bad baseline or output file is refused before the check, which can be long."""
+        folders = {target.path.parent for target in targets} or {self._linter.configuration.cwd}
+        baselines = [each.path for each in map(self._linter.baseline_for, sorted(folders)) if each]
+        if self._request.output_file:
+            check_output_file(self._request.output_file, [*baselines, *(target.path for target in targets)])
+
+    def _check(self, targets: Sequence[Target]) -> Reports:
+        return self._linter.check(targets, self._linter.callers_for(targets))
+
+    def _write_baseline(self, file: Path, targets: Sequence[Target]) -> bool:
+        from tf_lint.engine.baseline_upkeep import write_baseline
+
+        if self._piped:
+            raise click.UsageError("--write-baseline cannot record standard input")
+        try:
+            update = write_baseline(Path(os.path.abspath(file.expanduser())), self._linter, targets)
+        except OSError as error:
+            raise OSError(f"cannot write {file}: {error.strerror or error}") from error
+        unchecked = self._mention_unchecked(update.findings)
+        total = f"{printable(str(file))} accepts {counted(update.total, 'finding')}"
+        self._remark(f"{total}: {update.added} added, {update.removed} removed.")
+        return unchecked
+
     def _fix(self, targets: Sequence[Target]) -> bool:
         rewriter = self._rewriter(targets, write=True)
         remaining = rewriter.fix(self._settings.unsafe_fixes)
         self._return_piped_code()
-        return self._report(remaining, rewriter.reports, fixed=self._count_changes(rewriter))
+        _, comparisons = self._linter.against_baselines(rewriter.reports)
+        return self._report(remaining, comparisons, rewriter.reports, fixed=self._count_changes(rewriter))
 
     def _diff(self, targets: Sequence[Target]) -> bool:
         from tf_lint.report.diff import for_terminal, render_diff
@@ -130,7 +165,7 @@ class CheckRun:
             render_diff(path, as_bytes(change.before), as_bytes(change.after)) for path, change in changes
         )
         if self._request.output_file:
-            terminal.save(diff, self._request.output_file)
+            save(diff, self._request.output_file)
         elif sys.stdout.isatty():
             terminal.show(for_terminal(diff))
         else:
@@ -154,33 +189,44 @@ class CheckRun:
         return unchecked or bool(rewriter.failures)
 
     def _show_traced(self, targets: Sequence[Target]) -> bool:
-        reports = self._linter.check(targets)
+        reports = self._check(targets)
         functions = traced_functions(reports)
         total = f"Graph code: {counted(len(functions), 'function')}"
         return self._show_list(render_traced(functions, self._format), total, reports)
 
     def _show_skipped(self, targets: Sequence[Target]) -> bool:
-        reports = self._linter.check(targets)
+        reports = self._check(targets)
         places = skipped_code(reports)
         total = f"Skipped: {counted(len(places), 'place')}"
         return self._show_list(render_skipped(places, self._format), total, reports)
 
     def _show_list(self, text: str, total: str, reports: Reports) -> bool:
         if self._format in FOR_PEOPLE and not self._request.quiet:
-            text += f"{total}, from {counted(len(reports), 'file')}.\n"
+            text += f"{total}, from {counted(len(without_callers(reports)), 'file')}.\n"
         self._write(text)
         return self._mention_unchecked(self._linter.findings(reports))
 
-    def _report(self, findings: Sequence[Finding], reports: Reports, fixed: int = 0) -> bool:
+    def _report(
+        self, findings: Sequence[Finding], comparisons: Sequence[Comparison], reports: Reports, fixed: int = 0
+    ) -> bool:
         if self._request.statistics:
             text = render_statistics(findings, self._format)
         else:
-            text = render(findings, self._format, Excerpts(self._linter.workspace))
+            text = render(findings, self._format, self._linter.workspace)
         if self._format in FOR_PEOPLE and reports and not self._request.quiet:
-            text += render_summary(findings, len(reports), fixed, self._settings.unsafe_fixes)
+            files, old = len(without_callers(reports)), sum(len(each.accepted) for each in comparisons)
+            text += render_summary(findings, files, fixed, old, self._settings.unsafe_fixes)
             text += render_unwalked(skipped_code(reports))
         self._write(text)
+        for comparison in () if self._request.quiet else comparisons:
+            self._mention_stale(comparison, reports)
         return bool(findings)
+
+    def _mention_stale(self, comparison: Comparison, reports: Reports) -> None:
+        from tf_lint.engine.baseline_upkeep import stale_entries
+
+        if stale := stale_entries(comparison, self._linter, reports):
+            terminal.show(render_stale(stale, comparison.baseline.path), sys.stderr)
 
     def _rewriter(self, targets: Sequence[Target], write: bool) -> Rewriter:
         from tf_lint.engine.fixing import Rewriter
@@ -210,7 +256,7 @@ class CheckRun:
 
     def _write(self, text: str) -> None:
         if self._request.output_file:
-            terminal.save(terminal.plain_bytes(text), self._request.output_file)
+            save(terminal.plain_bytes(text), self._request.output_file)
         elif self._format in FOR_PEOPLE:
             terminal.show(text, self._report_stream)
         else:

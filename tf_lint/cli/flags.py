@@ -26,6 +26,13 @@ def _split(values: Sequence[str]) -> list[str]:
     return [item.strip() for value in values for item in _COMMA_OUTSIDE_BRACES.split(value) if item.strip()]
 
 
+def _at_least_one(values: Sequence[str]) -> list[str]:
+    """An unset shell variable must not switch every rule off."""
+    if not (codes := _split(values)):
+        raise ConfigError("expected a code or a prefix, such as TF101 or TF4, but it is empty")
+    return codes
+
+
 def _pairs(values: Sequence[str]) -> dict[str, list[str]]:
     """`a.py:TF101,TF102,b.py:TF4` as a table."""
     table: dict[str, list[str]] = {}
@@ -68,12 +75,12 @@ def _complete_from(choices: Sequence[str]) -> Callable[[click.Context, click.Par
     return lambda _, __, incomplete: [choice for choice in choices if choice.startswith(incomplete)]
 
 
-def _codes(key: str, help: str) -> click.Option:
-    return _setting(key, _split, metavar="CODES", help=help, shell_complete=complete_codes)
+def _codes(key: str, help: str, read: Callable[[Sequence[str]], list[str]] = _split) -> click.Option:
+    return _setting(key, read, metavar="CODES", help=help, shell_complete=complete_codes)
 
 
 SETTING_FLAGS: list[click.Parameter] = [
-    _codes("select", "Report only these codes or prefixes, such as TF101,TF4."),
+    _codes("select", "Report only these codes or prefixes, such as TF101,TF4.", _at_least_one),
     _codes("extend-select", "Report these too."),
     _codes("ignore", "Do not report these."),
     _setting("per-file-ignores", _pairs, metavar="PATTERN:CODE", help="Do not report a code in some files."),
@@ -83,6 +90,10 @@ SETTING_FLAGS: list[click.Parameter] = [
     _switch("respect-gitignore", "Skip what git ignores (the default)."),
     _setting("graph-decorators", _split, metavar="NAMES", help="Wrappers that act as tf.function."),
     _switch("library", "Presume users who trace the public code, with an open batch axis."),
+    _switch(
+        "with-callers", "Also walk the files that import the named ones, and report what they cause there."
+    ),
+    _setting("baseline", type=click.Path(), metavar="FILE", help="Report only what this baseline lacks."),
     _setting(
         "tensorflow-version",
         metavar="X.Y",
@@ -108,6 +119,7 @@ SETTING_FLAGS: list[click.Parameter] = [
         envvar="TF_LINT_CACHE_DIR",
         help="Default: $TF_LINT_CACHE_DIR, or .tf_lint_cache in the project.",
     ),
+    click.Option(["--ignore-baseline"], is_flag=True, help="Report what the baseline accepts."),
     click.Option(
         ["--config"],
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
@@ -118,7 +130,7 @@ SETTING_FLAGS: list[click.Parameter] = [
 
 
 def take_configuration(arguments: dict[str, Any]) -> Configuration:
-    """Removes the values of `SETTING_FLAGS` from a command's arguments."""
+    """Removes the settings from a command's arguments."""
     file, isolated = arguments.pop("config"), arguments.pop("isolated")
     if file and isolated:
         raise click.UsageError("--config and --isolated cannot be used together")

@@ -71,7 +71,8 @@ def group() -> None:
       tf-lint                             check the current folder
       tf-lint train.py notebooks/         check these files and folders
       tf-lint --diff --unsafe-fixes       show every fix; --fix applies them
-      tf-lint --add-noqa                  accept today's findings
+      tf-lint --write-baseline old.json   accept today's findings
+      tf-lint --baseline old.json         report only the new ones
       tf-lint --show-traced train.py      list the graph code that it sees
       tf-lint rule TF401                  explain a rule
       tf-lint verify train.py --epochs 1  run it, and confirm the findings

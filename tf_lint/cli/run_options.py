@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tf_lint.cli import terminal
+from tf_lint.cli.output_file import check_output_file, save
 
 if TYPE_CHECKING:
     from runtime_checker.running.program import Program
@@ -111,9 +112,8 @@ def take_program(ctx: click.Context, arguments: dict[str, Any]) -> Program:
     script, *rest = words[1:] if words[0] == "--" else words
     if not os.path.isfile(script):
         ctx.fail(f"there is no script `{script}`. To run a command, put `--` before it")
-    report = arguments["output_file"]
-    if report and os.path.exists(report) and os.path.samefile(report, script):
-        ctx.fail(f"the report would overwrite `{script}`. Give --output-file another name")
+    if arguments["output_file"]:
+        check_output_file(arguments["output_file"], [Path(script)])
     given = {word.partition("=")[0] for word in rest}
     for misplaced in (option for option in _SURELY_OURS if option in given):
         terminal.complain(
@@ -131,7 +131,7 @@ class Destination:
     def take(cls, arguments: dict[str, Any]) -> Destination:
         destination = cls(arguments.pop("report_format"), arguments.pop("output_file"))
         if destination.file:
-            terminal.save(b"", destination.file)  # Better to fail now than after the run.
+            check_output_file(destination.file)
         return destination
 
     @property
@@ -140,7 +140,7 @@ class Destination:
 
     def write(self, report: str) -> None:
         if self.file:
-            terminal.save(terminal.plain_bytes(report), self.file)
+            save(terminal.plain_bytes(report), self.file)
         elif self.needs_stdout:
             terminal.emit(report.encode())
         else:

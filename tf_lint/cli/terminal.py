@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from pathlib import Path
 from typing import TextIO
 
 import click
@@ -33,15 +32,6 @@ def emit(data: bytes, stream: TextIO | None = None) -> None:
 
 def plain_bytes(text: str) -> bytes:
     return click.unstyle(text).encode("utf-8", "backslashreplace")
-
-
-def save(data: bytes, path: Path) -> None:
-    """For `--output-file`."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
-    except OSError as error:
-        raise OSError(f"cannot write {path}: {error.strerror}") from error
 
 
 def complain(level: str, message: str) -> None:

@@ -19,6 +19,8 @@ _LINT_FLAGS = (
     "ignore",
     "graph_decorators",
     "library",
+    "baseline",
+    "ignore_baseline",
     "tensorflow_version",
     "keras_version",
     "config",
@@ -99,7 +101,9 @@ def verify(ctx: click.Context, /, **arguments: Any) -> None:
             "--fix cannot edit a notebook. Leave it out and paste the report's `input_signature`, "
             "or make a script with `jupyter nbconvert --to script`"
         )
-    linter = Linter(take_configuration(arguments), jobs=None)
+    linter = Linter(
+        take_configuration(arguments), jobs=None, honour_baseline=not arguments["ignore_baseline"]
+    )
     plan = Plan(
         show=list(dict.fromkeys(arguments["show"])),
         exports=list(dict.fromkeys(arguments["export"])),

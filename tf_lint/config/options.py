@@ -28,5 +28,7 @@ class Options:
     cache_dir: str | None = None
     graph_decorators: tuple[str, ...] | None = None
     library: bool | None = None
+    with_callers: bool | None = None
+    baseline: str | None = None
     tensorflow_version: tuple[int, int] | None = None
     keras_version: int | None = None

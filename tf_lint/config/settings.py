@@ -24,6 +24,10 @@ def _first(flag: _Value | None, key: _Value | None, default: _Value) -> _Value:
     return flag if flag is not None else key if key is not None else default
 
 
+def _path(place: Options, value: str | None) -> Path | None:
+    return Path(os.path.abspath(place.root / os.path.expanduser(value))) if value else None
+
+
 class Settings:
     def __init__(self, file: Options, flags: Options) -> None:
         self._file, self._flags = file, flags
@@ -34,13 +38,11 @@ class Settings:
         self.output_format = _first(flags.output_format, file.output_format, "full")
         self.graph_decorators: tuple[str, ...] = _first(flags.graph_decorators, file.graph_decorators, ())
         self.library = _first(flags.library, file.library, False)
+        self.with_callers = _first(flags.with_callers, file.with_callers, False)
+        self.baseline = _path(flags, flags.baseline) or _path(file, file.baseline)
+        self.cache_dir = _path(flags, flags.cache_dir) or _path(file, file.cache_dir)
         self.tensorflow_version = flags.tensorflow_version or file.tensorflow_version
         self.keras_version = flags.keras_version or file.keras_version
-
-    @property
-    def cache_dir(self) -> Path | None:
-        place = self._flags if self._flags.cache_dir else self._file
-        return place.root / os.path.expanduser(place.cache_dir) if place.cache_dir else None
 
     def reports(self, code: str, path: Path) -> bool:
         return code in self._selected and not any(

@@ -40,9 +40,9 @@ def _boolean(value: object) -> bool:
     return value
 
 
-def _folder(value: object) -> str:
+def _path(value: object) -> str:
     if not isinstance(value, str) or not value or "\0" in value:
-        raise _wrong(value, "the path of a folder")
+        raise _wrong(value, "a path")
     return value
 
 
@@ -87,9 +87,11 @@ CHECKS: dict[str, Callable[[object], Any]] = {
     "fix": _boolean,
     "unsafe-fixes": _boolean,
     "output-format": _output_format,
-    "cache-dir": _folder,
+    "cache-dir": _path,
     "graph-decorators": _dotted_names,
     "library": _boolean,
+    "with-callers": _boolean,
+    "baseline": _path,
     "tensorflow-version": _tensorflow_version,
     "keras-version": _keras_version,
 }

@@ -39,9 +39,10 @@ class Rewriter:
     def __init__(self, linter: Linter, targets: Sequence[Target], write: bool) -> None:
         self._linter = linter
         self._workspace = linter.workspace
-        self._targets = {target.path: target for target in targets}
+        callers = linter.callers_for(targets)
+        self._targets = {target.path: target for target in (*targets, *callers)}
         self._write = write
-        self.reports = linter.check(targets)
+        self.reports = linter.check(targets, callers)
         self.changes: dict[Path, FileChange] = {}
         self.failures: dict[Path, str] = {}
         """Why a file was left as it was."""
@@ -141,7 +142,11 @@ class Rewriter:
         dependencies = {path for report in self.reports.values() for path in report.dependencies}
         altered = {path for path in dependencies if os.path.realpath(path) in real}
         importers = {path for path, report in self.reports.items() if altered & set(report.dependencies)}
-        self.reports |= self._linter.check([self._targets[path] for path in sorted(changed | importers)])
+        outdated = [self._targets[path] for path in sorted(changed | importers)]
+        self.reports |= self._linter.check(
+            [target for target in outdated if not self.reports[target.path].is_caller],
+            [target for target in outdated if self.reports[target.path].is_caller],
+        )
 
 
 def _is_fixable(finding: Finding, unsafe: bool) -> bool:

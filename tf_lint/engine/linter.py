@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tf_lint.config.configuration import Configuration
 from tf_lint.config.selection import UNUSED_NOQA
 from tf_lint.engine.cache import Cache
 from tf_lint.engine.checker import Checker
-from tf_lint.engine.importers import ImportGraph, ImportReader
 from tf_lint.engine.merging import merge, reading_order
-from tf_lint.engine.records import FileReport, Target
+from tf_lint.engine.records import FileReport, Target, without_callers
 from tf_lint.engine.unused_noqa import has_syntax_error, unused_noqas
 from tf_lint.finding import Finding
 from tf_lint.source.discovery import find_files
 from tf_lint.source.workspace import Workspace
+
+if TYPE_CHECKING:
+    from tf_lint.engine.baseline import Comparison
+    from tf_lint.engine.baseline_file import Baseline
+    from tf_lint.engine.importers import ImportGraph, ImportReader
 
 Reports = Mapping[Path, FileReport]
 
@@ -32,6 +37,7 @@ class Linter:
     """`None`: as many as the cores and the amount of code justify."""
     use_cache: bool = False
     honour_noqa: bool = True
+    honour_baseline: bool = True
     lists_details: bool = False
     on_progress: Callable[[int, int], None] = lambda done, total: None
 
@@ -63,7 +69,28 @@ class Linter:
         roots = frozenset(self.configuration.roots(path.parent)[0] for path in modules)
         return self.workspace.remember(self._import_graph, roots).importers_of(modules)
 
-    def check(self, targets: Sequence[Target]) -> dict[Path, FileReport]:
+    def callers_for(self, targets: Sequence[Target], always: bool = False) -> list[Target]:
+        """The further files that `with-callers` asks for."""
+        paths = [target.path for target in targets]
+        wanted = [path for path in paths if always or self.configuration.settings(path.parent).with_callers]
+        if not wanted:
+            return []
+        named = set(map(os.path.realpath, paths))
+        callers = sorted(self.callers_of(wanted))
+        return [self.target(path) for path in callers if os.path.realpath(path) not in named]
+
+    def baseline_for(self, folder: Path) -> Baseline | None:
+        """Raises `ConfigError` if the settings name one that cannot be used."""
+        path = self.configuration.settings(folder).baseline
+        if path is None or not self.honour_baseline:
+            return None
+        from tf_lint.engine.baseline_file import read_baseline
+
+        return self.workspace.remember(read_baseline, path, self.workspace)
+
+    def check(self, targets: Sequence[Target], callers: Sequence[Target] = ()) -> dict[Path, FileReport]:
+        """Of what the callers show, only the findings in the targets will be reported."""
+        targets = [*targets, *callers]
         cache = self._open_cache() if self.use_cache else None
         reports = {}
         for target in targets:
@@ -79,14 +106,50 @@ class Linter:
         finally:
             if cache:
                 cache.save()
-        return reports
+        return reports | {caller.path: replace(reports[caller.path], is_caller=True) for caller in callers}
 
     def findings(self, reports: Reports, at_helpers: bool = False) -> list[Finding]:
-        """What the settings and the `noqa` comments leave of the reports, in reading order."""
+        """What the settings, the `noqa` comments and the baseline leave of the reports, in reading order."""
+        return self.against_baselines(reports, at_helpers)[0]
+
+    def against_baselines(
+        self, reports: Reports, at_helpers: bool = False
+    ) -> tuple[list[Finding], list[Comparison]]:
+        """The new findings, and how each baseline of the checked files has fared."""
+        findings = self.all_findings(reports, at_helpers)
+        folders = sorted({path.parent for path in without_callers(reports)})
+        groups: dict[Baseline, list[Finding]] = {each: [] for each in map(self.baseline_for, folders) if each}
+        if not groups:
+            return findings, []
+        from tf_lint.engine.baseline import compare, mistakes_among
+
+        for finding in findings:
+            home, shown = Path((finding.origin or finding).filename), Path(finding.filename)
+            if baseline := self.baseline_for(home.parent) or self.baseline_for(shown.parent):
+                groups.setdefault(baseline, []).append(finding)
+        comparisons = [
+            compare(baseline, mistakes_among(group, baseline, self.workspace), self.workspace)
+            for baseline, group in groups.items()
+        ]
+        old = {
+            id(finding) for each in comparisons for mistake in each.accepted for finding in mistake.findings
+        }
+        return [finding for finding in findings if id(finding) not in old], comparisons
+
+    def all_findings(self, reports: Reports, at_helpers: bool = False) -> list[Finding]:
+        """Also those that a baseline accepts."""
         findings = merge(reports, self.configuration, self.honour_noqa, at_helpers)
         if self.honour_noqa:
             findings += self._unused_noqas(reports)
         return sorted(findings, key=reading_order)
+
+    def fully_seen(self, paths: Collection[Path], reports: Reports) -> set[Path]:
+        """Those of the checked files in which no further code could bring about a finding."""
+        complete = {path for path, report in reports.items() if report.is_complete}
+        seen = {path for path in paths if path in complete and not self._has_broken_import(path, reports)}
+        if seen and not self.callers_of(seen) <= complete:
+            return {path for path in seen if self.callers_of([path]) <= complete}
+        return seen
 
     @cached_property
     def _checker(self) -> Checker:
@@ -94,9 +157,13 @@ class Linter:
 
     @cached_property
     def _import_reader(self) -> ImportReader:
+        from tf_lint.engine.importers import ImportReader
+
         return ImportReader(self.workspace)
 
     def _import_graph(self, roots: frozenset[Path]) -> ImportGraph:
+        from tf_lint.engine.importers import ImportGraph
+
         files = {file for root in roots for file in self._files_in(root)}
         return ImportGraph(self._import_reader.read(files), self.configuration)
 
@@ -127,7 +194,7 @@ class Linter:
         """TF002. It may check further files, to see whether they need a helper's comment."""
         judged = {
             path: report
-            for path, report in reports.items()
+            for path, report in without_callers(reports).items()
             if report.noqas and self.configuration.settings(path.parent).reports(UNUSED_NOQA, path)
         }
         suspects = {Path(finding.filename) for finding in unused_noqas(judged, reports.values())}
@@ -137,17 +204,14 @@ class Linter:
         callers = self.callers_of(suspects)
         witnesses = {**reports, **self.check([self.target(path) for path in sorted(callers - set(reports))])}
         findings = unused_noqas(judged, witnesses.values())
-        accused = {Path(finding.filename) for finding in findings}
-        doubtful = {path for path in accused if self._touches_unchecked_code(path, callers, witnesses)}
-        return [finding for finding in findings if Path(finding.filename) not in doubtful]
+        sure = self.fully_seen({Path(finding.filename) for finding in findings}, witnesses)
+        return [finding for finding in findings if Path(finding.filename) in sure]
 
-    def _touches_unchecked_code(self, path: Path, callers: set[Path], reports: Reports) -> bool:
-        """Code that does not parse, in a caller or an import, may be what makes a comment necessary."""
-        incomplete = {caller for caller in callers if not reports[caller].is_complete}
-        if incomplete and not incomplete.isdisjoint(self.callers_of([path])):
-            return True
+    def _has_broken_import(self, path: Path, reports: Reports) -> bool:
+        """Also in a file that reaches this one."""
         users = [report for report in reports.values() if str(path) in report.dependencies]
         imports = {file for report in (reports[path], *users) for file in report.dependencies}
+        imports -= {str(checked) for checked, report in reports.items() if report.is_complete}
         return any(self.workspace.remember(has_syntax_error, file, self.workspace) for file in imports)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tf_lint.config.configuration import Configuration
 from tf_lint.config.selection import DEBUG_MODE, UNREADABLE_FILE
-from tf_lint.engine.records import FileReport
+from tf_lint.engine.records import FileReport, without_callers
 from tf_lint.finding import Finding, Note, Position, Span
 from tf_lint.inspection import Detection, SkippedCode, TracedFunction
 from tf_lint.source.noqa import Noqa
@@ -23,7 +23,7 @@ def merge(
     reports: Mapping[Path, FileReport], configuration: Configuration, honour_noqa: bool, at_helpers: bool
 ) -> list[Finding]:
     """Unless `at_helpers`, a finding in a file that was not checked moves to the call that leads there."""
-    checked = {os.path.realpath(path): path for path in reports}
+    checked = {os.path.realpath(path): path for path in without_callers(reports)}
     findings: dict[object, Finding] = {}
     # A finding may be seen from its own file and from importers. Its own file wins, so that its notes do
     # not depend on what else was checked.
@@ -45,6 +45,8 @@ def merge(
         if any(_line(code, finding) in taken for code in detection.yields_to):
             continue
         home = checked.get(os.path.realpath(finding.filename)) if via else path
+        if reports[path].is_caller and not (via and home):
+            continue
         settings = configuration.settings((home or path).parent)
         # The report of a rule that crashed has that rule as its subject, and goes where the rule is wanted.
         codes = (
@@ -114,10 +116,12 @@ def _moved_comments(report: FileReport) -> dict[_Line, list[Noqa]]:
 
 def traced_functions(reports: Mapping[Path, FileReport]) -> list[TracedFunction]:
     """Each once, in reading order, with the reason that its own file gives if there is one."""
+    checked = set(map(str, without_callers(reports)))
     seen = [
         (function.span.filename != str(path), function)
         for path in sorted(reports)
         for function in reports[path].traced
+        if not reports[path].is_caller or function.span.filename in checked
     ]
     by_place: dict[tuple[Path, int, Position], TracedFunction] = {}
     for _, function in sorted(seen, key=lambda sighting: sighting[0]):
@@ -129,7 +133,7 @@ def traced_functions(reports: Mapping[Path, FileReport]) -> list[TracedFunction]
 def skipped_code(reports: Mapping[Path, FileReport]) -> list[SkippedCode]:
     """Each once, in reading order."""
     return sorted(
-        {skipped for report in reports.values() for skipped in report.skipped},
+        {skipped for report in without_callers(reports).values() for skipped in report.skipped},
         key=lambda skipped: (
             Path(skipped.span.filename),
             skipped.span.cell or 0,
@@ -154,4 +158,5 @@ def _moved_to_call(finding: Finding, call: Span) -> Finding:
         cell=call.cell,
         fix=None,
         notes=(*finding.notes, origin),
+        origin=Span(finding.filename, finding.location, finding.end_location, finding.cell),
     )

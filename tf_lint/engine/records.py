@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,11 +36,17 @@ class FileReport:
     dependencies: tuple[str, ...] = ()
     digest: str = ""
     """Of the content that was checked. Empty if the report must not be reused."""
+    is_caller: bool = False
+    """The file was walked only for what it brings about in the files being checked."""
 
     @property
     def is_complete(self) -> bool:
         """Whether every cell and function of the file was checked."""
         return all(detection.finding.code != UNREADABLE_FILE for detection in self.detections)
+
+
+def without_callers(reports: Mapping[Path, FileReport]) -> dict[Path, FileReport]:
+    return {path: report for path, report in reports.items() if not report.is_caller}
 
 
 def engine_finding(code: str, message: str, span: Span, help: str | None, fix: Fix | None = None) -> Finding:

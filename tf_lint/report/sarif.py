@@ -9,25 +9,29 @@ from typing import Any
 from urllib.parse import quote
 
 import tf_lint
+from tf_lint.engine.fingerprints import fingerprints
 from tf_lint.finding import Finding, Note, Position
 from tf_lint.report.escaping import printable
 from tf_lint.report.json_formats import dump
 from tf_lint.report.places import message_with_cell, repository_path
 from tf_lint.rules import all_rules
+from tf_lint.source.workspace import Workspace
 
 _MAX_DESCRIPTION = 1024
-# In a message, square brackets make a link and braces a placeholder.
-_MESSAGE_ESCAPES = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
 
 
-def render_sarif(findings: Sequence[Finding]) -> str:
+def render_sarif(findings: Sequence[Finding], workspace: Workspace) -> str:
+    hashes = fingerprints(findings, _path, workspace)
     codes = sorted({finding.code for finding in findings})
     run = {
         "tool": {
             "driver": {"name": "tf-lint", "version": tf_lint.__version__, "rules": list(map(_rule, codes))}
         },
         "columnKind": "unicodeCodePoints",
-        "results": [_result(finding, codes.index(finding.code)) for finding in findings],
+        "results": [
+            _result(finding, codes.index(finding.code), fingerprint)
+            for finding, fingerprint in zip(findings, hashes, strict=True)
+        ],
     }
     return dump(
         {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
@@ -48,7 +52,7 @@ def _rule(code: str) -> dict[str, Any]:
     }
 
 
-def _result(finding: Finding, rule_index: int) -> dict[str, Any]:
+def _result(finding: Finding, rule_index: int, fingerprint: str) -> dict[str, Any]:
     help = f"\nhelp: {printable(finding.help)}" if finding.help else ""
     result = {
         "ruleId": finding.code,
@@ -56,6 +60,7 @@ def _result(finding: Finding, rule_index: int) -> dict[str, Any]:
         "level": finding.severity,
         "message": _message(message_with_cell(finding) + help),
         "locations": [_location(finding)],
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},  # the one key that GitHub reads
     }
     if finding.notes:
         places: list[Finding | Note] = [*finding.notes, finding]
@@ -77,7 +82,8 @@ def _result(finding: Finding, rule_index: int) -> dict[str, Any]:
 
 
 def _message(text: str) -> dict[str, str]:
-    return {"text": text.translate(_MESSAGE_ESCAPES)}
+    """Braces would make a placeholder. `steps[0](x)` would make a link, and SARIF has no escape for that."""
+    return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
 
 
 def _location(place: Finding | Note) -> dict[str, Any]:
@@ -85,8 +91,12 @@ def _location(place: Finding | Note) -> dict[str, Any]:
     return {"physicalLocation": {"artifactLocation": _artifact(place.filename), "region": _region(*ends)}}
 
 
+def _path(filename: str) -> str:
+    return repository_path(filename, "GITHUB_WORKSPACE")
+
+
 def _artifact(filename: str) -> dict[str, str]:
-    path = repository_path(filename, "GITHUB_WORKSPACE")
+    path = _path(filename)
     return {"uri": Path(path).as_uri() if os.path.isabs(path) else quote(os.fsencode(path))}
 
 

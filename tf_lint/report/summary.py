@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from click import style
@@ -14,26 +15,43 @@ from tf_lint.plurals import counted
 from tf_lint.report.escaping import printable
 from tf_lint.report.formats import AS_JSON
 from tf_lint.report.json_formats import dump, dump_lines
-from tf_lint.report.places import point_of
+from tf_lint.report.places import display_path, point_of
 
 if TYPE_CHECKING:
+    from tf_lint.engine.fingerprints import Identity
     from tf_lint.inspection import SkippedCode, TracedFunction
 
 
-def render_summary(findings: Sequence[Finding], files: int, fixed: int, unsafe_fixes: bool) -> str:
+def render_summary(findings: Sequence[Finding], files: int, fixed: int, old: int, unsafe_fixes: bool) -> str:
+    """`old` counts the findings that a baseline hides."""
+    new = "new " * bool(old)
     lines = [f"Fixed {counted(fixed, 'finding')}."] if fixed else []
     if not findings:
-        lines.append(style(f"No findings{' left' if fixed else ''} in {counted(files, 'file')}.", fg="green"))
+        lines.append(
+            style(f"No {new}findings{' left' if fixed else ''} in {counted(files, 'file')}.", fg="green")
+        )
     else:
         severities = Counter(finding.severity for finding in findings)
-        kinds = " and ".join(counted(severities[kind], kind) for kind in sorted(severities))
+        kinds = " and ".join(counted(severities[kind], new + kind) for kind in sorted(severities))
         affected = len({finding.filename for finding in findings})
         where = counted(files, "file") if affected == files else f"{affected} of {files} files"
         lines.append(style(f"Found {kinds} in {where}.", bold=True))
         lines += _assumed_versions(findings)
         lines += _fix_offer(findings, unsafe_fixes)
         lines.append(f"`tf-lint rule {findings[0].code}` explains a rule.")
+    if old:
+        lines.append(f"The baseline hides {counted(old, 'finding')}; see `--ignore-baseline`.")
     return "".join(line + "\n" for line in lines)
+
+
+def render_stale(entries: Sequence[Identity], baseline: Path) -> str:
+    name = display_path(baseline)
+    count = "1 stale entry" if len(entries) == 1 else f"{len(entries)} stale entries"
+    lines = [f"{name} has {count}, which `--write-baseline {name}` removes:"]
+    for entry in entries:
+        scope = f" in `{entry.scope}`" if entry.scope else ""
+        lines.append(f"  {display_path(baseline.parent / entry.file)}: {entry.code}{scope}: {entry.text}")
+    return "".join(printable(line) + "\n" for line in lines)
 
 
 def _assumed_versions(findings: Sequence[Finding]) -> list[str]:

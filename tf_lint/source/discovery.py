@@ -8,7 +8,7 @@ from pathlib import Path
 from tf_lint.source.gitignore import GitIgnore
 from tf_lint.source.workspace import Workspace
 
-_SUFFIXES = (".py", ".pyw", ".ipynb")
+SUFFIXES = (".py", ".pyw", ".ipynb")
 _ENVIRONMENT_MARKERS = frozenset(["pyvenv.cfg", "conda-meta"])
 _LITTER = (".#", "._")  # Emacs's locks and macOS's resource forks
 
@@ -27,10 +27,12 @@ def find_files(
             continue
         if folder != start and not _ENVIRONMENT_MARKERS.isdisjoint(entries):
             continue
+        if respect_gitignore and ".git" in entries and folder != start:
+            git = GitIgnore.of_repository(folder, workspace)
         if respect_gitignore and ".gitignore" in entries:
             git = git.entering(folder)
         for name, is_folder in entries.items():
-            if not is_folder and (not name.lower().endswith(_SUFFIXES) or name.startswith(_LITTER)):
+            if not is_folder and (not name.lower().endswith(SUFFIXES) or name.startswith(_LITTER)):
                 continue
             path = folder / name
             if is_excluded(path) or git.ignores(path, is_folder):

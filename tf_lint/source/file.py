@@ -17,6 +17,7 @@ from tf_lint.source.broken_functions import (
     refuse_widespread,
     with_whole_headers,
 )
+from tf_lint.source.cell_scripts import cells_as_python, has_cells
 from tf_lint.source.decoding import Content, decode_python, decode_utf8, with_line_feeds
 from tf_lint.source.disk import digest
 from tf_lint.source.errors import UnreadableError
@@ -37,7 +38,9 @@ __all__ = ["SourceFile", "UnreadableError", "is_notebook", "load_source", "read_
 class SourceFile:
     def __init__(self, path: Path, text: str, notebook: Notebook | None = None, digest: str = "") -> None:
         self.path = path
-        self.text = with_line_feeds(text.removeprefix("\ufeff"))
+        self._written = with_line_feeds(text.removeprefix("\ufeff"))
+        self.has_cells = notebook is not None or has_cells(self._written)
+        self.text = cells_as_python(self._written) if self.has_cells and not notebook else self._written
         self.notebook = notebook
         self.digest = digest
         """Of the file's content, before decoding."""
@@ -131,7 +134,7 @@ class SourceFile:
 
     @cached_property
     def _lines(self) -> list[str]:
-        return self.text.split("\n")
+        return self._written.split("\n")
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -6,12 +6,14 @@ The pathspec package lets a pattern match all that is below a folder too, which 
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from tf_lint.source.decoding import as_bytes
+from tf_lint.source.disk import read_bytes
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.workspace import Workspace
 
@@ -59,14 +61,19 @@ class GitIgnore:
         top = next((f for f in (folder, *folder.parents) if workspace.exists(f / ".git")), None)
         if top is None:
             return cls(workspace)
-        rules = cls(workspace)._with(top, _global_ignore_file(top))
-        rules = rules._with(top, top / ".git" / "info" / "exclude")
+        rules = cls.of_repository(top, workspace)
         for name in folder.relative_to(top).parts:
             rules = rules.entering(top)
             top /= name
             if rules.ignores(top, is_folder=True):
                 return cls(workspace)
         return rules
+
+    @classmethod
+    def of_repository(cls, top: Path, workspace: Workspace) -> GitIgnore:
+        """What holds at its top, before any `.gitignore`. Nothing of a repository around it does."""
+        rules = cls(workspace)._with(top, _global_ignore_file(top))
+        return rules._with(top, _shared_git_folder(top) / "info" / "exclude")
 
     def entering(self, folder: Path) -> GitIgnore:
         return self._with(folder, folder / ".gitignore")
@@ -99,6 +106,15 @@ def _token_to_regex(token: re.Match[str]) -> str:
         )
         return f"(?!/)[{'^' if token['negation'] else ''}{''.join(ranges)}]"
     return _WILDCARDS.get(token.lastgroup or "") or re.escape(token["literal"])
+
+
+def _shared_git_folder(top: Path) -> Path:
+    """In a worktree or a submodule, `.git` is a file that names a folder. A worktree's names the main one."""
+    folder = top / ".git"
+    with contextlib.suppress(UnreadableError):
+        folder = top / os.fsdecode(read_bytes(folder)).removeprefix("gitdir:").strip()
+        folder /= os.fsdecode(read_bytes(folder / "commondir")).strip()
+    return folder
 
 
 def _global_ignore_file(repository: Path) -> Path:

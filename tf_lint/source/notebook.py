@@ -11,11 +11,12 @@ from tf_lint.finding import Position
 from tf_lint.source.broken_functions import BrokenFunction, find_broken_functions, refuse_widespread
 from tf_lint.source.decoding import with_line_feeds
 from tf_lint.source.errors import UnreadableError
-from tf_lint.source.magics import is_python_cell, without_magics
-from tf_lint.source.parsing import refuse_merge_conflict
+from tf_lint.source.magics import is_python_cell, without_magics, without_prompts
+from tf_lint.source.parsing import python_error, refuse_merge_conflict
 
 _FIRST_INDENT = re.compile(r"^[ \t]*(?=[^\s#])", re.MULTILINE)
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_PYTHON_IMPORT = re.compile(r"(?m)^(?:import|from) (?:tensorflow|keras|tf_keras)\b")
 
 
 class Origin(NamedTuple):
@@ -53,7 +54,7 @@ def parse_notebook(document: str) -> Notebook:
     offset = 0
     for number, source in cells.items():
         written = _LONE_SURROGATE.sub("\ufffd", with_line_feeds(source)).split("\n")
-        flush = _without_first_indent(written)
+        flush = _without_first_indent(without_prompts(written))
         python = without_magics("\n".join(flush))
         try:
             functions = find_broken_functions(python + "\n")
@@ -98,19 +99,32 @@ def _shown_errors(notebook: dict[str, Any]) -> frozenset[int]:
 
 
 def _python_cells(notebook: dict[str, Any]) -> dict[int, str]:
+    """Editors guess a cell's language and often guess wrong, so code that reads as Python is taken too."""
+    sources = _code_cells(notebook)
     language = _lookup(notebook, "metadata", "language_info", "name")
-    if not _is_python(_lookup(notebook, "metadata", "kernelspec", "language") or language):
+    has_python_kernel = _is_python(_lookup(notebook, "metadata", "kernelspec", "language") or language)
+    if not has_python_kernel and not any(map(_PYTHON_IMPORT.search, sources.values())):
         return {}
+    cells = {}
+    for number, source in sources.items():
+        label = _lookup(notebook["cells"][number - 1], "metadata", "vscode", "languageId")
+        code = with_line_feeds(source)
+        is_declared = has_python_kernel and (label == "plaintext" or _is_python(label))
+        if is_python_cell(code) and (is_declared or not python_error(without_magics(code))):
+            cells[number] = source
+    return cells
+
+
+def _code_cells(notebook: dict[str, Any]) -> dict[int, str]:
     cells = {}
     for number, cell in enumerate(notebook["cells"], 1):
         if not isinstance(cell, dict):
             raise UnreadableError(f"not a notebook: cell {number} is not a JSON object")
-        if cell.get("cell_type") == "code" and _is_python(_lookup(cell, "metadata", "vscode", "languageId")):
+        if cell.get("cell_type") == "code":
             source = cell.get("source") or ""
             if not isinstance(source, str | list) or not all(isinstance(line, str) for line in source):
                 raise UnreadableError(f"not a notebook: the source of cell {number} is not text")
-            if is_python_cell(with_line_feeds("".join(source))):
-                cells[number] = "".join(source)
+            cells[number] = "".join(source)
     return cells
 
 
@@ -141,7 +155,7 @@ def _lookup(value: object, *keys: str) -> object:
 
 
 def _is_python(language: object) -> bool:
-    return not language or "python" in str(language).lower()
+    return not language or any(name in str(language).lower() for name in ("python", "pyspark"))
 
 
 def _without_first_indent(lines: list[str]) -> list[str]:
