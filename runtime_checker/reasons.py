@@ -39,6 +39,10 @@ def is_length(change: Change) -> bool:
     return change.kind == "shape" and change.after.endswith("]")
 
 
+def is_flag(change: Change) -> bool:
+    return change.kind == "value" and change.after in _FLAGS
+
+
 def remedy(change: Change, trace: Traced, kind: FunctionKind) -> str:
     if is_length(change):
         return f"stack `{change.path}` into one tensor, or a ragged one: each length is traced on its own"
@@ -46,7 +50,7 @@ def remedy(change: Change, trace: Traced, kind: FunctionKind) -> str:
         return PAD
     if change.kind == "shape" and kind == "keras":
         return "none is needed: once an axis has changed, Keras leaves it open"
-    if change.kind == "value" and change.after in _FLAGS:
+    if is_flag(change):
         return f"keep `{change.path}` a Python flag: it only doubles the traces that have other causes"
     return _REMEDIES[change.kind].format(change.path)
 

@@ -14,8 +14,8 @@ OWN_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.se
 GENERATED_PREFIX = "__autograph_generated_file"
 _STANDARD_LIBRARY = os.path.dirname(os.path.realpath(os.__file__)) + os.sep
 _PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
-# Pseudo-files that hold the user's code: `--call`, `python -c`, and the interactive prompts.
-_TYPED_IN = ("<call ", "<string>", "<stdin>", "<ipython-input", "<python-input")
+# Pseudo-files that hold the user's code: `--call`, `python -c`, the interactive prompts and `%time`.
+_TYPED_IN = ("<call ", "<string>", "<stdin>", "<ipython-input", "<python-input", "<timed ")
 _STACK_LIMIT = 24
 
 _source_maps: dict[str, dict[int, Place]] = {}

@@ -59,8 +59,8 @@ class Listener:
     def on_variable(self) -> None:
         """A variable was made."""
 
-    def on_conversion(self, converted: Any) -> None:
-        """AutoGraph has converted a function."""
+    def on_conversion(self, converted: Any, original: Any) -> None:
+        """AutoGraph has converted a function or method, and is about to call it."""
 
     def on_gradient(self, gradients: Any) -> None:
         """A tape has returned gradients."""
@@ -246,7 +246,7 @@ def _convert(original: Original) -> Original:
         generated = converted.__code__.co_filename
         if frames.source_map(generated) is None:
             frames.add_source_map(generated, internals.source_map_of(converted, entity))
-        _notify("on_conversion", converted)
+        _notify("on_conversion", converted, entity)
         return converted
 
     return hook

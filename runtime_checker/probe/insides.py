@@ -25,7 +25,7 @@ class Insides(Reporter):
         self._generated: set[str] = set()
         self._shown: Counter[tuple[str, str]] = Counter()
 
-    def on_conversion(self, converted: Any) -> None:
+    def on_conversion(self, converted: Any, original: Any) -> None:
         filename = converted.__code__.co_filename
         if filename in self._generated:
             return

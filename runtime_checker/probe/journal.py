@@ -41,6 +41,13 @@ class MemoryJournal:
         with self._lock:
             self.counts[key] += amount
 
+    def take(self) -> tuple[list[Event], Counter[str]]:
+        """All that it holds, which it then forgets."""
+        with self._lock:
+            taken = self.events, self.counts
+            self.events, self.counts = [], Counter()
+        return taken
+
 
 class FileJournal:
     """Counts live in a memory-mapped file: they cost no system call, and survive a process that is killed."""

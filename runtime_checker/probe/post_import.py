@@ -10,11 +10,16 @@ from types import ModuleType
 from typing import Any
 
 
-def after_import(name: str, found: Callable[[], None], missing: Callable[[], None] = lambda: None) -> None:
+def after_import(
+    name: str, found: Callable[[], None], missing: Callable[[], None] = lambda: None
+) -> Callable[[], None]:
+    """Returns a function that ends the wait."""
+    finder = _Finder(name, found, missing)
     if name in sys.modules:
         found()
     else:
-        sys.meta_path.insert(0, _Finder(name, found, missing))
+        sys.meta_path.insert(0, finder)
+    return finder.leave
 
 
 class _Finder:
@@ -23,6 +28,10 @@ class _Finder:
         self._found = found
         self._missing = missing
         self._searching = False
+
+    def leave(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name != self._name or self._searching:
@@ -41,7 +50,7 @@ class _Finder:
         def execute_and_notify(module: ModuleType) -> None:
             execute(module)
             if module.__name__ == self._name and self in sys.meta_path:
-                sys.meta_path.remove(self)
+                self.leave()
                 self._found()
 
         loader.exec_module = execute_and_notify

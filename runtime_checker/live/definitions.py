@@ -1,0 +1,119 @@
+"""Finds the user's functions by name, and tells whether two versions of one would do the same."""
+
+from __future__ import annotations
+
+import dis
+import functools
+import inspect
+from collections.abc import Iterator, Mapping
+from types import CodeType, FunctionType, MethodType
+
+from runtime_checker.probe import frames, internals
+
+_WRAPPERS = (FunctionType, MethodType, staticmethod, classmethod, property, functools.partial)
+# Python picks between these by whether it saw the `import` of a name while compiling.
+_SAME_AS = {"LOAD_METHOD": "LOAD_ATTR", "CALL_METHOD": "CALL_FUNCTION"}
+_IDLE = ("NOP", "PUSH_NULL", "EXTENDED_ARG")
+_SCALARS = (bool, int, float, complex, str, bytes, type(None))
+_DECORATORS_DEEP = 16
+
+
+def is_a(value: object, *kinds: type) -> bool:
+    """Unlike `isinstance`, it runs no code of a proxy or a lazy module."""
+    return issubclass(type(value), kinds)
+
+
+def is_plain(value: object) -> bool:
+    return type(value) in _SCALARS or (type(value) is tuple and all(map(is_plain, value)))
+
+
+def functions_in(value: object) -> Iterator[FunctionType]:
+    """The user's functions behind a value, through decorators with or without `functools.wraps`."""
+    waiting = [value]
+    for each in (waiting[index] for index in range(_DECORATORS_DEEP) if index < len(waiting)):
+        if type(each) is property:
+            waiting.append(each.fget)
+        elif is_a(each, *_WRAPPERS, internals.MAKE_FUNCTION.owner):
+            for layer in internals.layers_of(each):
+                if type(layer) is FunctionType and not frames.is_library(layer.__code__.co_filename):
+                    yield layer
+                    waiting += [inner for inner in _closed_over(layer) if type(inner) is FunctionType]
+
+
+def _closed_over(function: FunctionType) -> Iterator[object]:
+    for cell in function.__closure__ or ():
+        try:
+            yield cell.cell_contents
+        except ValueError:  # Not bound yet.
+            continue
+
+
+def defined_as(name: str, value: object) -> FunctionType | None:
+    """The function that `def name` or `name = lambda` made, if `value` is or wraps it. Not an alias."""
+    own_names = (name,) if name.startswith("_") else (name, "<lambda>")
+    return next((each for each in functions_in(value) if each.__code__.co_name in own_names), None)
+
+
+def definitions_in(
+    namespace: Mapping[str, object], *outer: str
+) -> Iterator[tuple[tuple[str, ...], FunctionType]]:
+    """Each function and method, after the names that lead to it."""
+    for name, value in list(namespace.items()):
+        if is_a(value, type):
+            if getattr(value, "__qualname__", "") == ".".join((*outer, name)):
+                yield from definitions_in(vars(value), *outer, name)
+        elif type(name) is str and (function := defined_as(name, value)):
+            yield (*outer, name), function
+
+
+def with_nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from with_nested(constant)
+
+
+def rows_of(code: CodeType) -> range:
+    last = max(row or 0 for each in with_nested(code) for *_, row in each.co_lines())
+    return range(code.co_firstlineno, last + 1)
+
+
+def fingerprint(function: FunctionType) -> int:
+    """The same after a change of layout, comments or docstring."""
+    defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    return hash((_meaning(function.__code__), *(repr(each) for each in defaults if is_plain(each))))
+
+
+@functools.lru_cache(maxsize=1024)
+def _meaning(code: CodeType) -> int:
+    steps: list[dis.Instruction] = []
+    order = {}
+    for step in dis.get_instructions(code):
+        order[step.offset] = len(steps)
+        if step.opname not in _IDLE:
+            steps.append(step)
+
+    def operand(step: dis.Instruction) -> object:
+        if step.opcode in dis.hasjrel or step.opcode in dis.hasjabs:
+            return order.get(step.argval)
+        return _meaning(step.argval) if isinstance(step.argval, CodeType) else repr(step.argval)
+
+    parameters = repr(inspect.getargs(code))
+    return hash((parameters, *((_SAME_AS.get(step.opname, step.opname), operand(step)) for step in steps)))
+
+
+@functools.lru_cache(maxsize=1024)
+def global_paths(code: CodeType) -> tuple[frozenset[tuple[str, ...]], frozenset[str]]:
+    """The globals that it reads, each with the attributes that follow, and those that it assigns."""
+    reads: list[list[str]] = []
+    stores, path = set(), None
+    for step in dis.get_instructions(code):
+        if step.opname == "LOAD_GLOBAL":
+            reads.append(path := [step.argval])
+        elif path and step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            path.append(step.argval)
+        elif step.opname != "EXTENDED_ARG":
+            path = None
+        if step.opname == "STORE_GLOBAL":
+            stores.add(step.argval)
+    return frozenset(map(tuple, reads)), frozenset(stores)

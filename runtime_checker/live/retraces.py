@@ -1,0 +1,103 @@
+"""Picks the retraces of a cell that are worth a word. A few traces for a few uses are normal work."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from runtime_checker import reasons
+from runtime_checker.costs import Cause, causes_of
+from runtime_checker.input_signatures import Draft
+from runtime_checker.live.notices import Notice
+from runtime_checker.live.places import Places, Spot
+from runtime_checker.probe.events import Change, Traced, runs_key
+from runtime_checker.record import FunctionRecord, Record
+
+_RULES = {"value": "TF401", "new-function": "TF402", "shape": "TF403", "object": "TF404"}
+_FEW = 2
+_NEW_OBJECT = ("first", "recreated", "sibling")
+
+
+class Retraces:
+    def __init__(self, places: Places, is_silenced: Callable[[str, Iterable[Spot]], bool]) -> None:
+        self._places = places
+        self._is_silenced = is_silenced
+        self._counts: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+        """By function, then by argument and kind of change, since the function was last defined."""
+        self._said: set[tuple[str, str | None, str]] = set()
+
+    def news(self, record: Record) -> Iterator[Notice]:
+        """`record` holds what one cell added."""
+        for function in record.functions:
+            if function.definition.kind == "tf.function" and not function.definition.library:
+                # A graph that never ran was asked for by `get_concrete_function`, or is part of another.
+                traces = [each for each in function.traces if record.count(runs_key(each.id))]
+                avoidable = (*self._for_arguments(function, traces), *_for_new_objects(function, traces))
+                causes = causes_of(replace(function, retraces=avoidable), record, Draft())
+                yield from self._notice(
+                    function, [c for c in causes if self._is_new(function, c, record)], record
+                )
+
+    def _for_arguments(self, function: FunctionRecord, traces: list[Traced]) -> Iterator[Traced]:
+        counts = self._counts[function.definition.id]
+        if any(trace.cause in _NEW_OBJECT for trace in function.traces):
+            counts.clear()
+        for key in [key for key in counts if key[1] == "object"]:
+            del counts[key]  # Running a cell again makes its objects anew.
+        retraces = [trace for trace in traces if trace.cause == "arguments"]
+        for trace in retraces:
+            counts.update({(each.parameter, each.kind) for each in trace.blamed if not reasons.is_flag(each)})
+        for trace in retraces:
+            blamed = tuple(
+                change
+                for change in trace.blamed
+                if not reasons.is_flag(change)
+                and (counts[change.parameter, change.kind] > _FEW or not _may_be_design(change, trace))
+            )
+            if blamed:
+                yield replace(trace, blamed=blamed)
+
+    def _is_new(self, function: FunctionRecord, cause: Cause, record: Record) -> bool:
+        key = function.definition.name, cause.argument, cause.kind
+        if key in self._said:
+            return False
+        spots = [
+            spot for each in cause.traces for spot in self._places.stack(record.traces[each].callers[:1])
+        ]
+        spots += self._places.stack(record.traces[cause.traces[0]].made_at[:1])
+        if self._is_silenced(_RULES.get(cause.kind, _RULES["shape"]), spots):
+            return False
+        self._said.add(key)
+        return True
+
+    def _notice(self, function: FunctionRecord, causes: list[Cause], record: Record) -> Iterator[Notice]:
+        if not causes:
+            return
+        name, remarks = function.definition.name, []
+        causes.sort(key=lambda cause: cause.argument or "")
+        for cause in causes:
+            example = f" ({cause.example})" if cause.example else ""
+            remarks.append(("cause", f"{cause.summary}{example}"))
+        if defined := self._places.spot(function.definition.place):
+            remarks.append(("note", f"{defined}: `{name}` is defined here"))
+        remarks += [("help", remedy) for remedy in dict.fromkeys(cause.remedy for cause in causes)]
+        stack = self._places.stack(record.traces[causes[0].traces[0]].callers)
+        yield Notice(next(iter(stack), None), f"`{name}` was traced again", remarks)
+
+
+def _may_be_design(change: Change, trace: Traced) -> bool:
+    """Whether a program may well have just two or three of these: modes, models, or a short last batch."""
+    if change.kind == "value":
+        return not change.after.lstrip("-")[:1].isdigit()
+    if change.kind == "shape" and not reasons.is_length(change):
+        has_batch = any(len(part.shape or ()) > 1 for part in trace.arguments or ())
+        return has_batch and change.before.partition(",")[2] == change.after.partition(",")[2]
+    return change.kind in ("object", "structure")
+
+
+def _for_new_objects(function: FunctionRecord, traces: list[Traced]) -> list[Traced]:
+    """Those of a loop that hardly uses each `tf.function`. One new object is a cell that was run again."""
+    fresh = [trace for trace in function.traces if trace.cause in _NEW_OBJECT and not trace.nested]
+    has_run = any(trace.cause in (*_NEW_OBJECT, "variables") for trace in traces)
+    return fresh[1:] if has_run and len(fresh) > _FEW and function.calls <= _FEW * len(fresh) else []
