@@ -259,6 +259,7 @@ WrapperKind = Literal[
     "host",
     "no_autograph",
     "custom_gradient",
+    "factory",  # it makes a dataclass's default, anew for each instance
 ]
 
 

@@ -89,7 +89,11 @@ def _dataclass(walk: Walk, call: Call) -> Value:
 @model("dataclasses: field")
 def _field(walk: Walk, call: Call) -> Value:
     factory = call.get("default_factory")
-    return walk.call(factory, call.passing()) if factory else call.get("default") or UNKNOWN
+    if factory is None:
+        return call.get("default") or UNKNOWN
+    if type(factory) is Function and factory.site.file is walk.file:
+        walk.entry_points.functions.append(factory)  # a lambda is walked even if nobody makes an instance
+    return Decorated(walk.allocate(call.site), "factory", factory)
 
 
 @model("types: SimpleNamespace", "argparse: Namespace")

@@ -15,6 +15,7 @@ from tf_lint.analysis.objects import (
     KEPT,
     Class,
     Container,
+    Decorated,
     HeapObject,
     Instance,
     leaves,
@@ -30,7 +31,7 @@ NAMED_TUPLE = "typing.NamedTuple"
 
 def instantiate(walk: Walk, cls: Class, call: Call, is_synthetic: bool = False) -> Value:
     if NAMED_TUPLE in cls.library_bases and not is_synthetic:
-        record = walk.sequence(call.site, "tuple", _field_values(cls, call).values())
+        record = walk.sequence(call.site, "tuple", _field_values(walk, cls, call).values())
         return replace(record, fields=cls.fields)
     base = _library_base(cls)
     role = role_of(cls)
@@ -45,7 +46,7 @@ def instantiate(walk: Walk, cls: Class, call: Call, is_synthetic: bool = False) 
     if defines(instance, "__init__"):
         call_method(walk, instance, "__init__", call)
     elif any(ancestor.dataclass_options for ancestor in cls.lineage):
-        for name, value in _field_values(cls, call).items():
+        for name, value in _field_values(walk, cls, call).items():
             walk.heap.write(instance, name, value)
         if defines(instance, "__post_init__"):
             call_method(walk, instance, "__post_init__", Call(call.site))
@@ -62,11 +63,18 @@ def role_of(cls: Class) -> str:
     return tables.keras_role(_library_base(cls))
 
 
-def _field_values(cls: Class, call: Call) -> dict[str, Value]:
+def _field_values(walk: Walk, cls: Class, call: Call) -> dict[str, Value]:
     return {
-        name: call.get(name, position) or (None if call.is_open else class_member(cls, name)) or UNKNOWN
+        name: call.get(name, position) or _default(walk, cls, name, call)
         for position, name in enumerate(cls.fields)
     }
+
+
+def _default(walk: Walk, cls: Class, name: str, call: Call) -> Value:
+    default = None if call.is_open else class_member(cls, name)
+    if type(default) is Decorated and default.kind == "factory":
+        return walk.call(default.function, Call(default.allocation.site))
+    return default or UNKNOWN
 
 
 def escape(walk: Walk, values: Iterable[Value]) -> None:
