@@ -7,7 +7,7 @@ Each mark declares the routes by which a result inherits it, and what becomes of
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Final, Literal
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def carried(route: Route, *values: Value) -> Marks:
 
 
 def passing(route: Route, marks: Iterable[Mark]) -> Marks:
-    return frozenset(mark for mark in marks if route in mark.routes)
+    return frozenset([mark for mark in marks if route in mark.routes])
 
 
 def joined(left: Marks, right: Marks) -> Marks:
@@ -210,7 +210,7 @@ class Rankless(Mark):
     join_mode = "both"
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True, eq=False)
 class Through(Mark):
     """Computed from a `keras.Input` by way of this layer, which so belongs to the functional model.
 
@@ -219,8 +219,19 @@ class Through(Mark):
     """
 
     layer: Instance
+    earlier: tuple[Through, ...] = field(repr=False)
+    """Those of the layer's inputs. A mark for each earlier layer would make a deep model quadratic."""
     routes = PYTHON | {"op"}
     join_mode = "either"
+
+
+def layers_behind(marks: Iterable[Through]) -> set[Instance]:
+    waiting, seen = list(marks), set[Through]()
+    while waiting:
+        if (mark := waiting.pop()) not in seen:
+            seen.add(mark)
+            waiting += mark.earlier
+    return {mark.layer for mark in seen}
 
 
 @dataclass(slots=True, unsafe_hash=True)

@@ -8,7 +8,7 @@ from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Block, Context, Invocation
 from tf_lint.analysis.events import Build, StateRead
-from tf_lint.analysis.marks import KERAS_3_LAYER, TRAINING_FLAG, TUPLE_SHAPE, WATCHED, Through
+from tf_lint.analysis.marks import KERAS_3_LAYER, TRAINING_FLAG, TUPLE_SHAPE, WATCHED, Through, layers_behind
 from tf_lint.analysis.models.keras_tensors import connection, keras_tensor, may_be_keras_tensor
 from tf_lint.analysis.models.registry import attribute_model, model
 from tf_lint.analysis.objects import (
@@ -94,7 +94,7 @@ def initialise(walk: Walk, layer: Instance, call: Call) -> None:
         unlisted = Items(()) if listed is None else Items((UNKNOWN,), is_exact=False)
         _set_layers(walk, layer, listed.contents if type(listed) is Container else unlisted, call)
     elif layer.role == "Model" and (outputs := call.get("outputs", 1)):
-        passed = {mark.layer for leaf in leaves(outputs) for mark in leaf.marks_of(Through)}
+        passed = layers_behind(mark for leaf in leaves(outputs) for mark in leaf.marks_of(Through))
         walk.heap.write(
             layer,
             LAYERS,
@@ -208,7 +208,7 @@ def _call_layer(walk: Walk, call: Call) -> Value:
         build(walk, layer, call.site)
     else:
         result = _trace_for_shapes(walk, layer, call)
-    passed = {Through(layer)}.union(*(value.marks_of(Through) for value in inputs))
+    passed = [Through(layer, tuple(mark for value in inputs for mark in value.marks_of(Through)))]
     is_one = type(result) is Tensor and result.certainty is Certainty.TENSOR
     batch = shapes.dim(shape_of(inputs[0]), 0)
     certainty = Certainty.TENSOR if is_one else Certainty.TENSOR_OR_NEST
