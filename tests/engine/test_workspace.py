@@ -57,6 +57,16 @@ def test_a_helper_that_is_mended_but_not_saved_loses_its_finding(project, conten
     assert lint(linter, "main.py", "helper.py") == IN_HELPER
 
 
+def test_a_version_test_is_judged_again_when_the_constant_that_it_reads_is_edited(project):
+    test = "if keras.__version__[0] == MAJOR:\n    keras.models.load_model('folder')\n"
+    project.write("main.py", f"import keras\nfrom limits import MAJOR\n{test}")
+    linter = Linter()
+    linter.workspace.set_overlay("limits.py", "MAJOR = '2'\n")
+    assert lint(linter, "main.py") == []
+    linter.workspace.set_overlay("limits.py", "MAJOR = '3'\n")
+    assert lint(linter, "main.py") == ["main.py:4 TF704"]
+
+
 def test_files_and_folders_need_not_be_on_disk():
     linter = Linter()
     linter.workspace.set_overlay("helper/__init__.py", "from .deep.tools import report\n")

@@ -113,3 +113,16 @@ def test_a_syntax_error_in_a_helper_costs_that_function_alone_in_any_order(tmp_p
         (Path(each.filename).stem, each.location.row, each.code) for each in tf_lint.lint_paths(tmp_path)
     }
     assert found == {(helpers, 3, "TF001"), (user, 9, "TF101")}
+
+
+def test_after_an_edit_only_the_edited_function_is_parsed_again():
+    text = "def f():\n    return a\ndef twin():\n    return a\ndef g():\n    return b\n"
+    before = SourceFile(Path("a.py"), text)
+    old_bodies = [function.body.body for function in before.tree.body]
+    edited = "import os\n" + text.replace("return b", "c = 1\n    return c")
+    after = SourceFile(Path("a.py"), edited)
+    after.succeed(before)
+    after.parse_fully()
+    new_bodies = [function.body.body for function in after.tree.body[1:]]
+    assert [any(body is old for old in old_bodies) for body in new_bodies] == [True, False, False]
+    assert places(after) == places_when_parsed_whole(edited)

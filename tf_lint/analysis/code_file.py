@@ -26,6 +26,9 @@ _SIGN_OF_TRACING = re.compile(
     r"function(?<!print_function)[ \t]*(\(|$)|\.\s*(map|fit|predict)\s*\(|def\s+(call|train_step)\b",
     re.MULTILINE,
 )
+_IMPORT = re.compile(
+    r"\bfrom\s+(\.*)\s*([\w.]*)\s+import\s*(\([^)]*\)|(?:\\\n|[^\n#;])+)|\bimport[ \t]+([^\n#;]+)"
+)
 _TEST_FOLDERS = {"test", "tests"}
 _TEST_CASE = re.compile(r"\btest\.TestCase\b")
 _FROM_IMPORT = re.compile(r"from[\s.][\w.]*?\b(\w+)\s+import\b\s*(\([^()]*\)|.*)")
@@ -42,6 +45,7 @@ _KERAS_IMPORT = re.compile(
 )
 _GLOBAL = re.compile(r"\bglobal\b([\w, \t]+)")
 _VERSION = re.compile(r"""\b__version__\b|\.(VERSION\b|version\s*\()|keras, ["'](version|ops)["']""")
+_WORDS_OF_VERSION = ("version", "VERSION", "keras, ")
 _REFUSAL = re.compile(r"\b(raise|assert)\b")
 _SETTINGS = (
     *(
@@ -63,7 +67,7 @@ class CodeFile:
         self.source = source
         self.path = source.path
         self._facts: dict[int, Facts] = {}
-        self._footprints: dict[Definition, Footprint] = {}
+        self._footprints: dict[int, Footprint] = {}
         self._assignments: dict[int, dict[str, list[cst.CSTNode]]] = {}
 
     def facts_of(self, node: Compound) -> Facts:
@@ -75,13 +79,13 @@ class CodeFile:
         return found
 
     def footprint_of(self, node: Definition) -> Footprint:
-        found = self._footprints.get(node)
+        found = self._footprints.get(id(node))
         if found is None:
             from tf_lint.analysis.footprint import footprint_of
 
             body = self.source.tree.code_for_node(node.body)
             is_lambda = type(node).__name__ == "Lambda"
-            found = self._footprints[node] = footprint_of(f"({body})" if is_lambda else body)
+            found = self._footprints[id(node)] = footprint_of(f"({body})" if is_lambda else body)
         return found
 
     def assignments_in(self, owner: Compound | cst.Module) -> dict[str, list[cst.CSTNode]]:
@@ -100,6 +104,16 @@ class CodeFile:
     def imports(self, library: str) -> bool:
         pattern = rf"(?m)^[ \t]*(from[ \t]+|import[ \t]+([\w. ]+,[ \t]*)*){library}\b"
         return library in self.source.text and re.search(pattern, self.code) is not None
+
+    @cached_property
+    def imported_names(self) -> list[tuple[int, str]]:
+        """Each dotted name that may be an imported module, after the number of its leading dots."""
+        found: dict[tuple[int, str], None] = {}
+        for dots, package, names, modules in _IMPORT.findall(self.source.text):
+            words = re.findall(r"\w[\w.]*", names or modules)
+            for name in [package, *(f"{package}.{word}".lstrip(".") for word in words)]:
+                found[len(dots), name] = None
+        return [(level, name) for level, name in found if level or name]
 
     @cached_property
     def is_notebook(self) -> bool:
@@ -130,7 +144,8 @@ class CodeFile:
     @cached_property
     def reads_version(self) -> bool:
         """Whether its tests are worth trying as tests of a library's version."""
-        return _VERSION.search(self.source.text) is not None
+        text = self.source.text
+        return any(word in text for word in _WORDS_OF_VERSION) and _VERSION.search(text) is not None
 
     def uses_as_library(self, name: str) -> bool:
         """Whether `tf` or `keras` has members here that no other object of that name would have."""

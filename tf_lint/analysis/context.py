@@ -304,7 +304,10 @@ class Context:
         return [region for region in self.regions if region.time > time]
 
     def block(self, kind: BlockKind) -> Block | None:
-        return next((block for block in self.all(Block) if block.kind == kind), None)
+        for region in reversed(self.regions):
+            if type(region) is Block and region.kind == kind:
+                return region
+        return None
 
     @property
     def in_function(self) -> list[Region]:

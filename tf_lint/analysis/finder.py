@@ -41,6 +41,12 @@ class Finder:
 
     def find(self, name: str, importer: Path, level: int = 0) -> Location | None:
         """The module that `from <level dots><name> import ...` means in the importer's file."""
+        return self._recall(self._find, name, str(importer), level, self._main_folder, self._roots)
+
+    def _find(
+        self, name: str, file: str, level: int, main_folder: str, roots: tuple[str, ...]
+    ) -> Location | None:
+        importer = Path(file)
         top_name, *parts = name.split(".")
         if level:
             if level > len(importer.parents):
@@ -50,7 +56,7 @@ class Finder:
         if top_name in LIBRARIES:
             return None
         folder = os.path.dirname(importer)
-        for top in self._recall(self._top_level, top_name, folder, self._main_folder, self._roots):
+        for top in self._recall(self._top_level, top_name, folder, main_folder, roots):
             is_shadow = (top.folder is None and top.file == importer) or (
                 top.file is None and top_name in sys.stdlib_module_names
             )

@@ -10,6 +10,7 @@ import ast
 import re
 import warnings
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from tf_lint.source.lexing import COMMENT
 
@@ -25,9 +26,15 @@ class Footprint:
     """Whether it stores or deletes an item, or has a `+=` that may extend a list."""
     statements: int = 0
 
-    def add(self, other: Footprint) -> None:
+    @cached_property
+    def sorted_names(self) -> list[str]:
+        """For the footprint of one function, to which nothing is added."""
+        return sorted(self.names)
+
+    def add(self, other: Footprint, with_stores: bool) -> None:
         self.names |= other.names
-        self.stored_attributes |= other.stored_attributes
+        if with_stores:
+            self.stored_attributes |= other.stored_attributes
         self.rebound_names |= other.rebound_names
         self.changes_items |= other.changes_items
 

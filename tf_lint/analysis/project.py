@@ -17,9 +17,6 @@ from tf_lint.source.workspace import Workspace
 MOST_CACHED_CHARACTERS = 6_000_000
 
 _BARE_TF = re.compile(r"tf(?<!\wtf)\s*\.")
-_IMPORT = re.compile(
-    r"\bfrom\s+(\.*)\s*([\w.]*)\s+import\s*(\([^)]*\)|(?:\\\n|[^\n#;])+)|\bimport[ \t]+([^\n#;]+)"
-)
 
 
 class Files:
@@ -37,9 +34,11 @@ class Files:
         if file is None or revision != self.workspace.revision:
             content = self.workspace.read(path)
             if file is None or file.source.digest != digest(content):
-                old_size = len(file.source.text) if file else 0
-                file = CodeFile(load_source(path, content))
-                self._size += len(file.source.text) - old_size
+                source = load_source(path, content)
+                if file:
+                    source.succeed(file.source)
+                self._size += len(source.text) - (len(file.source.text) if file else 0)
+                file = CodeFile(source)
             self._files[path] = file, self.workspace.revision
         self._files.move_to_end(path)
         return file
@@ -91,13 +90,11 @@ class Project:
         return False
 
     def imported_files(self, file: CodeFile) -> Iterator[Path]:
-        for dots, package, names, modules in _IMPORT.findall(file.source.text):
-            words = re.findall(r"\w[\w.]*", names or modules)
-            for name in [package, *(f"{package}.{word}".lstrip(".") for word in words)]:
-                parts = name.split(".")
-                for end in range(1, len(parts) + 1) if name or dots else ():
-                    location = self.finder.find(".".join(parts[:end]), file.path, len(dots))
-                    if location is None:
-                        break
-                    if location.file:
-                        yield location.file
+        for level, name in file.imported_names:
+            parts = name.split(".")
+            for end in range(1, len(parts) + 1):
+                location = self.finder.find(".".join(parts[:end]), file.path, level)
+                if location is None:
+                    break
+                if location.file:
+                    yield location.file

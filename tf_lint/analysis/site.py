@@ -20,10 +20,13 @@ if TYPE_CHECKING:
 LONGEST_QUOTE = 60
 
 
-@dataclass(slots=True, unsafe_hash=True, repr=False)
+@dataclass(slots=True, repr=False)
 class Site:
     file: CodeFile
     node: cst.CSTNode
+
+    def __hash__(self) -> int:
+        return id(self.node)
 
     def __repr__(self) -> str:
         return f"{self.file.path.name}:{self.span.location.row}"

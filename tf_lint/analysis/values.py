@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from typing import TYPE_CHECKING, Final, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Final, Literal, TypeVar
 
 from tf_lint.analysis.marks import KERAS_3_TENSOR, NO_MARKS, SKIPPED, SYMBOLIC, Mark, Marks
 from tf_lint.analysis.shapes import ANY_SHAPE, Dims
@@ -48,10 +48,16 @@ class Value:
 
     def marked(self: SomeValue, marks: Iterable[Mark]) -> SomeValue:
         combined = self.marks.union(marks)
-        return self if len(combined) == len(self.marks) else replace(self, marks=combined)
+        return self if len(combined) == len(self.marks) else self.copy(combined, self.symbol)
+
+    def copy(self: SomeValue, marks: Marks, symbol: Symbol | None) -> SomeValue:
+        """As `replace` does, in a fraction of its time. It is not for an object with identity."""
+        kind: Any = type(self)
+        made: SomeValue = kind(*map(self.__getattribute__, kind.__match_args__), marks=marks, symbol=symbol)
+        return made
 
     def marks_of(self, kind: type[SomeMark]) -> Iterator[SomeMark]:
-        return (mark for mark in self.marks if type(mark) is kind)
+        return iter([mark for mark in self.marks if type(mark) is kind] if self.marks else ())
 
 
 @dataclass(slots=True, eq=False)

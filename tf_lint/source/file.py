@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -45,6 +46,11 @@ class SourceFile:
         self.digest = digest
         """Of the file's content, before decoding."""
         self._bodies: list[LazyBody] = []
+        self._earlier_bodies: list[LazyBody] | None = None
+
+    def succeed(self, earlier: SourceFile) -> None:
+        """Takes the place of an earlier version, so that only the edited functions are parsed again."""
+        self._earlier_bodies = earlier._bodies or earlier._earlier_bodies or []
 
     @cached_property
     def tree(self) -> cst.Module:
@@ -54,6 +60,11 @@ class SourceFile:
             tree, self._bodies = parse_around(text, places) if places else parse_lazily(text)
         except UnreadableError as error:
             raise self._placed(error) from error
+        if self._earlier_bodies:
+            from tf_lint.source.outline import reuse_trees
+
+            reuse_trees(self._bodies, self._earlier_bodies)
+            self._earlier_bodies = []
         return tree
 
     @cached_property
@@ -82,8 +93,16 @@ class SourceFile:
 
         Returns an error for each function that is valid Python, but that LibCST refuses.
         """
-        if self.broken_functions or ("tree" in vars(self) and all(body.own_tree for body in self._bodies)):
+        if not ({"tree", "_syntax"} & vars(self).keys() or self._earlier_bodies is not None or self.notebook):
+            with suppress(UnreadableError):
+                self.tree, self._syntax = parse(self.text), ()  # which spares the check of its syntax
+                return []
+        if self.broken_functions:
             return []
+        if "tree" in vars(self) or self._earlier_bodies is not None:
+            _ = self.tree
+            if all(body.own_tree for body in self._bodies):
+                return []
         try:
             self.tree, self._bodies = parse(self.text), []
         except UnreadableError as error:

@@ -30,12 +30,12 @@ class LazyBody(cst.BaseSuite):
         self.own_start = start - len(_HEADER)
         """The offset in the file that the start of `own_text` stands for."""
         self._line_end = line_end
-        self._is_broken = is_broken
+        self.is_broken = is_broken
 
     @cached_property
     def own_tree(self) -> cst.Module | None:
         """None if the body has a syntax error."""
-        if self._is_broken:
+        if self.is_broken:
             return None
         try:
             tree = cst.parse_module(self.own_text)
@@ -71,6 +71,14 @@ def parse_without_broken(
 ) -> tuple[cst.Module, list[LazyBody]] | None:
     """Parses all but the bodies at these places, which stay empty."""
     return _parse_around(text, places, are_broken=True) if _lazy_bodies_work() else None
+
+
+def reuse_trees(bodies: Sequence[LazyBody], earlier: Sequence[LazyBody]) -> None:
+    """Each tree goes to one body at most, since the walk tells nodes apart by their identity."""
+    trees = {body.text: body.own_tree for body in earlier if body.is_parsed and body.own_tree}
+    for body in bodies:
+        if body.text in trees and not body.is_broken:
+            body.own_tree = trees.pop(body.text)
 
 
 @cache

@@ -114,13 +114,11 @@ def choose(walk: Walk, test: Test, site: Site, when_true: Action, when_false: Ac
         when_false = partial(_on_releases, walk, verdict, False, when_false)
     is_version = verdict is not None or VERSION in test.value.marks
     arms = [
-        Arm(
-            replace(test.branch(walk, time, site, truth), on_tensor=on_tensor, tests_version=is_version),
-            action,
-            test.outcome(truth).narrowed,
-        )
-        for truth, action in ((True, when_true), (False, when_false))
+        Arm(test.branch(walk, time, site, True), when_true, test.if_true.narrowed),
+        Arm(test.branch(walk, time, site, False), when_false, test.if_false.narrowed),
     ]
+    for arm in arms:
+        arm.branch.on_tensor, arm.branch.tests_version = on_tensor, is_version
     if test.truth is None:
         return run_arms(walk, arms)
     live, dead = arms if test.truth else reversed(arms)
@@ -214,6 +212,8 @@ def run_arms(walk: Walk, arms: Sequence[Arm]) -> Flow | None:
 
 
 def _without_narrowing(arm: Arm, changes: Changes) -> Changes:
+    if not arm.narrowed:
+        return changes
     return {
         slot: value for slot, value in changes.items() if value is None or value is not arm.narrowed.get(slot)
     }

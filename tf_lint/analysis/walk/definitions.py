@@ -27,10 +27,9 @@ def run_definition(walk: Walk, node: cst.FunctionDef | cst.ClassDef) -> None:
     scope, name = walk.frame.scope, node.name.value
     # Most of an imported module is never used, and its decorators and bases would pull in further modules.
     if walk.context.is_importing and scope.kind in ("module", "class") and name not in scope.slots:
-        value: Value = _later(walk, scope, partial(_define, walk, node))
-    else:
-        value = _define(walk, node)
-    holder = scope.owners.get(name, scope)
+        walk.heap.write(scope, name, _later(walk, scope, partial(_define, walk, node)))
+        return
+    value, holder = _define(walk, node), scope.owners.get(name, scope)
     if definition_of(old := holder.slots.get(name)) and not walk.context.is_importing:
         site = walk.site(node.name)
         walk.emit(Store(site, walk.context, holder, name, value, old, False, Assignment(site)))

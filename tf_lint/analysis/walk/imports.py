@@ -27,6 +27,7 @@ Result = TypeVar("Result")
 
 USUAL_IMPORTS = {"tf": "tensorflow", "np": "numpy", "keras": "keras"}
 
+_IMPORTING = Context(is_importing=True)
 _VERSION = re.compile(r"\.(__version__|VERSION|version)\b")
 
 
@@ -261,7 +262,7 @@ def run_all_imports(walk: Walk) -> None:
 def at_import_time(walk: Walk, scope: Scope, action: Callable[[], Result]) -> Result:
     """Does module-level work that was put off, apart from whatever branch or trace now needs it."""
     saved = walk.frame, walk.context
-    walk.frame, walk.context = Frame(scope), Context(is_importing=True)
+    walk.frame, walk.context = Frame(scope), _IMPORTING
     try:
         with walk.heap.unlogged(), walk.budget.apart(walk.limits.import_steps):
             return action()

@@ -6,7 +6,6 @@ What it could change is worked out from the names that it mentions, and those of
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
@@ -48,10 +47,9 @@ from tf_lint.analysis.values import (
     Tensor,
     Traced,
     Value,
-    as_str,
     comes_from_graph,
 )
-from tf_lint.analysis.walk.attributes import class_member, defines
+from tf_lint.analysis.walk.attributes import class_member, class_of
 from tf_lint.analysis.walk.environment import set_variable
 from tf_lint.analysis.walk.instances import escape
 from tf_lint.analysis.walk.items import forget_order
@@ -100,10 +98,11 @@ def skip_call(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Valu
         walk.entry_points.walked |= reached
         walk.entry_points.traced_if_alive |= reached
     # Of a callee that was never read, nothing can be ruled out.
-    changed = _Forgetting(walk, reach.footprint if is_known else None, call.site)
+    changed = _Forgetting(walk, reach.footprint if is_known else None, reach, call.site)
     for holder in reach.objects:
-        changed.forget(holder)
-        forget_parts(walk, holder)
+        if type(holder) is not Function:  # most are, and they hold no state
+            changed.forget(holder)
+            forget_parts(walk, holder)
     if type(callee) is Function and callee.name == "__init__" and type(call.first) is Instance:
         changed.forget_new_attributes(call.first, callee.footprint)
     changed.forget_settings()
@@ -127,39 +126,45 @@ class _Reach:
         self.objects: dict[HeapObject, None] = {}
         self.tensors: dict[Tensor, None] = {}
         self._constructed: set[Class] = set()
-        self._followed: set[tuple[HeapObject, Hashable]] = set()
+        self._followed_names: set[str] = set()
+        self._followed_objects = 0
         while values:
             while values:
                 values += self._visit(values.pop())
             values = self._named_members()
 
     def _visit(self, value: Value) -> Sequence[Value]:
+        if isinstance(value, HeapObject):
+            return self._visit_object(value)
         if type(value) is Lazy:
             # A name from a module that has not run holds no state yet.
-            return () if value.is_pending and value.module else (value.force(),)
-        if text := as_str(value):
-            self.footprint.names.add(text)
-        if type(value) is OneOf:
+            return () if value.module and value.is_pending else (value.force(),)
+        if type(value) is Const and type(value.value) is str and value.value:
+            self.footprint.names.add(value.value)
+        elif type(value) is OneOf:
             return value.options
-        if type(value) is Items:
+        elif type(value) is Items:
             return value.values
-        if type(value) is Module:
-            return (value.scope,) if value.scope else ()
-        if type(value) is Tensor and (None in value.shape or value.marks):
+        elif type(value) is Module and value.scope:
+            return (value.scope,)
+        elif type(value) is Tensor and (None in value.shape or value.marks):
             self.tensors[value] = None
+        return ()
+
+    def _visit_object(self, value: HeapObject) -> Sequence[Value]:
         if type(value) is Class and value not in self._constructed:  # it is named, so it may be called
             self._constructed.add(value)
             self.objects |= dict.fromkeys(value.lineage)
             return [class_member(value, name) or UNKNOWN for name in ("__init__", "__post_init__")]
-        if not isinstance(value, HeapObject) or value in self.objects:
+        if value in self.objects:
             return ()
         self.objects[value] = None
         if type(value) is Function:
             # What a constructor sets, it sets on a new object.
             is_constructor = value.name == "__init__" and value is not self._callee
             footprint = value.footprint
-            self.footprint.add(replace(footprint, stored_attributes=set()) if is_constructor else footprint)
-            return self._captured(value)
+            self.footprint.add(footprint, with_stores=not is_constructor)
+            return _captured(value.closure, footprint)
         if isinstance(value, WRAPPERS):
             return (value.function, value.receiver) if type(value) is BoundMethod else (value.function,)
         if type(value) is Instance:
@@ -167,32 +172,38 @@ class _Reach:
             return tuple(value.sublayers()) if value.is_layer else ()
         return value.contents.values if type(value) is Container else ()
 
-    def _captured(self, function: Function) -> list[Value]:
-        footprint, found = function.footprint, list[Value]()
-        scope: Scope | None = function.closure
-        while scope:
-            found += [scope.slots[name] for name in sorted(footprint.names & scope.slots.keys())]
-            if not footprint.rebound_names.isdisjoint(scope.slots):
-                found.append(scope)
-            scope = scope.parent
+    def _named_members(self) -> list[Value]:
+        """Those that have not been followed yet."""
+        names, found = self.footprint.names, list[Value]()
+        new_names, self._followed_names = names - self._followed_names, set(names)
+        for index, holder in enumerate(self.objects):
+            wanted = new_names if index < self._followed_objects else names
+            if holder.slots and wanted and not holder.slots.keys().isdisjoint(wanted):
+                found += [value for key, value in holder.slots.items() if key in wanted]
+        self._followed_objects = len(self.objects)
         return found
 
-    def _named_members(self) -> list[Value]:
-        slots = [
-            (holder, key)
-            for holder in self.objects
-            for key in holder.slots
-            if key in self.footprint.names and (holder, key) not in self._followed
-        ]
-        self._followed.update(slots)
-        return [holder.slots[key] for holder, key in slots]
+
+def _captured(closure: Scope, footprint: Footprint) -> list[Value]:
+    found: list[Value] = []
+    scope: Scope | None = closure
+    while scope:
+        found += map(scope.slots.__getitem__, filter(scope.slots.__contains__, footprint.sorted_names))
+        if footprint.rebound_names and not footprint.rebound_names.isdisjoint(scope.slots):
+            found.append(scope)
+        scope = scope.parent
+    return found
 
 
 class _Forgetting:
     """Makes unknown what code with this footprint may write. With no footprint, it may write anything."""
 
-    def __init__(self, walk: Walk, footprint: Footprint | None, site: Site) -> None:
+    def __init__(self, walk: Walk, footprint: Footprint | None, reach: _Reach, site: Site) -> None:
         self._walk, self._footprint, self._site = walk, footprint, site
+        stored = reach.footprint.stored_attributes
+        self._definers = [
+            cls for cls in reach.objects if type(cls) is Class and not cls.slots.keys().isdisjoint(stored)
+        ]
         self.written: list[Slot] = []
         self.out_of_reach: list[Slot] = []
         """The items of containers that a forgotten slot held, whose later changes the walk will not see."""
@@ -224,17 +235,21 @@ class _Forgetting:
             self._write(made, name)
 
     def _stored_names(self, holder: Instance | Class | Scope) -> list[str]:
-        footprint = self._footprint
-        names = {key for key in holder.slots if type(key) is str and key[:1] != "@"}
+        footprint, slots = self._footprint, holder.slots
         if footprint is None or (type(holder) is Instance and self._mentions("setattr", "__dict__")):
-            plain = (name for name in names if isinstance(holder.slots[name], Const | Scalar))
-            return sorted(plain) if type(holder) is Instance else []
+            plain = (key for key, value in slots.items() if type(value) in (Const, Scalar))
+            names = (key for key in plain if type(key) is str and key[:1] != "@")
+            return sorted(names) if type(holder) is Instance else []
+        stored = footprint.stored_attributes
         if type(holder) is Scope:
-            return sorted(names & (footprint.rebound_names | footprint.stored_attributes))
-        # A flag that is not there yet may be set now.
-        self._note_guard_writes(footprint.stored_attributes - names if type(holder) is Instance else ())
-        inherited = (name for name in footprint.stored_attributes if defines(holder, name))
-        return sorted(names & footprint.stored_attributes | set(inherited))
+            return sorted(filter(slots.__contains__, footprint.rebound_names | stored))
+        if type(holder) is Class and not self._definers:
+            return []
+        if type(holder) is Instance:  # a flag that is not there yet may be set now
+            self._note_guard_writes(stored.difference(slots))
+        cls = class_of(holder)
+        definers = (each for each in self._definers if cls and each in cls.lineage)
+        return sorted({name for each in (holder, *definers) for name in stored if name in each.slots})
 
     def _forget_contents(self, container: Container) -> None:
         changes_items = self._footprint is not None and self._footprint.changes_items

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import replace
 from functools import reduce
 from typing import Final
 
@@ -56,9 +55,9 @@ def forget_parts(walk: Walk, owner: Value) -> None:
 
 
 def with_symbol(value: Value, symbol: Symbol | None) -> Value:
-    if type(value) is Unknown:  # the commonest, and `replace` is slow
+    if type(value) is Unknown:  # the commonest
         return Unknown(marks=value.marks, symbol=symbol)
-    return replace(value, symbol=symbol) if _is_undecided(value) else value
+    return value.copy(value.marks, symbol) if _is_undecided(value) else value
 
 
 def identified(walk: Walk, value: Value) -> Value:

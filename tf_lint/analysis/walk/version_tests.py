@@ -8,14 +8,16 @@ functions and members that are listed here can be reached, so none of the projec
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import libcst as cst
 
 from tf_lint.analysis import tables
+from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.objects import Function, Scope
 from tf_lint.analysis.releases import KERAS_3, RELEASES, Release, spelt
 from tf_lint.analysis.syntax import Compound, dotted, statements
@@ -47,6 +49,9 @@ class Verdict:
     """For each outcome, the releases on which the test has no other."""
 
 
+_verdicts: WeakKeyDictionary[CodeFile, dict[Hashable, Verdict]] = WeakKeyDictionary()
+
+
 @dataclass(frozen=True)
 class _Place:
     """Where names are looked up: among the assignments of a function, if any, and then from a scope."""
@@ -56,21 +61,32 @@ class _Place:
 
 
 def judge(walk: Walk, test: cst.CSTNode) -> Verdict | None:
-    if not walk.frame.scope.file.reads_version:
+    file = walk.frame.scope.file
+    if not file.reads_version:
         return None
     evaluator, place = _Evaluator(), _Place(walk.frame.function, walk.frame.scope)
-    always: dict[bool, list[Release]] = {True: [], False: []}
     try:
         evaluator.truth_on(KERAS_3, 0, test, place)
-        if (subject := evaluator.subject) is None:
+        if evaluator.subject is None:
             return None
-        for release in RELEASES["tensorflow" if subject == "tensorflow" else "keras"]:
-            with suppress(TypeError):  # it calls what this release lacks, behind an earlier test
-                truths = {evaluator.truth_on(release, patch, test, place) for patch in (0, 9)}
-                if len(truths) == 1:
-                    always[truths.pop()].append(release)
+        # A package's test is met again from each of its files, and trying every release takes long.
+        inputs, known = frozenset(evaluator.inputs), _verdicts.setdefault(file, {})
+        if (verdict := known.get((test, inputs))) is None:
+            verdict = _on_every_release(evaluator, evaluator.subject, test, place)
+            if evaluator.inputs == inputs:  # or another release reads more names, which the key lacks
+                known[test, inputs] = verdict
     except (_NoVersionTest, AttributeError, ArithmeticError, LookupError, TypeError, ValueError):
         return None
+    return verdict
+
+
+def _on_every_release(evaluator: _Evaluator, subject: Subject, test: cst.CSTNode, place: _Place) -> Verdict:
+    always: dict[bool, list[Release]] = {True: [], False: []}
+    for release in RELEASES["tensorflow" if subject == "tensorflow" else "keras"]:
+        with suppress(TypeError):  # it calls what this release lacks, behind an earlier test
+            truths = {evaluator.truth_on(release, patch, test, place) for patch in (0, 9)}
+            if len(truths) == 1:
+                always[truths.pop()].append(release)
     return Verdict(subject, always)
 
 
@@ -101,6 +117,8 @@ def _parse(text: str) -> object:
 class _Evaluator:
     def __init__(self) -> None:
         self.subject: Subject | None = None
+        self.inputs: set[Hashable] = set()
+        """Each name that was read, with what it held."""
         self._release, self._patch, self._steps = KERAS_3, 0, 0
         self._builtins: dict[str, object] = {
             each.__name__: each for each in (float, int, list, map, str, tuple)
@@ -198,16 +216,21 @@ class _Evaluator:
         while scope and name not in scope.slots:
             scope = scope.parent
         if scope is None:
+            self.inputs.add(name)
             return self._builtins[name]
-        value = forced(scope.slots[name])
+        value, slot = forced(scope.slots[name]), (scope.file.source.digest, name)
         if type(value) is Const:
+            self.inputs.add((slot, repr(value.value)))
             return value.value
         if type(value) is Api:
+            self.inputs.add((slot, Api, value.path))
             return self._library(value.path)
         if type(value) is Function:
+            self.inputs.add((slot, value.node))
             return lambda: self._returned(value)
         if scope.kind != "module":
             raise _NoVersionTest
+        self.inputs.add(slot)
         found = scope.file.assignments_in(scope.file.source.tree)[name]
         return self._assigned(name, found, _Place(None, scope))
 

@@ -4,7 +4,7 @@ from tf_lint.analysis.call import Argument, Call
 from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.context import Context, Invocation
 from tf_lint.analysis.events import GraphCall, LibraryCall
-from tf_lint.analysis.objects import Array, Instance, Variable, leaves
+from tf_lint.analysis.objects import Array, Instance, Variable, all_leaves, leaves
 from tf_lint.analysis.releases import KERAS_3
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names, keras_tensors
@@ -82,8 +82,9 @@ class KerasTensorInTfOp(Rule):
         call = event.call
         if call.method == "numpy" and is_keras_3_tensor(call.receiver):
             self._report(event.site, event.context, Argument(call.receiver, event.site.receiver), _NO_VALUE)
-        if not (given := [each for each in call.arguments if _holds_keras_tensor(each)]):
+        if not any(map(is_keras_3_tensor, all_leaves(call.values))):
             return
+        given = [each for each in call.arguments if _holds_keras_tensor(each)]
         if call.name in _TAPE:
             if self._tapes.setdefault(call.receiver, event.site) != event.site:
                 return  # one change mends both `watch` and `gradient`

@@ -103,7 +103,7 @@ class StaticShape(Rule):
         self._uses.note(event)
         if event.context.graph is None:
             # Wiring a functional model runs eagerly, on shapes whose batch axis is None.
-            for argument in measured_arguments(call):
+            for argument in measured_arguments(call) if Shape in map(type, call.values) else ():
                 if type(argument.value) is Shape and TUPLE_SHAPE in argument.value.marks:
                     self._check_wiring(event, argument)
             return
