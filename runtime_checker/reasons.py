@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from runtime_checker.probe.events import Change, ChangeKind, FunctionKind, Traced
@@ -13,6 +14,7 @@ _REMEDIES: dict[ChangeKind, str] = {
     "object": "make `{}` once and pass that same object each time",
     "structure": "pass `{}` with the same type and structure each time",
 }
+_AXIS = re.compile(r"\d+|None")
 _FLAGS = ("True", "False", "None")
 PAD = "pad the inputs to a few fixed sizes and mask the padding, or leave XLA off: it compiles each shape"
 MAKE_ONCE = (
@@ -39,6 +41,12 @@ def is_length(change: Change) -> bool:
     return change.kind == "shape" and change.after.endswith("]")
 
 
+def is_rank(change: Change) -> bool:
+    """Whether a tensor has more axes, or fewer. It reads as `float32(None, 3)`."""
+    ranks = {len(_AXIS.findall(text.rpartition("(")[2])) for text in (change.before, change.after)}
+    return change.kind == "shape" and not is_length(change) and len(ranks) > 1
+
+
 def is_flag(change: Change) -> bool:
     return change.kind == "value" and change.after in _FLAGS
 
@@ -50,6 +58,8 @@ def remedy(change: Change, trace: Traced, kind: FunctionKind) -> str:
         return PAD
     if change.kind == "shape" and kind == "keras":
         return "none is needed: once an axis has changed, Keras leaves it open"
+    if is_rank(change):
+        return f"pass `{change.path}` with one rank, or give it `shape=None` in an `input_signature`"
     if is_flag(change):
         return f"keep `{change.path}` a Python flag: it only doubles the traces that have other causes"
     return _REMEDIES[change.kind].format(change.path)

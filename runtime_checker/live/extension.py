@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ from runtime_checker.live.cells import Cell, read_cell
 from runtime_checker.live.history import History
 from runtime_checker.live.linting import STALE_CAPTURE, CellLinter
 from runtime_checker.live.notices import Notice
+from runtime_checker.live.output import Output
 from runtime_checker.live.places import Places
 from runtime_checker.live.retraces import Retraces
 from runtime_checker.live.staleness import Stale, stale_notice
@@ -30,10 +30,11 @@ _PLEASE_REPORT = "this is a fault in tf-lint, and your code is not affected: ple
 class Extension:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
+        self._output = Output(shell)
         self._history = History()
         self._places = Places(shell)
         self._linter = CellLinter(self._history, shell.user_ns)
-        self._retraces = Retraces(self._places, self._linter.is_silenced)
+        self._retraces = Retraces(self._places, self._linter)
         self._watcher: GraphWatcher | None = None
         self._while_on = ExitStack()
         self._is_loaded = self._is_on = False
@@ -41,13 +42,13 @@ class Extension:
         # IPython's versions differ on whether a cell is counted before `pre_run_cell` or after it.
         self._next_number: int = shell.execution_count
         self._running: str | None = None
-        self._stream = sys.stderr
-        self._said: set[str] = set()
+        self._reset_mark = self._find_reset_mark()
 
     def load(self) -> None:
         if self._is_loaded:
             return
-        self._is_loaded, self._stream, self._next_number = True, sys.stderr, self._shell.execution_count
+        self._is_loaded, self._next_number = True, self._shell.execution_count
+        self._output.begin_cell()
         self._shell.events.register("pre_run_cell", self._before_cell)
         self._shell.events.register("post_run_cell", self._after_cell)
         self._shell.register_magic_function(self.magic, "line", _MAGIC)
@@ -59,6 +60,7 @@ class Extension:
         if not self._is_loaded:
             return
         self._turn_off()
+        self._output.end_cell()
         self._is_loaded, self._running = False, None
         self._inputs_read = len(self._shell.history_manager.input_hist_raw)
         self._shell.events.unregister("pre_run_cell", self._before_cell)
@@ -97,7 +99,7 @@ class Extension:
             try:
                 from runtime_checker.live.graphs import GraphWatcher
             except RuntimeError as error:  # The hooks do not fit this TensorFlow.
-                self._say_once("hooks", f"cells are linted, but their graphs are not watched: {error}")
+                self._output.say_once("hooks", f"cells are linted, but their graphs are not watched: {error}")
                 return
             self._watcher = self._watcher or GraphWatcher(self._shell.user_global_ns, self._warn)
             self._while_on.callback(self._watcher.stop)
@@ -122,9 +124,12 @@ class Extension:
             if self._running is not None:
                 self._places.add_inner(info.raw_cell, self._running, self._next_number)
                 return
-            # Kept for the whole cell, so that nothing of ours lands in what the cell captures.
-            self._running, self._stream = info.raw_cell, sys.stderr
-            metadata = self._request_metadata()
+            self._running = info.raw_cell
+            self._output.begin_cell()
+            request = self._shell.get_parent() if hasattr(self._shell, "get_parent") else {}
+            if request and not info.store_history:
+                return  # The front end's own code, such as that of a variable viewer.
+            metadata = request.get("metadata") or {}
             id = getattr(info, "cell_id", None) or metadata.get("cellId")
             id = id or metadata.get("colab", {}).get("cell_id")
             self._history.delete(metadata.get("deletedCells") or ())
@@ -140,23 +145,26 @@ class Extension:
             return  # A cell inside the cell has ended.
         self._running, self._next_number = None, self._shell.execution_count
         with self._guard():
+            self._output.end_cell()
+            if (mark := self._find_reset_mark()) is not self._reset_mark:
+                self._reset_mark = mark
+                self._history.keep_only_latest()
             if self._watcher:
                 record = self._watcher.end_cell()
                 for failure in record.all(ProbeFailed):
-                    self._say_once("fault", f"internal error: {failure.message}", _PLEASE_REPORT)
-                for notice in self._retraces.news(record):
-                    self._say(str(notice))
+                    self._output.say_once("fault", f"internal error: {failure.message}", _PLEASE_REPORT)
+                for notice in self._retraces.news(record, self._watcher.kept_traces):
+                    self._output.say(str(notice))
 
-    def _request_metadata(self) -> Mapping[str, Any]:
-        """What the front end sent with the cell. Plain IPython has none."""
-        request = self._shell.get_parent() if hasattr(self._shell, "get_parent") else {}
-        return request.get("metadata") or {}
+    def _find_reset_mark(self) -> object:
+        """`%reset` has no event, but it makes this entry anew."""
+        return self._shell.user_ns_hidden.get("get_ipython")
 
     def _lint(self, cell: Cell | None) -> None:
         for text in self._linter.news(cell):
-            self._say(text)
+            self._output.say(text)
         if self._linter.left_cells_out:
-            self._say_once(
+            self._output.say_once(
                 "budget",
                 "to stay quick, each cell is now checked with only the cells that it needs and the latest "
                 f"others, {self._linter.rows} lines at most",
@@ -165,9 +173,9 @@ class Extension:
 
     def _warn(self, found: list[Stale]) -> None:
         stack = self._places.stack(frames.user_stack())
-        found = [each for each in found if not self._linter.has_reported(STALE_CAPTURE, each.name)]
+        found = [each for each in found if not self._linter.has_finding_about(STALE_CAPTURE, each.name)]
         if found and not self._linter.is_silenced(STALE_CAPTURE, stack):
-            self._say(str(stale_notice(found, next(iter(stack), None), self._places)))
+            self._output.say(str(stale_notice(found, next(iter(stack), None), self._places)))
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
@@ -175,16 +183,10 @@ class Extension:
         try:
             yield
         except KeyboardInterrupt:
-            self._say(str(Notice(None, "the check was interrupted; interrupt again to stop the cell itself")))
+            self._output.say(
+                str(Notice(None, "the check was interrupted; interrupt again to stop the cell itself"))
+            )
         except ConfigError as error:
-            self._say_once(str(error), f"cells are not checked until this is mended: {error}")
+            self._output.say_once(str(error), f"cells are not checked until this is mended: {error}")
         except Exception as error:
-            self._say_once("fault", describe_crash(error), _PLEASE_REPORT)
-
-    def _say_once(self, topic: str, message: str, help: str | None = None) -> None:
-        if topic not in self._said:
-            self._said.add(topic)
-            self._say(str(Notice(None, message, [("help", help)] if help else [])))
-
-    def _say(self, text: str) -> None:
-        print(text, file=self._stream, flush=True)
+            self._output.say_once("fault", describe_crash(error), _PLEASE_REPORT)

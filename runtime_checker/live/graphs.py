@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from types import CodeType
 from typing import Any
@@ -12,7 +13,7 @@ import tensorflow as tf
 
 from runtime_checker.live import definitions
 from runtime_checker.live.ingredients import Ingredient, Namespace, ingredients_of
-from runtime_checker.live.staleness import Stale
+from runtime_checker.live.staleness import Holder, Stale
 from runtime_checker.probe import frames, hooks, internals
 from runtime_checker.probe.events import FunctionSeen
 from runtime_checker.probe.journal import MemoryJournal
@@ -26,8 +27,9 @@ class _Graph:
     wrapper: Wrapper
     converted: list[CodeType] = field(default_factory=list)
     ingredients: set[Ingredient] = field(default_factory=set)
+    traced_in: int = -1
     checked_in: int = -1
-    """The cell in which it was last held against the namespace. Once a cell costs a loop nothing."""
+    """The cell in which it was last held against the namespace: once a cell keeps loops fast."""
 
 
 class GraphWatcher(Reporter):
@@ -42,7 +44,8 @@ class GraphWatcher(Reporter):
         self._tracing: dict[ObservedTrace, _Graph] = {}
         self._graphs: weakref.WeakKeyDictionary[Any, _Graph] = weakref.WeakKeyDictionary()
         self._fresh: weakref.WeakSet[_Graph] = weakref.WeakSet()
-        self._said: weakref.WeakKeyDictionary[Wrapper, set[tuple[str, str]]] = weakref.WeakKeyDictionary()
+        self._said_in: dict[tuple[str, str, str], int] = {}
+        """The cell, by whose graph it was, the name, and what that stood for by then."""
 
     def start(self) -> None:
         hooks.add(self)  # First, since it asks the observer which trace is ending.
@@ -70,6 +73,11 @@ class GraphWatcher(Reporter):
         return Record(
             [*(self._definitions[each] for each in traced & set(self._definitions)), *events], counts
         )
+
+    def kept_traces(self) -> set[str]:
+        """Those whose graphs the user still holds. It is slow."""
+        gc.collect()  # A `tf.function` is part of a cycle.
+        return {trace.id for trace in self._observer.traces.values()}
 
     def on_conversion(self, converted: Any, original: Any) -> None:
         code = getattr(original, "__code__", None)
@@ -106,13 +114,15 @@ class GraphWatcher(Reporter):
         return self._tracing.setdefault(trace, _Graph(trace.wrapper)) if trace else None
 
     def _finish(self, graph: _Graph, function: Any, concrete: Any) -> None:
-        definition = graph.wrapper.definition
+        definition, graph.traced_in = graph.wrapper.definition, self._cell
+        is_method = any(map(internals.is_decorated_method, internals.layers_of(function)))
+        holder = Holder(definition, graph.wrapper.made_at, is_method)
         graph.converted += [each.__code__ for each in definitions.functions_in(function)][:1]
         # Those of the graphs that it calls come first: they were noted when their code ran.
         found = graph.ingredients | ingredients_of(concrete.graph, graph.converted, self._cells)
         graph.converted.clear()
         graph.ingredients = {
-            replace(each, holders=(*each.holders, definition))
+            replace(each, holders=(*each.holders, holder))
             for each in found
             # It is usual to build one pipeline after another from the same globals.
             if each.kind == "function" or definition.kind != "tf.data"
@@ -121,14 +131,16 @@ class GraphWatcher(Reporter):
 
     def _check(self, graph: _Graph) -> None:
         graph.checked_in = self._cell
-        said = self._said.setdefault(graph.wrapper, set())
-        if stale := list(_unsaid(graph.ingredients, said)):
+        definition, stale = graph.wrapper.definition, []
+        # One warning serves a model's three steps, every Dataset, or all objects of a class.
+        whose = definition.id if definition.kind == "tf.function" else definition.kind
+        for each in sorted(graph.ingredients, key=lambda each: (each.kind, each.path)):
+            change = each.change()
+            if change and self._said_in.get(key := (whose, each.name, change.now), -1) < graph.traced_in:
+                self._said_in[key] = self._cell
+                values = (brief(each.was), change.now) if each.kind == "value" else None
+                stale.append(
+                    Stale(each.kind, each.name, each.holders, change.place, values, each.has_new_class)
+                )
+        if stale:
             self._on_stale(stale)
-
-
-def _unsaid(ingredients: Iterable[Ingredient], said: set[tuple[str, str]]) -> Iterable[Stale]:
-    for each in sorted(ingredients, key=lambda each: (each.kind, each.path)):
-        if (change := each.change()) and (each.name, change.now) not in said:
-            said.add((each.name, change.now))
-            values = (brief(each.was), change.now) if each.kind == "value" else None
-            yield Stale(each.kind, each.name, each.holders, change.place, values, each.has_new_class)

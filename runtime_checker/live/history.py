@@ -23,6 +23,9 @@ class History:
     def delete(self, ids: Collection[str]) -> None:
         self.cells = [cell for cell in self.cells if cell.id not in ids]
 
+    def keep_only_latest(self) -> None:
+        self.cells = sorted(self.cells, key=lambda cell: cell.number)[-1:]
+
     def is_redefined(self, cell: Cell, row: int) -> bool:
         """Whether the row lies in a function or class that another cell has defined since."""
         names = [name for name, rows in cell.definitions.items() if row in rows]

@@ -13,8 +13,9 @@ import tensorflow as tf
 
 from runtime_checker.live import definitions
 from runtime_checker.live.definitions import is_a, is_plain
+from runtime_checker.live.staleness import Holder
 from runtime_checker.probe import frames, internals
-from runtime_checker.probe.events import FunctionSeen, Place
+from runtime_checker.probe.events import Place
 from runtime_checker.probe.signatures import brief
 
 Namespace = dict[str, Any]
@@ -35,7 +36,7 @@ class Ingredient:
     """A fingerprint, the value itself, or an id."""
     referent: Callable[[], object] = field(default=lambda: None, compare=False)
     """The object, or a method's class."""
-    holders: tuple[FunctionSeen, ...] = field(default=(), compare=False)
+    holders: tuple[Holder, ...] = field(default=(), compare=False)
     """The `tf.function`s whose graphs have it, innermost first."""
 
     @property

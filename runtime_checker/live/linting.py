@@ -6,7 +6,7 @@ import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from runtime_checker.live.releases import kernel_versions
 from runtime_checker.probe import frames
 from tf_lint.config.configuration import Configuration
 from tf_lint.config.options import Options
-from tf_lint.config.selection import UNREADABLE_FILE, UNUSED_NOQA
+from tf_lint.config.selection import DEBUG_MODE, UNREADABLE_FILE, UNUSED_NOQA
 from tf_lint.engine.linter import Linter
 from tf_lint.engine.records import FileReport, Target
 from tf_lint.finding import Finding, Note
@@ -58,8 +58,8 @@ class CellLinter:
     def __init__(self, history: History, namespace: Mapping[str, object]) -> None:
         self._history = history
         self._namespace = namespace
-        # A comment may be for a cell that is yet to run.
-        self._linter = Linter(Configuration(Options(Path.cwd(), ignore=(UNUSED_NOQA,))))
+        # Both judge a whole program: a cell yet to run may switch eager mode off, or need the comment.
+        self._linter = Linter(Configuration(Options(Path.cwd(), ignore=(DEBUG_MODE, UNUSED_NOQA))))
         self._last: _Check | None = None
         self._said: dict[Cell | None, Counter[_Key]] = {}
         self._was_slow = False
@@ -93,9 +93,14 @@ class CellLinter:
         check = self._check(None)
         return [self._render(finding, check) for finding in check.findings]
 
-    def has_reported(self, code: str, subject: str) -> bool:
+    def has_finding_about(self, code: str, subject: str) -> bool:
         findings = self._last.findings if self._last else ()
         return any((each.code, each.subject) == (code, subject) for each in findings)
+
+    def has_finding_at(self, code: str, spots: Collection[Spot]) -> bool:
+        if (check := self._last) is None:
+            return False
+        return any(each.code == code and check.spot(each) in spots for each in check.findings)
 
     def is_silenced(self, code: str, spots: Iterable[Spot]) -> bool:
         """Whether the settings turn this rule off, or a `noqa` comment does on one of these lines."""

@@ -3,41 +3,45 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from runtime_checker import reasons
 from runtime_checker.costs import Cause, causes_of
 from runtime_checker.input_signatures import Draft
+from runtime_checker.live.linting import CellLinter
 from runtime_checker.live.notices import Notice
 from runtime_checker.live.places import Places, Spot
 from runtime_checker.probe.events import Change, Traced, runs_key
 from runtime_checker.record import FunctionRecord, Record
 
 _RULES = {"value": "TF401", "new-function": "TF402", "shape": "TF403", "object": "TF404"}
+_KeptTraces = Callable[[], Collection[str]]
 _FEW = 2
 _NEW_OBJECT = ("first", "recreated", "sibling")
 
 
 class Retraces:
-    def __init__(self, places: Places, is_silenced: Callable[[str, Iterable[Spot]], bool]) -> None:
+    def __init__(self, places: Places, linter: CellLinter) -> None:
         self._places = places
-        self._is_silenced = is_silenced
+        self._linter = linter
         self._counts: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
         """By function, then by argument and kind of change, since the function was last defined."""
         self._said: set[tuple[str, str | None, str]] = set()
 
-    def news(self, record: Record) -> Iterator[Notice]:
-        """`record` holds what one cell added."""
+    def news(self, record: Record, kept: _KeptTraces) -> Iterator[Notice]:
+        """`record` holds what one cell added. `kept` gives the traces whose graphs are still there."""
         for function in record.functions:
             if function.definition.kind == "tf.function" and not function.definition.library:
                 # A graph that never ran was asked for by `get_concrete_function`, or is part of another.
                 traces = [each for each in function.traces if record.count(runs_key(each.id))]
-                avoidable = (*self._for_arguments(function, traces), *_for_new_objects(function, traces))
-                causes = causes_of(replace(function, retraces=avoidable), record, Draft())
-                yield from self._notice(
-                    function, [c for c in causes if self._is_new(function, c, record)], record
+                avoidable = (
+                    *self._for_arguments(function, traces),
+                    *_for_new_objects(function, traces, kept),
                 )
+                causes = causes_of(replace(function, retraces=avoidable), record, Draft())
+                if causes := [each for each in causes if self._is_new(function, each, record)]:
+                    yield self._notice(function, causes, record)
 
     def _for_arguments(self, function: FunctionRecord, traces: list[Traced]) -> Iterator[Traced]:
         counts = self._counts[function.definition.id]
@@ -62,42 +66,54 @@ class Retraces:
         key = function.definition.name, cause.argument, cause.kind
         if key in self._said:
             return False
-        spots = [
-            spot for each in cause.traces for spot in self._places.stack(record.traces[each].callers[:1])
-        ]
-        spots += self._places.stack(record.traces[cause.traces[0]].made_at[:1])
-        if self._is_silenced(_RULES.get(cause.kind, _RULES["shape"]), spots):
+        if self._linter.is_silenced(_rule_for(cause), self._spots(cause, record)):
             return False
         self._said.add(key)
         return True
 
-    def _notice(self, function: FunctionRecord, causes: list[Cause], record: Record) -> Iterator[Notice]:
-        if not causes:
-            return
-        name, remarks = function.definition.name, []
+    def _spots(self, cause: Cause, record: Record) -> list[Spot]:
+        """Where the linter would report it: at the calls, or where the `tf.function` is made."""
+        traces = [record.traces[each] for each in cause.traces]
+        stacks = {*(trace.callers for trace in traces), traces[0].made_at}
+        return [spot for stack in stacks for spot in self._places.stack(stack)[:1]]
+
+    def _notice(self, function: FunctionRecord, causes: list[Cause], record: Record) -> Notice:
+        name, remarks, remedies = function.definition.name, [], []
         causes.sort(key=lambda cause: cause.argument or "")
         for cause in causes:
             example = f" ({cause.example})" if cause.example else ""
             remarks.append(("cause", f"{cause.summary}{example}"))
-        if defined := self._places.spot(function.definition.place):
+            # If a finding foretold it, only the count and the values are news.
+            if not self._linter.has_finding_at(_rule_for(cause), self._spots(cause, record)):
+                remedies.append(cause.remedy)
+        if remedies and (defined := self._places.spot(function.definition.place)):
             remarks.append(("note", f"{defined}: `{name}` is defined here"))
-        remarks += [("help", remedy) for remedy in dict.fromkeys(cause.remedy for cause in causes)]
+        remarks += [("help", remedy) for remedy in dict.fromkeys(remedies)]
         stack = self._places.stack(record.traces[causes[0].traces[0]].callers)
-        yield Notice(next(iter(stack), None), f"`{name}` was traced again", remarks)
+        return Notice(next(iter(stack), None), f"`{name}` was traced again", remarks)
+
+
+def _rule_for(cause: Cause) -> str:
+    return _RULES.get(cause.kind, _RULES["shape"])
 
 
 def _may_be_design(change: Change, trace: Traced) -> bool:
-    """Whether a program may well have just two or three of these: modes, models, or a short last batch."""
+    """Whether a program may well have just two or three of these: modes, models, ranks or a last batch."""
     if change.kind == "value":
         return not change.after.lstrip("-")[:1].isdigit()
+    if reasons.is_rank(change):
+        return True
     if change.kind == "shape" and not reasons.is_length(change):
         has_batch = any(len(part.shape or ()) > 1 for part in trace.arguments or ())
         return has_batch and change.before.partition(",")[2] == change.after.partition(",")[2]
     return change.kind in ("object", "structure")
 
 
-def _for_new_objects(function: FunctionRecord, traces: list[Traced]) -> list[Traced]:
-    """Those of a loop that hardly uses each `tf.function`. One new object is a cell that was run again."""
+def _for_new_objects(function: FunctionRecord, traces: list[Traced], kept: _KeptTraces) -> list[Traced]:
+    """Those of a loop that hardly uses each `tf.function`, and drops it. An ensemble keeps its members."""
     fresh = [trace for trace in function.traces if trace.cause in _NEW_OBJECT and not trace.nested]
     has_run = any(trace.cause in (*_NEW_OBJECT, "variables") for trace in traces)
-    return fresh[1:] if has_run and len(fresh) > _FEW and function.calls <= _FEW * len(fresh) else []
+    if not has_run or len(fresh) <= _FEW or function.calls > _FEW * len(fresh):
+        return []
+    dropped = {trace.id for trace in fresh}.difference(kept())
+    return fresh[1:] if len(dropped) >= _FEW else []

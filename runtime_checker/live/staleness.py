@@ -11,10 +11,21 @@ from runtime_checker.probe.events import FunctionSeen, Place
 
 
 @dataclass(frozen=True)
+class Holder:
+    """A `tf.function`, which keeps its graphs until it is made anew."""
+
+    definition: FunctionSeen
+    made_at: tuple[Place, ...]
+    """The calls that made it, innermost first. Empty if that was before the extension was loaded."""
+    is_method: bool
+    """Whether it was decorated in a class, so that each object has its own."""
+
+
+@dataclass(frozen=True)
 class Stale:
     kind: str
     name: str
-    holders: tuple[FunctionSeen, ...]
+    holders: tuple[Holder, ...]
     """The functions whose graphs have the earlier one. The last is that which is about to run."""
     edited_at: Place | None
     values: tuple[str, str] | None
@@ -26,18 +37,17 @@ def stale_notice(found: Sequence[Stale], spot: Spot | None, places: Places) -> N
     holders = dict.fromkeys(holder for each in found for holder in each.holders)
     names = list(dict.fromkeys(each.name for each in found))
     verb = "runs" if all(each.kind == "function" for each in found) else "uses"
-    message = (
-        f"{_subject(list(holders), names)} still {verb} the earlier {_listed([f'`{n}`' for n in names])}"
-    )
+    subject = _subject([each.definition for each in holders], names)
     notes = []
     for each in found:
         if each.values:
             notes.append(f"`{each.name}` was {each.values[0]} while tracing, and is now {each.values[1]}")
-        elif each.kind == "object":
-            notes.append(f"`{each.name}` was made anew, and the graph has the variables of the old one")
-        else:
+        elif each.kind == "function":
             edited_at = each.edited_at and places.spot(each.edited_at)
             notes.append(f"{f'{edited_at}: ' if edited_at else ''}`{each.name}` was edited after the trace")
+    if objects := [each.name for each in found if each.kind == "object"]:
+        notes.append(f"the graph has the variables from before you made {_listed(objects)} anew")
+    message = f"{subject} still {verb} the earlier {_listed(names)}"
     remedy = _remedy(found, list(holders), places)
     return Notice(spot, message, [*(("note", note) for note in dict.fromkeys(notes)), ("help", remedy)])
 
@@ -51,25 +61,33 @@ def _subject(holders: Sequence[FunctionSeen], names: Sequence[str]) -> str:
     return "this call" if outermost.name in names else f"`{outermost.name}`"
 
 
-def _remedy(found: Sequence[Stale], holders: Sequence[FunctionSeen], places: Places) -> str:
-    steps = []
+def _remedy(found: Sequence[Stale], holders: Sequence[Holder], places: Places) -> str:
     classes = dict.fromkeys(each.name.partition(".")[0] for each in found if each.has_new_class)
-    if classes:
-        steps.append(f"make a new {_listed([f'`{name}`' for name in classes])} object")
+    steps = [f"make a new `{name}` object" for name in classes]
     edited = {each.name for each in found}
     for holder in holders:
-        if holder.kind == "tf.data":
+        name, kind = holder.definition.name, holder.definition.kind
+        made_at = [places.spot(each) for each in holder.made_at or [holder.definition.place]]
+        cells = [spot.source for spot in made_at if spot and isinstance(spot.source, int)]
+        is_decorated = made_at[0] == places.spot(holder.definition.place)
+        if kind == "tf.data":
             steps.append("build the Dataset again")
-        elif holder.kind == "keras":
+        elif kind == "keras":
             steps.append("`compile` the model again")
-        elif not holder.library and holder.name.partition(".")[0] not in classes:
-            spot = places.spot(holder.place)
-            if spot and isinstance(spot.source, int) and holder.name not in edited:
-                steps.append(f"run the cell that makes `{holder.name}` again (In[{spot.source}])")
-            else:
-                steps.append(f"make a new `tf.function` of `{holder.name}`")
+        elif holder.definition.library or (name in edited and is_decorated and holder is not holders[-1]):
+            continue  # The edit has made a new one already.
+        elif holder.is_method:
+            steps.append(f"make a new `{name.rpartition('.')[0]}` object")
+        elif name in edited and is_decorated:
+            steps.append(f"call the new `{name}`, not a reference to the old one")
+        elif len(cells) == len(made_at):
+            what = f"`{name}`" if is_decorated else f"the `tf.function` of `{name}`"
+            steps.append(f"run the cell that makes {what} again (In[{cells[-1]}])")
+        else:
+            steps.append(f"make a new `tf.function` of `{name}`")
     return ", then ".join(dict.fromkeys(steps)) or "make the `tf.function` again"
 
 
-def _listed(words: Sequence[str]) -> str:
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else words[0]
+def _listed(names: Sequence[str]) -> str:
+    *others, last = (f"`{name}`" for name in names)
+    return f"{', '.join(others)} and {last}" if others else last
