@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PYTEST := pytest -n auto --dist loadfile
 
-.PHONY: demo test test-gpu test-exports test-browser lint differential real-code
+.PHONY: demo test test-gpu test-exports test-browser lint differential real-code vscode
 
 # tf-lint exits with 1 when it finds something, and the example is there to be found out.
 demo: $(INSTALLED)
@@ -50,6 +50,11 @@ differential: $(INSTALLED)
 # Holds the findings on pinned public code against our labels.
 real-code: $(INSTALLED)
 	$(BIN)/python -m benchmarks.real_code $(ARGS)
+
+# Builds the VS Code extension, as dist/tf-lint.vsix. It needs Node.js 20.
+vscode:
+	mkdir -p dist
+	cd editors/vscode && npm install --no-audit --no-fund && npm run package
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

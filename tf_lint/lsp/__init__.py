@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import importlib.util
+import logging
 import sys
 
 from tf_lint import __version__
@@ -28,6 +29,7 @@ def main() -> int:
 
     from tf_lint.lsp.worker import Worker
 
+    logging.basicConfig(level=logging.ERROR)  # pygls warns of each request that is cancelled too late
     with Worker() as foreground, Worker() as background:
         foreground.start()  # it loads the engine while this process loads pygls
 
