@@ -35,7 +35,7 @@ async def test_a_wrong_setting_is_told_once_and_stops_nothing(editor, project):
     uri = editor.open(project.write("train.py", TWO_MISTAKES))
     await editor.shows(uri, "7:5 TF101")
     await editor.settle(project)
-    in_file, wrong_value, wrong_name = (params.message for params in editor.told)
+    in_file, wrong_value, wrong_name = sorted(params.message for params in editor.told)
     assert "pyproject.toml" in in_file and "did you mean `select`" in in_file
     assert "`library` is ignored: expected true or false" in wrong_value
     assert "did you mean `unsafe-fixes`" in wrong_name

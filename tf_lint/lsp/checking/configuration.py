@@ -33,7 +33,7 @@ class EditorConfiguration(Configuration):
         try:
             return super().settings(folder)
         except ConfigError as error:
-            self.complaints.add(f"{error}. The defaults hold until that is mended.")
+            self.complaints.add(f"the default settings hold until this is mended: {error}")
             return self._defaults
 
     def _first_complaints(self) -> set[str]:

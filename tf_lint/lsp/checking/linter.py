@@ -69,7 +69,7 @@ class EditorLinter(Linter):
         try:
             return super().baseline_for(folder)
         except ConfigError as error:
-            self.configuration.complaints.add(f"{error}. All findings show until that is mended.")
+            self.configuration.complaints.add(f"all findings show until this is mended: {error}")
             return None
 
     def _unused_noqas(self, reports: Reports) -> list[Finding]:
