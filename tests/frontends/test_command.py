@@ -70,6 +70,8 @@ def test_selection(project, flags, codes):
     ("arguments", "hint"),
     [
         (["--selct", "TF101"], "--select"),
+        (["--select", ""], "it is empty"),
+        (["--select", " ,", "--exit-zero"], "it is empty"),
         (["--select", "tf101"], "did you mean `TF101`?"),
         (["--ignore", "python-print", "--exit-zero"], "did you mean `TF101`?"),
         (["--output-format", "jsno"], "did you mean `json`?"),

@@ -114,3 +114,23 @@ def test_unreadable_files_and_folders_are_reported(project):
     assert "good.py:6:5: TF101" in result.stdout
     assert "locked:1:1: TF001 file not checked: cannot be read: Permission denied" in result.stdout
     assert "secret.py:1:1: TF001 file not checked: cannot be read: Permission denied" in result.stdout
+
+
+def test_a_nested_repository_has_its_own_ignore_rules(project):
+    project.git("init")
+    project.git("init", "inner")
+    write_all(project, "gen_a.py", "inner/gen_b.py", "inner/private.py")
+    project.write(".gitignore", "gen_*.py\n")
+    project.write("inner/.git/info/exclude", "private.py\n")
+    assert project.git("-C", "inner", "ls-files", "--others", "--exclude-standard").stdout == "gen_b.py\n"
+    assert project.files() == project.files(cwd="inner") == ["inner/gen_b.py"]
+
+
+def test_a_worktree_shares_the_exclusions_of_its_repository(project):
+    project.git("init", "main")
+    project.git("-C", "main", "commit", "--allow-empty", "-m", "Start")
+    project.git("-C", "main", "worktree", "add", "../tree")
+    project.write("main/.git/info/exclude", "private.py\n")
+    write_all(project, "tree/a.py", "tree/private.py")
+    assert project.git("-C", "tree", "ls-files", "--others", "--exclude-standard").stdout == "a.py\n"
+    assert project.files() == project.files(cwd="tree") == ["tree/a.py"]

@@ -18,6 +18,7 @@ def flake8(project, *arguments, **options):
 def test_rules_are_on_by_default_but_tf002(project):
     project.write("train.py", TWO_MISTAKES + "a = 1  # noqa: TF201\n")
     assert flake8(project) == ["train.py:7:5 TF101", "train.py:8:16 TF104"]
+    assert flake8(project, "--ignore", "E203") == ["train.py:7:5 TF101", "train.py:8:16 TF104"]
     assert flake8(project, "--extend-select", "TF002", "--extend-ignore", "TF1") == ["train.py:9:8 TF002"]
 
 
@@ -36,6 +37,12 @@ def test_flake8_chooses_the_rules_and_its_options_set_the_analysis(project):
     project.write(".flake8", "[flake8]\ntf-lint-graph-decorators = lib.compiled\ntf-lint-keras-version = 2\n")
     project.write("train.py", "import lib\n" + PRINTING.replace("tf.function", "lib.compiled"))
     assert flake8(project) == ["train.py:7:5 TF101"]
+
+
+def test_a_library_may_be_checked_as_one(project):
+    project.write("ops.py", "import tensorflow as tf\n\n\ndef mean(x):\n    return tf.abs(x) / x.shape[0]\n")
+    assert flake8(project) == []
+    assert [line.split()[1] for line in flake8(project, "--tf-lint-library")] == ["TF502"]
 
 
 def test_a_wrong_setting_is_named_without_a_traceback(project):

@@ -50,3 +50,10 @@ def test_the_pre_commit_hook(project, clone, tmp_path):
     failed = run_hook()
     places = [line.split(": ")[0] for line in failed.stdout.splitlines() if ": TF101 " in line]
     assert (failed.returncode, places) == (1, ["explore.ipynb:cell 1:6:5", "train.py:7:12"])
+
+    project.write("helper.py", HELPER.replace("print", "tf.print"))
+    project.git("add", ".")
+    project.git("commit", "-m", "Train")
+    project.write("helper.py", HELPER)
+    failed = run_hook()
+    assert (failed.returncode, "helper.py:5:5: TF101" in failed.stdout) == (1, True), failed.stdout

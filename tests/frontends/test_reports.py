@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.frontends.project import CALLER, HELPER, PRINTING, notebook
+from tests.frontends.project import CALLER, HELPER, PRINTING, TWO_MISTAKES, notebook
 from tf_lint.config.options import OUTPUT_FORMATS
 
 ODD_NAME = "a,b:: <i>&[red]%0A\n::error::\x1b[31m\u202e.py"
@@ -156,3 +156,58 @@ def test_a_file_name_that_is_not_utf8(project):
     project.write("caf\udce9.py", PRINTING)
     for name in OUTPUT_FORMATS:
         assert "TF101" in report(project, name).encode().decode(), name
+
+
+def test_fingerprints_stay_with_their_findings_and_are_the_same_everywhere(project):
+    def in_gitlab():
+        return [issue["fingerprint"] for issue in json.loads(report(project, "gitlab"))]
+
+    project.write("train.py", PRINTING)
+    [old] = in_gitlab()
+    project.write("train.py", PRINTING.replace("print(x)", "print('new')\n    print(\n        x,\n    )"))
+    new, moved = in_gitlab()
+    assert new != moved == old
+    results = json.loads(report(project, "sarif"))["runs"][0]["results"]
+    assert [result["partialFingerprints"]["primaryLocationLineHash"] for result in results] == [new, old]
+    project.run("--write-baseline", "old.json")
+    assert {entry["fingerprint"] for entry in json.loads(project.read("old.json"))["files"]["train.py"]} == {
+        new,
+        old,
+    }
+
+
+def test_sarif_leaves_the_brackets_of_suggested_code_alone(project):
+    project.write("train.py", TWO_MISTAKES)
+    finding = project.json()[1]
+    result = json.loads(report(project, "sarif"))["runs"][0]["results"][1]
+    assert "[]" in finding["help"]
+    assert result["message"]["text"] == f"{finding['message']}\nhelp: {finding['help']}"
+
+
+@pytest.mark.parametrize("name", ["train.py", "link.json", "tool", "n.ipynb", "pyproject.toml", "old.json"])
+def test_a_report_never_replaces_code_or_settings(project, name):
+    for each in ("train.py", "tool", "n.ipynb", "pyproject.toml"):
+        project.write(each, "# mine\n")
+    project.write("old.json", '{"format": "tf-lint-baseline", "version": 1, "files": {}}')
+    (project.root / "link.json").symlink_to("train.py")
+    before = project.read(name)
+    result = project.run("-o", name, "--baseline", "old.json", "tool")
+    assert (result.returncode, project.read(name)) == (2, before)
+    assert f"the report would overwrite `{name}`" in result.stderr
+
+
+def test_a_failed_write_keeps_the_old_report(project):
+    project.write("train.py", "def (\n")
+    project.write("report.txt", "earlier")
+    full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))"
+    result = project.run_after(
+        f"import sys; sys.dont_write_bytecode = True; {full_disk}", "--no-cache", "-o", "report.txt"
+    )
+    assert (result.returncode, "cannot write report.txt" in result.stderr) == (2, True)
+    assert sorted(path.name for path in project.root.iterdir()) == ["report.txt", "train.py"]
+    assert project.read("report.txt") == "earlier"
+
+
+def test_a_report_may_go_to_a_device(project):
+    project.write("train.py", "def (\n")
+    assert "TF001" in project.run("-o", "/dev/stdout").stdout

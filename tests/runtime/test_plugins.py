@@ -5,6 +5,8 @@ import os
 import re
 import sys
 
+import pytest
+
 MODEL = """\
 import functools
 
@@ -142,6 +144,41 @@ def test_until_used_the_pytest_plugin_imports_nothing_heavy(project):
     )
     result = project.execute(sys.executable, "-m", "pytest")
     assert result.returncode == 0, result.stdout
+
+
+def test_a_project_may_have_its_own_runtime_checker(project):
+    project.write("runtime_checker.py", "MINE = True\n")
+    project.write(
+        "test_mine.py",
+        """
+        import runtime_checker
+
+        def test_plain():
+            assert runtime_checker.MINE
+
+        def test_with_the_fixture(tf_mode):
+            pass
+        """,
+    )
+    output = project.execute(sys.executable, "-m", "pytest").stdout
+    assert "1 passed, 3 errors" in output
+    assert "runtime_checker.py hides tf-lint's own `runtime_checker`" in output
+
+
+@pytest.mark.parametrize("no_autoload", ["", "1"])
+@pytest.mark.parametrize("way", ["flag", "conftest"])
+def test_the_plugin_may_be_loaded_by_its_other_name(project, no_autoload, way):
+    name = "runtime_checker.pytest_plugin"
+    project.write("conftest.py", f"pytest_plugins = [{name!r}]" if way == "conftest" else "")
+    project.write(
+        "test_modes.py",
+        f"def test_mode(tf_mode):\n    import {name} as p\n    assert type(tf_mode) is p.Mode\n",
+    )
+    flags = ["-p", name] if way == "flag" else []
+    result = project.execute(
+        sys.executable, "-m", "pytest", *flags, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": no_autoload}
+    )
+    assert "3 passed" in result.stdout, result.stdout + result.stderr
 
 
 def test_coverage_sees_inside_tf_function_and_combines_with_other_processes(project):

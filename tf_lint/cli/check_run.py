@@ -76,6 +76,7 @@ class CheckRun:
             lists_details=request.show_traced or request.show_skipped,
             on_progress=self._progress.update,
         )
+        self._paths = request.paths or ["."]
         self._piped: Path | None = None
         self._report_stream = sys.stdout
 
@@ -115,7 +116,7 @@ class CheckRun:
     def _find_targets(self) -> list[Target]:
         paths, name = self._request.paths, self._request.stdin_filename
         if "-" not in paths and name is None:
-            return self._linter.find_targets(paths or ["."])
+            return self._linter.find_targets(self._paths)
         if set(paths) - {"-", name}:
             raise click.UsageError("standard input cannot be checked together with other paths")
         if sys.stdin is None:
@@ -139,8 +140,9 @@ class CheckRun:
 
         if self._piped:
             raise click.UsageError("--write-baseline cannot record standard input")
+        path = Path(os.path.abspath(file.expanduser()))
         try:
-            update = write_baseline(Path(os.path.abspath(file.expanduser())), self._linter, targets)
+            update = write_baseline(path, self._linter, targets, self._paths)
         except OSError as error:
             raise OSError(f"cannot write {file}: {error.strerror or error}") from error
         unchecked = self._mention_unchecked(update.findings)
@@ -225,7 +227,7 @@ class CheckRun:
     def _mention_stale(self, comparison: Comparison, reports: Reports) -> None:
         from tf_lint.engine.baseline_upkeep import stale_entries
 
-        if stale := stale_entries(comparison, self._linter, reports):
+        if stale := stale_entries(comparison, self._linter, reports, () if self._piped else self._paths):
             terminal.show(render_stale(stale, comparison.baseline.path), sys.stderr)
 
     def _rewriter(self, targets: Sequence[Target], write: bool) -> Rewriter:

@@ -109,6 +109,8 @@ def _joining_lists(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _entry(file: str, item: object) -> Identity:
+    if "\0" in file:
+        raise ConfigError(f"the baseline is damaged: {file!r} is not a path")
     values = []
     for key in _KEYS:
         value = item.get(key) if isinstance(item, dict) else None

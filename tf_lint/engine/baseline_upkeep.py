@@ -16,6 +16,7 @@ from tf_lint.engine.fingerprints import Identity
 from tf_lint.engine.linter import Linter, Reports
 from tf_lint.engine.records import Target, without_callers
 from tf_lint.finding import Finding
+from tf_lint.source.discovery import SUFFIXES
 from tf_lint.source.disk import write_atomically
 
 
@@ -27,8 +28,10 @@ class Update:
     removed: int
 
 
-def stale_entries(comparison: Comparison, linter: Linter, reports: Reports) -> list[Identity]:
-    """Those of deleted files, and those that this run would have found if they were still there."""
+def stale_entries(
+    comparison: Comparison, linter: Linter, reports: Reports, named: Sequence[str]
+) -> list[Identity]:
+    """Those that a run on the named paths would have found if they were still there."""
     if not comparison.unmatched:
         return []
     baseline = comparison.baseline
@@ -40,20 +43,23 @@ def stale_entries(comparison: Comparison, linter: Linter, reports: Reports) -> l
     ]
     sure = linter.fully_seen({checked[entry.file] for entry in suspects}, reports)
     stale = {entry for entry in suspects if checked[entry.file] in sure}
+    folders = [Path(os.path.realpath(path)) for path in named if os.path.isdir(path)]
     return [
         entry
         for entry in comparison.unmatched
-        if entry in stale or not linter.workspace.exists(baseline.path.parent / entry.file)
+        if entry in stale or _was_deleted(entry, baseline, folders, linter)
     ]
 
 
-def write_baseline(path: Path, linter: Linter, targets: Sequence[Target]) -> Update:
+def write_baseline(path: Path, linter: Linter, targets: Sequence[Target], named: Sequence[str]) -> Update:
     """Accepts the targets' findings, and keeps each entry that is not stale.
 
     Raises `ConfigError` rather than replace a file that is no baseline, and `OSError`.
     """
     old_bytes = path.read_bytes() if path.is_file() else None
-    is_new = not os.path.exists(path) or (old_bytes == b"" and path.suffix not in (".py", ".ipynb"))
+    if not old_bytes and path.name.lower().endswith(SUFFIXES):
+        raise ConfigError(f"{path}: a baseline of that name would pass for code; end it in `.json`")
+    is_new = old_bytes == b"" or not os.path.exists(path)
     try:
         baseline = Baseline(path) if is_new else read_baseline(path, linter.workspace)
     except ConfigError as error:
@@ -63,7 +69,7 @@ def write_baseline(path: Path, linter: Linter, targets: Sequence[Target]) -> Upd
     findings = linter.all_findings(reports)
     mistakes = mistakes_among(findings, baseline, linter.workspace)
     comparison = compare(baseline, mistakes, linter.workspace)
-    stale = stale_entries(comparison, linter, reports)
+    stale = stale_entries(comparison, linter, reports, named)
     kept = Counter(comparison.unmatched) - Counter(stale)
     entries = [*entries_for(mistakes, baseline), *kept.elements()]
     content = render_baseline(entries)
@@ -71,6 +77,16 @@ def write_baseline(path: Path, linter: Linter, targets: Sequence[Target]) -> Upd
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, content, replacing=old_bytes)
     return Update(findings, len(entries), len(mistakes) - len(comparison.accepted), len(stale))
+
+
+def _was_deleted(entry: Identity, baseline: Baseline, folders: Sequence[Path], linter: Linter) -> bool:
+    """Outside the checked folders, a missing file may be one that this checkout leaves out."""
+    path = Path(os.path.realpath(baseline.path.parent / entry.file))
+    return (
+        not linter.workspace.exists(path)
+        and any(path.is_relative_to(folder) for folder in folders)
+        and linter.configuration.settings(path.parent).reports(entry.code, path)
+    )
 
 
 def _was_looked_for(code: str, path: Path, linter: Linter, reports: Reports) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tf_lint.config.selection import UNREADABLE_FILE, UNUSED_NOQA
 from tf_lint.engine.linter import Linter
-from tf_lint.engine.records import Target
+from tf_lint.engine.records import Target, without_callers
 from tf_lint.finding import Edit, Finding
 from tf_lint.source.decoding import Content, as_bytes
 from tf_lint.source.disk import ChangedError, digest, write_atomically
@@ -69,8 +69,8 @@ class Rewriter:
     ) -> list[Finding]:
         findings = find()
         for _ in range(_MAX_ROUNDS):
-            groups = _by_file(filter(is_wanted, findings))
-            changed = {path for path, group in groups.items() if change(path, group)}
+            groups, named = _by_file(filter(is_wanted, findings)), without_callers(self.reports)
+            changed = {path for path, group in groups.items() if path in named and change(path, group)}
             if not changed:
                 break
             self._check_again(changed)

@@ -89,7 +89,7 @@ class Linter:
         return self.workspace.remember(read_baseline, path, self.workspace)
 
     def check(self, targets: Sequence[Target], callers: Sequence[Target] = ()) -> dict[Path, FileReport]:
-        """Of what the callers show, only the findings in the targets will be reported."""
+        """Of what the callers show, only the findings in or through the targets will be reported."""
         targets = [*targets, *callers]
         cache = self._open_cache() if self.use_cache else None
         reports = {}

@@ -36,17 +36,28 @@ def merge(
         and configuration.settings(path.parent).reports(DEBUG_MODE, path)
     }
     taken = {
-        _line(each.finding.code, each.finding) for _, each, _ in sightings if not each.is_behind_eager_mode
+        line
+        for _, each, _ in sightings
+        if not each.is_behind_eager_mode
+        for line in _lines(each.finding.code, each.finding)
+    }
+    in_sight = {
+        _place(each.finding) for path, each, _ in sightings if each.via and not reports[path].is_caller
     }
     for path, detection, noqas in sorted(sightings, key=lambda sighting: sighting[1].via is not None):
         finding, via = detection.finding, detection.via
         if (noqas and honour_noqa) or (detection.is_behind_eager_mode and path not in eager_by_mistake):
             continue
-        if any(_line(code, finding) in taken for code in detection.yields_to):
+        if any(line in taken for code in detection.yields_to for line in _lines(code, finding)):
             continue
         home = checked.get(os.path.realpath(finding.filename)) if via else path
-        if reports[path].is_caller and not (via and home):
-            continue
+        is_caller = reports[path].is_caller
+        if is_caller and not (via and home):
+            # The mistake may be a checked file's call to a third one. No fix: that file was not named.
+            is_on_the_way = any(os.path.realpath(note.filename) in checked for note in finding.notes)
+            if not (via and is_on_the_way) or _place(finding) in in_sight:
+                continue
+            finding = replace(finding, fix=None)
         settings = configuration.settings((home or path).parent)
         # The report of a rule that crashed has that rule as its subject, and goes where the rule is wanted.
         codes = (
@@ -57,7 +68,7 @@ def merge(
         if not all(settings.reports(code, home or Path(finding.filename)) for code in codes):
             continue
         key = (finding.code, finding.cell, finding.location, finding.end_location, finding.subject)
-        if home or at_helpers:
+        if home or at_helpers or is_caller:
             filename = str(home or finding.filename)
             findings.setdefault((filename, key), replace(finding, filename=filename))
         elif via and settings.reports(finding.code, path):
@@ -65,8 +76,14 @@ def merge(
     return list(findings.values())
 
 
-def _line(code: str, finding: Finding) -> _Line:
-    return code, os.path.realpath(finding.filename), finding.cell, finding.location.row
+def _lines(code: str, finding: Finding) -> list[_Line]:
+    """All that it covers, so that a formatter which splits a line brings no second finding to light."""
+    file, rows = os.path.realpath(finding.filename), range(finding.location.row, finding.end_location.row + 1)
+    return [(code, file, finding.cell, row) for row in rows]
+
+
+def _place(finding: Finding) -> tuple[object, ...]:
+    return finding.code, os.path.realpath(finding.filename), finding.cell, finding.location
 
 
 def with_noqas(report: FileReport) -> Iterator[tuple[Detection, list[Noqa]]]:

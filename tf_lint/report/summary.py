@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -50,7 +51,8 @@ def render_stale(entries: Sequence[Identity], baseline: Path) -> str:
     lines = [f"{name} has {count}, which `--write-baseline {name}` removes:"]
     for entry in entries:
         scope = f" in `{entry.scope}`" if entry.scope else ""
-        lines.append(f"  {display_path(baseline.parent / entry.file)}: {entry.code}{scope}: {entry.text}")
+        file = display_path(os.path.normpath(baseline.parent / entry.file))
+        lines.append(f"  {file}: {entry.code}{scope}: {entry.text}")
     return "".join(printable(line) + "\n" for line in lines)
 
 
