@@ -1,12 +1,16 @@
 import json
 import re
+from dataclasses import replace
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import pytest
 
+import tf_lint
 from tests.frontends.project import CALLER, HELPER, PRINTING, TWO_MISTAKES, notebook
 from tf_lint.config.options import OUTPUT_FORMATS
+from tf_lint.report.sarif import render_sarif
+from tf_lint.source.workspace import Workspace
 
 ODD_NAME = "a,b:: <i>&[red]%0A\n::error::\x1b[31m\u202e.py"
 ODD_CODE = PRINTING.replace("print(x)", "print(x, '\x1b[2J ]]> <b> [bold] {0} \u202e')")
@@ -211,3 +215,17 @@ def test_a_failed_write_keeps_the_old_report(project):
 def test_a_report_may_go_to_a_device(project):
     project.write("train.py", "def (\n")
     assert "TF001" in project.run("-o", "/dev/stdout").stdout
+
+
+def test_code_in_a_sarif_message_makes_no_link_and_no_placeholder(project):
+    project.write("train.py", PRINTING)
+    [finding] = tf_lint.lint_paths(project.root)
+    document = render_sarif([replace(finding, message="`steps[0](1)` in {0}", help=None)], Workspace())
+    assert json.loads(document)["runs"][0]["results"][0]["message"]["text"] == "`steps[0] (1)` in {{0}}"
+
+
+def test_a_read_only_report_is_kept(project):
+    project.write("report.txt", "earlier").chmod(0o444)
+    result = project.run_bound_by_permissions("-o", "report.txt")
+    assert (result.returncode, project.read("report.txt")) == (2, "earlier")
+    assert "cannot write report.txt: the file is read-only" in result.stderr

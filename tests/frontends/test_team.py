@@ -76,6 +76,8 @@ def test_a_cached_run_with_a_baseline_does_not_load_libcst(project):
         ("--write-baseline a.py", "not a tf-lint baseline. It was not overwritten"),
         ("--write-baseline new.py", "would pass for code"),
         ("--write-baseline a.py/b.json", "cannot write a.py/b.json"),
+        ("--write-baseline=", "must be a regular file"),
+        ("--write-baseline -", "needs a file"),
         ("--write-baseline b.json -", "cannot record standard input"),
         ("--write-baseline b.json --fix", "cannot be used together"),
     ],

@@ -140,6 +140,10 @@ class CheckRun:
 
         if self._piped:
             raise click.UsageError("--write-baseline cannot record standard input")
+        if str(file) == "-":
+            raise click.UsageError(
+                "--write-baseline needs a file, since its paths start at the file's folder"
+            )
         path = Path(os.path.abspath(file.expanduser()))
         try:
             update = write_baseline(path, self._linter, targets, self._paths)

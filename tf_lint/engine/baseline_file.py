@@ -39,6 +39,8 @@ def read_baseline(path: Path, workspace: Workspace) -> Baseline:
     """Raises `ConfigError`."""
     if not workspace.exists(path):
         raise ConfigError(f"{path}: there is no such baseline; `--write-baseline` makes one")
+    if not workspace.is_file(path):
+        raise ConfigError(f"{path}: a baseline must be a regular file")
     try:
         return Baseline(path, _entries(decode_utf8(workspace.read(path))[0]))
     except (UnreadableError, ConfigError) as error:
