@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -11,6 +13,11 @@ settings.register_profile(
 )
 settings.register_profile("thorough", settings.get_profile("quick"), derandomize=False, max_examples=5000)
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    """Or each full collection of garbage would go through thousands of collected tests."""
+    gc.freeze()
 
 
 @pytest.fixture

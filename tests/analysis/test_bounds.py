@@ -14,8 +14,8 @@ MANY = Limits().repeats_of_small + 10
 LONG_BODY = "    y = x + 1\n" * 4
 
 
-def lint(path, limits):
-    linter = Linter(lists_details=True)
+def lint(path, limits, linter=None):
+    linter = linter or Linter(lists_details=True)
     targets = [
         replace(target, options=replace(target.options, limits=limits))
         for target in linter.find_targets([path])
@@ -126,11 +126,12 @@ LOWERED += [
 
 
 def assert_lower_bounds_add_nothing(path):
-    full, _ = lint(path, Limits())
+    linter = Linter(lists_details=True)  # one for all the limits, so that the code is parsed once
+    full, _ = lint(path, Limits(), linter)
     # A mistake that is seen less deeply may get a more general rule, on a line that has a finding anyway.
     lines = {place[:2] for place in full}
     for limits in LOWERED:
-        found, skipped = lint(path, limits)
+        found, skipped = lint(path, limits, linter)
         assert {place for place in found if place[:2] not in lines} == set(), limits
         assert skipped or found == full, "a finding was lost without a record"
 

@@ -7,6 +7,7 @@ forked after an op hangs. Use it as `shared_server().run(path)`.
 import atexit
 import contextlib
 import functools
+import gc
 import json
 import os
 import runpy
@@ -143,6 +144,7 @@ def _serve():
     import numpy
     import tensorflow  # noqa: F401
 
+    gc.freeze()  # or each child would go through, and so copy, all of TensorFlow's objects
     for line in sys.stdin:
         request = json.loads(line)
         for name in ("stdout", "stderr", "raised"):
