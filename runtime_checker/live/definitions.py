@@ -50,8 +50,9 @@ def _closed_over(function: FunctionType) -> Iterator[object]:
 
 def defined_as(name: str, value: object) -> FunctionType | None:
     """The function that `def name` or `name = lambda` made, if `value` is or wraps it. Not an alias."""
-    own_names = (name,) if name.startswith("_") else (name, "<lambda>")
-    return next((each for each in functions_in(value) if each.__code__.co_name in own_names), None)
+    found = {each.__code__.co_name: each for each in reversed(list(functions_in(value)))}
+    # IPython keeps results under `_` and `_3`, and a lambda there is an alias.
+    return found.get(name) or (None if name.startswith("_") else found.get("<lambda>"))
 
 
 def definitions_in(

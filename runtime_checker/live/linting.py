@@ -18,6 +18,7 @@ from runtime_checker.live.places import Spot
 from runtime_checker.live.releases import kernel_versions
 from runtime_checker.probe import frames
 from tf_lint.config.configuration import Configuration
+from tf_lint.config.errors import ConfigError
 from tf_lint.config.options import Options
 from tf_lint.config.selection import DEBUG_MODE, UNREADABLE_FILE, UNUSED_NOQA
 from tf_lint.engine.linter import Linter
@@ -115,7 +116,7 @@ class CellLinter:
     def _check(self, cell: Cell | None) -> _Check:
         cells = self._history.context(cell, self.rows)
         self.left_cells_out = len(cells) < len(self._history.cells)
-        path = Path.cwd() / self._notebook_name()
+        path = _working_folder() / self._notebook_name()
         # All of it in the one worker, so that a check waits for one that Ctrl-C has left running.
         check, seconds = on_big_stack(lambda: self._run(path, cells))
         # One slow check means little: the first loads the parser, and another may read a new module.
@@ -167,6 +168,13 @@ class CellLinter:
         _, _, body = unstyle(render_finding(bare, Excerpts(self._linter.workspace), remarks)).partition("\n")
         where = check.spot(finding) if finding.cell else "tf-lint"
         return f"{where}: {finding.code} {printable(finding.message)}\n{body}"
+
+
+def _working_folder() -> Path:
+    try:
+        return Path.cwd()
+    except OSError as error:  # It was deleted, or is on a drive that has gone away.
+        raise ConfigError(f"the working folder cannot be read: {error.strerror}") from None
 
 
 def _lines(cell: Cell) -> list[str]:

@@ -80,7 +80,7 @@ def _remedy(found: Sequence[Stale], holders: Sequence[Holder], places: Places) -
             steps.append(f"make a new `{name.rpartition('.')[0]}` object")
         elif name in edited and is_decorated:
             steps.append(f"call the new `{name}`, not a reference to the old one")
-        elif len(cells) == len(made_at):
+        elif cells and not (made_at[0] and isinstance(made_at[0].source, str)):  # An import runs once.
             what = f"`{name}`" if is_decorated else f"the `tf.function` of `{name}`"
             steps.append(f"run the cell that makes {what} again (In[{cells[-1]}])")
         else:
