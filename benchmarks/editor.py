@@ -29,8 +29,13 @@ from benchmarks.speed.__main__ import MAIN_PACKAGE, Bench
 
 LINES = 1000
 MOST_RATIO = 0.5
+BUSY_FILE = "tf_agents/agents/sac/sac_agent.py"
+"""For memory: it has graph code, imports and callers."""
 QUIET_SECONDS = 0.5
 """Longer than the pause after which the server checks the callers."""
+
+Round = tuple[float, float, float]
+"""Seconds: until the findings, for the callers after that, and for flake8."""
 
 
 class Editor:
@@ -100,18 +105,18 @@ async def editing(folder: Path, path: Path) -> AsyncIterator[Editor]:
         await client.stop()  # type: ignore[no-untyped-call,unused-ignore]
 
 
-async def time_row(bench: Bench, folder: Path, path: Path, pairs: int) -> str:
-    name = path.relative_to(folder).as_posix()
-    flake8 = bench.flake8(folder, name)
-    rounds = []
+async def time_file(bench: Bench, folder: Path, path: Path, pairs: int) -> list[Round]:
+    flake8 = bench.flake8(folder, str(path))
     async with editing(folder, path) as editor:
-        for _ in range(pairs):
-            rounds.append((await editor.edit(), await editor.until_quiet(), flake8.run().seconds))
+        return [(await editor.edit(), await editor.until_quiet(), flake8.run().seconds) for _ in range(pairs)]
+
+
+def table_row(title: str, rounds: list[Round]) -> str:
     ours, callers, peer = map(median, zip(*rounds, strict=True))
     ratio = median(mine / theirs for mine, _, theirs in rounds)
     verdict = f"{MOST_RATIO}, {'met' if ratio <= MOST_RATIO else 'not met'}"
     times = f"{ours * 1000:.0f} ms | {peer * 1000:.0f} ms | {ratio:.2f} | {verdict} | {callers:.1f} s"
-    return f"| `{name}` | {_length(path):,} | {times} |"
+    return f"| {title} | {times} |"
 
 
 async def memory_line(folder: Path, path: Path, edits: int) -> str:
@@ -146,10 +151,14 @@ def main() -> None:
         bench = Bench(Path(scratch).resolve())
         folder = bench.copy(MAIN_PACKAGE)
         files = sorted(folder.rglob("*.py"), key=lambda path: (abs(_length(path) - LINES), path))
-        print("| File | Lines | Server | flake8 | Ratio | Target | Then its callers |\n" + "|---" * 7 + "|")
+        print("| File | Server | flake8 | Ratio | Target | Then its callers |\n|---|---|---|---|---|---|")
+        all_rounds = []
         for path in files[: arguments.files]:
-            print(asyncio.run(time_row(bench, folder, path, arguments.pairs)), flush=True)
-        print(f"\n{asyncio.run(memory_line(folder, files[0], arguments.edits))}")
+            rounds = asyncio.run(time_file(bench, folder, path, arguments.pairs))
+            print(table_row(f"`{path.name}`, {_length(path):,} lines", rounds), flush=True)
+            all_rounds += rounds
+        print(table_row("All pairs", all_rounds))
+        print(f"\n{asyncio.run(memory_line(folder, folder / BUSY_FILE, arguments.edits))}")
 
 
 if __name__ == "__main__":

@@ -1,14 +1,20 @@
+import pytest
 import pytest_asyncio
 
 from tests.editor.client import started
 from tests.frontends.project import Project
 
 
+@pytest.fixture(scope="session")
+def home(tmp_path_factory):
+    """The server's user's."""
+    return Project(tmp_path_factory.mktemp("home"))
+
+
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
-async def server(tmp_path_factory):
+async def server(home):
     """One for all tests, since a start takes longer than a test."""
-    elsewhere = Project(tmp_path_factory.mktemp("elsewhere"))
-    async with started(cwd=elsewhere.root, env=elsewhere.environment()) as editor:
+    async with started(cwd=home.root, env=home.environment(HOME=str(home.root))) as editor:
         yield editor
 
 

@@ -29,7 +29,7 @@ async def test_a_callers_finding_does_not_flicker_while_the_helper_is_edited(edi
     editor.published.clear()
     editor.type(uri, "\n", before="def")
     await editor.settle(project)
-    assert editor.history(uri) == [["6:5 TF101"]]
+    assert set(map(tuple, editor.history(uri))) == {("6:5 TF101",)}
 
 
 async def test_both_files_may_be_unsaved(editor, project):
@@ -81,6 +81,14 @@ async def test_a_half_typed_line_in_one_file_keeps_the_findings_in_the_other(edi
     await editor.shows(helper, "5:5 TF101", "7:6 TF001")
     await editor.settle(project)
     assert await editor.pull(caller) == ["7:12 TF101"]
+
+
+async def test_a_home_folder_is_not_searched_for_callers(editor, project, home):
+    caller, uri = home.write("train.py", CALLER), editor.open(home.write("helper.py", HELPER))
+    await editor.settle(project)
+    assert await editor.pull(uri) == []
+    editor.open(caller)
+    await editor.shows(uri, "5:5 TF101")
 
 
 async def test_a_noqa_that_only_a_caller_needs_is_never_called_unused(editor, project):

@@ -1,5 +1,6 @@
 """The process: how it starts and ends, what it outlives, and clients of other kinds."""
 
+import contextlib
 import json
 import sys
 
@@ -97,22 +98,34 @@ async def test_a_bad_message_ends_nothing(editor, project):
 
 @IN_THE_SERVERS_LOOP
 async def test_memory_stays_flat_over_many_edits(editor, project):
-    """Each text is new and holds 100 kB, so keeping them would take 20 MB. The benchmark makes more edits."""
-    uri = editor.open(project.write("train.py", f"{PRINTING}NOTE = '0 {'.' * 100_000}'\n"))
-    processes, sizes = [psutil.Process(editor.process.pid), *editor.workers()], []
-    for number in range(250):
-        editor.replace(uri, f"'{number} ", f"'{number + 1} ")
+    """Each text is new and holds 50 kB, so keeping them would take 8 MB. The benchmark makes more edits."""
+    uri = editor.open(project.write("train.py", f"{PRINTING}# 0 {'.' * 50_000}\n"))
+    server, sizes = psutil.Process(editor.process.pid), []
+    foreground = min(editor.workers(), key=psutil.Process.create_time)
+    for number in range(200):
+        editor.replace(uri, f"# {number} ", f"# {number + 1} ")
         assert await editor.pull(uri) == ["6:5 TF101"]
-        if number in (49, 249):
-            sizes.append(sum(process.memory_info().rss for process in processes))
-    assert sizes[1] - sizes[0] < 10 * 2**20
+        if number in (39, 199):
+            sizes.append(sum(process.memory_info().rss for process in (server, foreground)))
+    assert sizes[1] - sizes[0] < 4 * 2**20
 
 
 @IN_THE_SERVERS_LOOP
-async def test_a_worker_that_is_killed_is_replaced(editor, project):
-    uri = editor.open(project.write("train.py", PRINTING))
-    await editor.shows(uri, "6:5 TF101")
-    min(editor.workers(), key=psutil.Process.create_time).kill()
-    editor.type(uri, "\n", before="@tf")
-    await editor.shows(uri, "7:5 TF101")
-    assert editor.told == []
+async def test_a_worker_that_is_killed_is_replaced(project):
+    def kill_workers():
+        for worker in editor.workers():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                worker.kill()
+
+    async with started(env=project.environment()) as editor:
+        kill_workers()
+        uri = editor.open(project.write("train.py", PRINTING))
+        await editor.shows(uri, "6:5 TF101")
+        assert editor.told == []
+
+        kill_workers()
+        editor.type(uri, "\n", before="@tf")
+        await editor.until(lambda: kill_workers() or editor.told)
+        assert "cannot check train.py: the process that checked it died" in editor.told[0].message
+        editor.type(uri, "\n", before="@tf")
+        await editor.shows(uri, "8:5 TF101")

@@ -1,7 +1,9 @@
 """Settings from the project and from the editor, and their changes."""
 
+import json
+
 from tests.editor.client import IN_THE_SERVERS_LOOP
-from tests.frontends.project import CALLER, HELPER, TWO_MISTAKES, Project
+from tests.frontends.project import CALLER, HELPER, REPOSITORY, TWO_MISTAKES, Project
 
 pytestmark = IN_THE_SERVERS_LOOP
 
@@ -27,6 +29,18 @@ async def test_each_folder_has_the_editors_settings_for_it_as_flags(editor, proj
     await editor.shows(here, "8:16 TF104")
     assert (await editor.pull(there), editor.told) == (list(BOTH), [])
     editor.change_folders(removed=[other.root])
+
+
+async def test_the_server_takes_each_setting_that_the_vs_code_extension_offers(editor, project):
+    manifest = json.loads((REPOSITORY / "editors/vscode/package.json").read_text())
+    samples = {"array": ["TF1"], "boolean": True, "string": "2.15"}
+    settings = {
+        name.removeprefix("tf-lint."): next(samples[kind] for kind in samples if kind in schema["type"])
+        for name, schema in manifest["contributes"]["configuration"]["properties"].items()
+    }
+    editor.configure(project.root, **settings)
+    assert await editor.pull(editor.open(project.write("train.py", TWO_MISTAKES))) == []
+    assert editor.told == []
 
 
 async def test_a_wrong_setting_is_told_once_and_stops_nothing(editor, project):
