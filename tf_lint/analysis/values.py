@@ -272,6 +272,8 @@ class Items(Value):
     is_exact: bool = True
     prefix: int = 0
     """How many of the samples are, even so, known to be the first items."""
+    last: Value | None = None
+    """The object that was appended last, if nothing has happened to the list since."""
 
     @property
     def length(self) -> int | None:

@@ -100,7 +100,7 @@ def _shuffle(walk: Walk, target: Value, marks: frozenset[Mark]) -> Value:
     if type(target) is Container and target.kind == "list":
         shuffled = (sample(target.contents.values).marked(frozen),)
         walk.heap.write(
-            target, ITEMS, replace(target.contents, values=shuffled, is_exact=False, marks=frozen)
+            target, ITEMS, replace(target.contents, values=shuffled, is_exact=False, last=None, marks=frozen)
         )
     elif type(target) is Array:
         refine(walk, target, replace(target, marks=target.marks | frozen))

@@ -38,6 +38,7 @@ from tf_lint.analysis.objects import (
     KEPT,
     Array,
     Container,
+    HeapObject,
     Variable,
     objects_in,
 )
@@ -196,7 +197,8 @@ def _read_position(walk: Walk, sequence: Container, index: Value, site: Site) ->
         if sequence.kind != "tuple" and walk.outlives_trace(sequence):
             read_slot(walk, sequence, ITEMS, value, site)
         return value.marked(state_marks(walk, sequence))
-    return _any_of(walk, sequence, contents.values, index)
+    candidates = (contents.last,) if position == -1 and contents.last else contents.values
+    return _any_of(walk, sequence, candidates, index)
 
 
 def _unplaced(values: tuple[Value, ...]) -> tuple[Value, ...]:
@@ -369,7 +371,9 @@ def extend(walk: Walk, sequence: Container, added: Items) -> None:
     if is_exact and len(values) <= Limits.EXACT_ITEMS:
         walk.heap.write(sequence, ITEMS, Items(values, marks=marks))
     else:
-        walk.heap.write(sequence, ITEMS, Items(samples(values), False, marks=marks))
+        last = added.values[-1] if added.length and sequence.kind == "list" else None
+        last = last if isinstance(last, HeapObject) else None  # a number from one pass is only a sample
+        walk.heap.write(sequence, ITEMS, Items(samples(values), False, last=last, marks=marks))
 
 
 def forget_order(walk: Walk, container: Container, *added: Value) -> None:

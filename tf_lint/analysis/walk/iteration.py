@@ -171,7 +171,7 @@ def rebuilt(walk: Walk, container: Container, site: Site, convert: Callable[[Val
     slots: dict[Hashable, Value] = {}
     for key, value in container.slots.items():
         if key == ITEMS and type(value) is Items:
-            slots[key] = replace(value, values=tuple(map(convert, value.values)))
+            slots[key] = replace(value, values=tuple(map(convert, value.values)), last=None)
         elif type(key) is tuple:
             slots[key] = convert(value)
     return Container(allocation, container.kind, container.fields, slots=slots)
