@@ -70,14 +70,16 @@ class Inspector:
     def read(self, path: Path) -> SourceFile:
         return self._files.read(path).source
 
-    def inspect(self, path: Path, options: AnalysisOptions, lists_details: bool = False) -> Inspection:
-        """`lists_details` adds the traced functions and every skip, whose places take time to work out."""
+    def inspect(
+        self, path: Path, options: AnalysisOptions, lists_traced: bool = False, lists_skips: bool = False
+    ) -> Inspection:
+        """The traced functions and every skip are listed on request only, since their places take time."""
         self._files.trim()
         file = self._files.read(path)
         project = Project(self._files, file, options.roots)
         may_matter = (file.may_trace or not file.is_test) and project.reaches_tensorflow()
         if not may_matter and not options.graph_decorators:
-            is_left_out = lists_details and file.is_test and project.reaches_tensorflow()
+            is_left_out = lists_skips and file.is_test and project.reaches_tensorflow()
             return Inspection((), (), (_skipped_test(file),) if is_left_out else (), project.dependencies)
         unparsed = [] if file.is_test else file.source.parse_fully()
         outcome = run_rules(file, project, options)
@@ -99,8 +101,8 @@ class Inspector:
                 for report, way_in in found
                 if (report.rule.code, report.site) not in its_own
             ]
-        traced = _traced(outcome) if lists_details else ()
-        skipped = tuple(_skipped(skip) for skip in outcome.skips if lists_details or skip.hides_graph_code)
+        traced = _traced(outcome) if lists_traced else ()
+        skipped = tuple(_skipped(skip) for skip in outcome.skips if lists_skips or skip.hides_graph_code)
         return Inspection(tuple(detections), traced, skipped, dependencies, unparsed)
 
 

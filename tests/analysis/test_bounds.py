@@ -15,7 +15,7 @@ LONG_BODY = "    y = x + 1\n" * 4
 
 
 def lint(path, limits, linter=None):
-    linter = linter or Linter(lists_details=True)
+    linter = linter or Linter(lists_skips=True)
     targets = [
         replace(target, options=replace(target.options, limits=limits))
         for target in linter.find_targets([path])
@@ -126,7 +126,7 @@ LOWERED += [
 
 
 def assert_lower_bounds_add_nothing(path):
-    linter = Linter(lists_details=True)  # one for all the limits, so that the code is parsed once
+    linter = Linter(lists_skips=True)  # one for all the limits, so that the code is parsed once
     full, _ = lint(path, Limits(), linter)
     # A mistake that is seen less deeply may get a more general rule, on a line that has a finding anyway.
     lines = {place[:2] for place in full}

@@ -126,6 +126,7 @@ async def test_a_worker_that_is_killed_is_replaced(project):
         kill_workers()
         editor.type(uri, "\n", before="@tf")
         await editor.until(lambda: kill_workers() or editor.told)
-        assert "cannot check train.py: the process that checked it died" in editor.told[0].message
+        # Either worker may be the first to be missed.
+        assert "train.py: the process that checked it died" in editor.told[0].message
         editor.type(uri, "\n", before="@tf")
         await editor.shows(uri, "8:5 TF101")

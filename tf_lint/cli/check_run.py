@@ -73,7 +73,8 @@ class CheckRun:
             use_cache=not request.no_cache,
             honour_noqa=not request.ignore_noqa,
             honour_baseline=not (request.ignore_baseline or request.write_baseline),
-            lists_details=request.show_traced or request.show_skipped,
+            lists_traced=request.show_traced,
+            lists_skips=request.show_skipped,
             on_progress=self._progress.update,
         )
         self._paths = request.paths or ["."]

@@ -43,7 +43,9 @@ class Checker:
             return failed(target.path, describe_crash(error))
 
     def _inspect(self, source: SourceFile, target: Target) -> FileReport:
-        inspection = self._inspector.inspect(target.path, target.options, lists_details=target.lists_details)
+        inspection = self._inspector.inspect(
+            target.path, target.options, target.lists_traced, target.lists_skips
+        )
         errors = [] if target.is_valid_python else source.syntax_errors()  # free, if it has been parsed whole
         unchecked = [unreadable(source.path, error) for error in (*errors, *inspection.unparsed)]
         helpers = {detection.finding.filename for detection in inspection.detections} - {str(source.path)}

@@ -38,7 +38,8 @@ class Linter:
     use_cache: bool = False
     honour_noqa: bool = True
     honour_baseline: bool = True
-    lists_details: bool = False
+    lists_traced: bool = False
+    lists_skips: bool = False
     on_progress: Callable[[int, int], None] = lambda done, total: None
 
     @property
@@ -48,7 +49,8 @@ class Linter:
     def target(self, path: str | os.PathLike[str]) -> Target:
         """It holds the settings of the moment, so make it anew after a change."""
         absolute = Path(os.path.abspath(path))
-        return Target(absolute, self.configuration.options_for_file(absolute), self.lists_details)
+        options = self.configuration.options_for_file(absolute)
+        return Target(absolute, options, self.lists_traced, self.lists_skips)
 
     def find_targets(self, paths: Iterable[str | os.PathLike[str]]) -> list[Target]:
         """Each file once, sorted. A path that does not exist is kept, so that it is reported."""

@@ -19,7 +19,8 @@ from tf_lint.source.noqa import Noqa
 class Target:
     path: Path
     options: AnalysisOptions
-    lists_details: bool = False
+    lists_traced: bool = False
+    lists_skips: bool = False
     is_valid_python: bool = False
     """The caller, flake8, has checked its syntax already."""
 

@@ -25,9 +25,8 @@ _VISIBLE = re.compile(r"[^\s\\]")
 
 class Offsets:
     def __init__(self, tree: cst.Module, text: str, bodies: Sequence[LazyBody]) -> None:
-        self._outline = _Search(tree, text)
+        self._outline = Search(tree, text)
         self._bodies = bodies
-        self._searches: dict[LazyBody, _Search] = {}
 
     def of(self, node: cst.CSTNode) -> tuple[int, int]:
         """The start and the end, without the node's own parentheses."""
@@ -35,14 +34,13 @@ class Offsets:
             return found
         for body in self._bodies:
             if body.is_parsed and body.own_tree:
-                if body not in self._searches:
-                    self._searches[body] = _Search(body.own_tree, body.own_text)
-                if found := self._searches[body].find(node):
+                body.search = body.search or Search(body.own_tree, body.own_text)
+                if found := body.search.find(node):
                     return body.own_start + found[0], body.own_start + found[1]
         raise LookupError(f"this {type(node).__name__} is not part of the file")
 
 
-class _Search:
+class Search:
     """The places of the nodes of one tree."""
 
     def __init__(self, tree: cst.Module, text: str) -> None:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import libcst as cst
 from libcst.metadata import MetadataWrapper, PositionProvider
@@ -15,6 +15,9 @@ from libcst.metadata import MetadataWrapper, PositionProvider
 from tf_lint.source.bodies import function_bodies
 
 PARSER_ERRORS = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, UnicodeError)
+
+if TYPE_CHECKING:
+    from tf_lint.source.offsets import Search
 
 _HEADER = "if 1:"
 _PLACEHOLDER = "_tf_lint_lazy_body_"
@@ -31,6 +34,8 @@ class LazyBody(cst.BaseSuite):
         """The offset in the file that the start of `own_text` stands for."""
         self._line_end = line_end
         self.is_broken = is_broken
+        self.search: Search | None = None
+        """The places found so far in `own_tree`."""
 
     @cached_property
     def own_tree(self) -> cst.Module | None:
@@ -75,10 +80,11 @@ def parse_without_broken(
 
 def reuse_trees(bodies: Sequence[LazyBody], earlier: Sequence[LazyBody]) -> None:
     """Each tree goes to one body at most, since the walk tells nodes apart by their identity."""
-    trees = {body.text: body.own_tree for body in earlier if body.is_parsed and body.own_tree}
+    parsed = {body.text: body for body in earlier if body.is_parsed and body.own_tree}
     for body in bodies:
-        if body.text in trees and not body.is_broken:
-            body.own_tree = trees.pop(body.text)
+        if body.text in parsed and not body.is_broken:
+            old = parsed.pop(body.text)
+            body.own_tree, body.search = old.own_tree, old.search
 
 
 @cache

@@ -31,7 +31,7 @@ class _Entry:
 @dataclass
 class EditorLinter(Linter):
     configuration: EditorConfiguration
-    lists_details: bool = True
+    lists_traced: bool = True
     knows_callers: bool = False
     """Without them, no `noqa` comment can be called unused."""
     _entries: dict[Path, _Entry] = field(default_factory=dict)
