@@ -125,6 +125,40 @@ def test_an_entry_does_not_pass_to_another_function(project):
     assert check() == (["train.py:12 TF101"], ["train.py TF101"])
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        "def step(x):\n    y = x + 1\n    y = y * 2\n    print(x) or y\n    return y",
+        "def other(x):\n    y = x + 1\n    print(x)\n    return y",
+    ],
+    ids=["another statement", "another function"],
+)
+def test_an_entry_does_not_pass_to_like_code_among_other_neighbours(project, function):
+    project.write("train.py", PRINTING)
+    write()
+    project.write("train.py", PRINTING.partition("def ")[0] + function)
+    findings, stale = check()
+    assert (len(findings), stale) == (1, ["train.py TF101"])
+
+
+def test_a_line_that_this_run_does_not_reach_keeps_its_entry(project):
+    helper = "def report(x, flag):\n    if flag:\n        print(x)\n    else:\n        print(x)\n"
+    project.write("helper.py", helper)
+    project.write("train.py", CALLER.replace("report(x)", "report(x, True)"))
+    assert write() == ["helper.py TF101"]
+    project.write("serve.py", CALLER.replace("report(x)", "report(x, False)"))
+    assert check("serve.py") == (["serve.py:7 TF101"], [])
+    assert write("serve.py") == ["helper.py TF101"] * 2
+    assert check() == ([], [])
+
+
+def test_a_module_that_is_imported_by_its_name_has_that_caller(project):
+    by_name = "import importlib\nreport = importlib.import_module('helper').report"
+    project.write("train.py", CALLER.replace("from helper import report", by_name))
+    project.write("helper.py", HELPER)
+    assert write("helper.py") == ["helper.py TF101"]
+
+
 def test_cells_may_be_added_and_merged(project):
     project.write("n.ipynb", notebook(*PRINTING.split("\n\n\n")))
     write()

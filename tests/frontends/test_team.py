@@ -133,3 +133,12 @@ def test_a_helpers_call_to_a_third_file_is_caught(project):
     assert project.read("logs.py") == HELPER
     project.write("helper.py", helper.replace("def", "import tensorflow as tf\n@tf.function\ndef"))
     assert project.findings("--with-callers", "helper.py") == ["helper.py:7:12 TF101"]
+
+
+def test_a_report_never_replaces_a_baseline_that_the_run_does_not_use(project):
+    project.write("train.py", PRINTING)
+    project.run("--write-baseline", "old.json")
+    before = project.read("old.json")
+    result = project.run("--output-format", "json", "-o", "old.json")
+    assert (result.returncode, project.read("old.json")) == (2, before)
+    assert "would overwrite `old.json`" in result.stderr

@@ -19,7 +19,7 @@ def check_output_file(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Fails now, rather than after the run. An earlier report stays until the new one is whole."""
     real = os.path.realpath(path)
     is_code = any(name.lower().endswith((*SUFFIXES, ".pyi", ".toml")) for name in (path.name, real))
-    if is_code or (os.path.isfile(real) and real in map(os.path.realpath, inputs)):
+    if is_code or (os.path.isfile(real) and _holds_input(Path(real), inputs)):
         name = printable(str(path))
         clash = f"overwrite `{name}`" if os.path.exists(real) else f"pass for code or settings as `{name}`"
         raise click.UsageError(f"the report would {clash}. Give --output-file another name")
@@ -40,6 +40,13 @@ def save(data: bytes, path: Path) -> None:
         else:
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, data)
+
+
+def _holds_input(file: Path, inputs: Iterable[Path]) -> bool:
+    """Also a baseline that this run does not use."""
+    from tf_lint.engine.baseline_file import is_baseline
+
+    return str(file) in map(os.path.realpath, inputs) or (os.access(file, os.R_OK) and is_baseline(file))
 
 
 def _is_stream(path: Path) -> bool:

@@ -9,18 +9,18 @@ from operator import attrgetter
 
 from tf_lint.config.selection import UNREADABLE_FILE
 from tf_lint.engine.baseline_file import Baseline
-from tf_lint.engine.fingerprints import Identity, identify, scopes_in
+from tf_lint.engine.fingerprints import Identity, identify, outline_of
 from tf_lint.finding import Finding
 from tf_lint.source.workspace import Workspace
 
-_NEIGHBOURS = (("before", "after"), ("before",), ("after",), ())
+_NEIGHBOURS = (("before", "after"), ("before",), ("after",))
 # What an entry and a finding must share to be the same mistake, from the surest to the least sure.
-_IN_THE_SAME_FUNCTION = [
-    (*shared, *neighbours)
-    for shared in (("fingerprint",), ("scope", "statement"), ("scope", "marked"))
-    for neighbours in _NEIGHBOURS
+_UNTOUCHED = ("fingerprint", "before", "after")
+_MOVED_OR_EDITED = [
+    *(("fingerprint", *neighbours) for neighbours in (("before",), ("after",), ())),
+    *(("scope", part, *neighbours) for part in ("statement", "marked") for neighbours in _NEIGHBOURS),
+    ("statement", "marked", "before", "after"),  # to another function, with its neighbours
 ]
-_MOVED_WITH_ITS_NEIGHBOURS = ("statement", "marked", "before", "after")
 _IN_A_RENAMED_FUNCTION = [("statement", "marked", *neighbours) for neighbours in _NEIGHBOURS]
 
 
@@ -70,12 +70,13 @@ def compare(baseline: Baseline, mistakes: Sequence[Mistake], workspace: Workspac
             if (alike := waiting.get(key(entry))) and is_eligible(entry):
                 del entries[number], pending[alike.popleft()]
 
-    for shared in (*_IN_THE_SAME_FUNCTION, _MOVED_WITH_ITS_NEIGHBOURS):
-        pair(shared)
-    filenames = {mistake.identity.file: mistake.filename for mistake in pending.values()}
-    scopes = {name: scopes_in(filename, workspace) for name, filename in filenames.items()}
+    pair(_UNTOUCHED)
+    files = {each.identity.file: outline_of(each.filename, workspace) for each in pending.values()}
+    for shared in _MOVED_OR_EDITED:
+        # Code that stands where it stood keeps its entry: this run may lack the caller that reaches it.
+        pair(shared, lambda entry: not files[entry.file].still_has(entry))
     for shared in _IN_A_RENAMED_FUNCTION:
-        pair(shared, lambda entry: entry.scope not in scopes[entry.file])
+        pair(shared, lambda entry: entry.scope not in files[entry.file].scopes)
     accepted = [mistake for number, mistake in enumerate(mistakes) if number not in pending]
     return Comparison(baseline, accepted, list(entries.values()))
 

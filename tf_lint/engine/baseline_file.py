@@ -47,6 +47,12 @@ def read_baseline(path: Path, workspace: Workspace) -> Baseline:
         raise ConfigError(f"{path}: {error}") from error
 
 
+def is_baseline(path: Path) -> bool:
+    """By its start alone, so a damaged one counts too."""
+    with path.open("rb") as file:
+        return f'"format": "{_FORMAT}"'.encode() in file.read(100)
+
+
 def render_baseline(entries: Iterable[Identity]) -> bytes:
     """Each file's name has a line of its own, which keeps apart the changes that two branches make."""
     groups = []

@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
@@ -51,14 +52,14 @@ class Identity:
 
 def identify(code: str, place: Finding | Span, name: str, workspace: Workspace) -> Identity:
     """`name` is the file's path from a folder that all checkouts share."""
-    outline = workspace.remember(_Outline, place.filename, workspace)
+    outline = outline_of(place.filename, workspace)
     start, end = outline.offset(place.cell, place.location), outline.offset(place.cell, place.end_location)
     index = index_at(outline.statements, start)
     statement = outline.statement(index)
     before, own, after = (outline.code(index + step) for step in (-1, 0, 1))
     marked = outline.text[start : min(end, statement.end)]
     parts = [name, code, statement.scope, _essence(own), _essence(marked)]
-    hashes = (_hash(_essence(each))[:6] for each in (own, marked, before, after))
+    hashes = map(_short_hash, (own, marked, before, after))
     return Identity(name, code, statement.scope, _one_line(own), _hash("\0".join(parts)), *hashes)
 
 
@@ -75,11 +76,13 @@ def fingerprints(
     return distinct
 
 
-def scopes_in(filename: str, workspace: Workspace) -> set[str]:
-    return {"", *(each.scope for each in workspace.remember(_Outline, filename, workspace).statements)}
+def outline_of(filename: str, workspace: Workspace) -> Outline:
+    return workspace.remember(Outline, filename, workspace)
 
 
-class _Outline:
+class Outline:
+    """The statements of a file as it is now."""
+
     def __init__(self, filename: str, workspace: Workspace) -> None:
         try:
             source = on_big_stack(lambda: read_source(Path(filename), workspace))
@@ -109,6 +112,19 @@ class _Outline:
         start, end, _ = self.statement(index)
         return self.text[start:end]
 
+    def still_has(self, entry: Identity) -> bool:
+        """Whether its statement is in its function, between the same neighbours."""
+        return (entry.scope, entry.before, entry.statement, entry.after) in self._surroundings
+
+    @cached_property
+    def scopes(self) -> set[str]:
+        return {"", *(statement.scope for statement in self.statements)}
+
+    @cached_property
+    def _surroundings(self) -> set[tuple[str, ...]]:
+        hashes = [_short_hash(self.code(index)) for index in range(-1, len(self.statements) + 1)]
+        return {(each.scope, *hashes[index : index + 3]) for index, each in enumerate(self.statements)}
+
 
 def _essence(code: str) -> str:
     """Without what formatters change: comments, spaces, quotes, string prefixes, commas and parentheses."""
@@ -127,6 +143,10 @@ def _one_line(code: str) -> str:
     without_comments = _STRING_OR_COMMENT.sub(lambda piece: piece[0] if piece[1] else "", code)
     line = _WRAPPING.sub("", " ".join(without_comments.replace("\\\n", " ").split()))
     return line if len(line) <= _MOST_SHOWN else line[: _MOST_SHOWN - 3] + "..."
+
+
+def _short_hash(code: str) -> str:
+    return _hash(_essence(code))[:6]
 
 
 def _hash(text: str) -> str:

@@ -15,6 +15,7 @@ _PROSE = re.compile(rf"{STRING}|{COMMENT}|\\\n")
 _STATEMENT = re.compile(
     r"\b(?:from\b(?P<dots>[. \t]*)(?P<module>[\w.]*)[ \t]*\b)?import\b[ \t]*(?P<names>\([^()]*\)|[^\n;]*)"
 )
+_BY_NAME = re.compile(r"""\b(?:import_module|importorskip)\(\s*["'](\w[\w.]*)["']""")
 
 
 class Import(NamedTuple):
@@ -37,6 +38,7 @@ def imports_in(path: Path, content: Content) -> frozenset[Import]:
 
 
 def _imports_in_code(text: str) -> Iterator[Import]:
+    yield from (Import(0, name) for name in _BY_NAME.findall(text))
     top = text[: logical_line_end(text, text.rfind("import"))]  # mostly a small part of the file
     for dots, module, names in _STATEMENT.findall(_PROSE.sub(" ", top)):
         for name, *alias in filter(None, map(str.split, names.strip("()").split(","))):
