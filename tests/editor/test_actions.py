@@ -1,8 +1,9 @@
 """Quick fixes, `noqa` comments and fix-all."""
 
 import pytest
+from lsprotocol import types
 
-from tests.editor.client import IN_THE_SERVERS_LOOP, stretch
+from tests.editor.client import EVERYTHING, IN_THE_SERVERS_LOOP, stretch
 from tests.frontends.project import CALLER, HELPER, PRINTING, TWO_MISTAKES
 
 pytestmark = IN_THE_SERVERS_LOOP
@@ -59,6 +60,22 @@ async def test_fix_all_applies_unsafe_fixes_only_if_the_settings_say_so(editor, 
     await editor.settle(project)
     assert await fix_all(editor, uri) == safely_fixed.replace("print(", "tf.print(")
     assert project.read("train.py") == text
+
+
+async def test_fix_all_waits_until_the_settings_are_mended(editor, project):
+    project.configure('ignore = ["TF603"]\nselct = []')
+    uri = editor.open(project.write("train.py", DEPRECATED))
+    assert any("TF603" in found for found in await editor.pull(uri))
+    assert await editor.actions(uri, only=["source.fixAll"]) == {}
+
+
+async def test_a_large_selection_gets_a_short_menu(editor, project):
+    uri = editor.open(project.write("train.py", HELPER + "@tf.function\ndef f(x):\n" + "    print(x)\n" * 30))
+    params = types.CodeActionParams(
+        types.TextDocumentIdentifier(uri), EVERYTHING, types.CodeActionContext([])
+    )
+    actions = await editor.client.text_document_code_action_async(params)
+    assert sum("noqa" in action.title for action in actions) == 20
 
 
 async def test_fix_all_changes_a_helper_and_leaves_its_caller_alone(editor, project):

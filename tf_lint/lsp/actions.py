@@ -12,6 +12,7 @@ from tf_lint.lsp.scheduler import Scheduler
 QUICK_FIX = "quickfix"
 FIX_ALL = "source.fixAll.tf-lint"
 FIX_NOTEBOOK = "notebook.source.fixAll.tf-lint"
+_MOST_REMEDIED = 20  # of the findings in a selection: each costs a pass over the file, and a menu is short
 
 
 async def code_actions(
@@ -23,7 +24,9 @@ async def code_actions(
         return []
     edited = document.edited
     actions = []
-    here = [mark for mark in document.shown(uri) if mark.severity and touches(mark, params.range)]
+    here = [mark for mark in document.shown(uri) if mark.severity and touches(mark, params.range)][
+        :_MOST_REMEDIED
+    ]
     if here and _is_wanted(QUICK_FIX, params.context):
         for mark, title, is_preferred, edits in await scheduler.ask("remedies", document, here) or ():
             edit = _workspace_edit(document, edits, takes_versions)

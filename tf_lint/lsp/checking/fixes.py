@@ -44,6 +44,9 @@ def remedies(session: Session, marks: Sequence[Mark]) -> list[Remedy]:
 def fix_all(session: Session, only: str | None, causes: Collection[Path]) -> Edits:
     """`only` is the URI of the one text to fix. `causes` are the callers that bring findings about."""
     linter, path, places = session.linter, session.request.path, Places(session)
+    linter.baseline_for(path.parent)
+    if session.configuration.complaints:  # the settings that could not be read may rule these fixes out
+        return {}
     texts = session.request.files[path].texts
     cell = list(texts).index(only) + 1 if only and is_notebook(path) else None
     before = linter.workspace.read(path)
