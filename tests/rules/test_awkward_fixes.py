@@ -80,3 +80,9 @@ def test_callers_in_other_checked_files_count(tmp_path, use, is_fixed):
         HELPERS.replace("np.random.normal()", "tf.random.normal([])") if is_fixed else HELPERS
     )
     assert [finding.fix for finding in left] == ([] if is_fixed else [None])
+
+
+def test_a_fraction_that_meets_integers_is_not_cast_to_zero():
+    line = "data = tf.data.Dataset.range(3).map(lambda x: x * np.random.rand())"
+    [finding] = tf_lint.lint_source(f"import numpy as np, tensorflow as tf\n{line}")
+    assert finding.code == "TF104" and finding.fix is None and "int64" not in finding.help

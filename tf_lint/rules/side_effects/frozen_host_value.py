@@ -170,6 +170,9 @@ class FrozenHostValue(Rule):
             return None
         if need.partner is None and need.dtype in (None, "float32"):
             return plain
+        is_scalar = plain.partition("(")[2].startswith("[]")
+        if is_scalar and "int" in (need.dtype or ""):
+            return None  # TensorFlow casts an array to integers, but refuses a float: a cast would hide that
         dtype = written_dtype(need, site, tf)
         return dtype and f"{tf}.cast({plain}, {dtype})"
 
