@@ -18,6 +18,14 @@ _WORD = re.compile(r"\w+|[^\w\s]")
 _SIMILAR = 0.7
 
 
+@dataclass(frozen=True)
+class Statement:
+    code: int
+    """A hash, which layout and comments do not change."""
+    binds: frozenset[str]
+    mentions: frozenset[str]
+
+
 @dataclass(frozen=True, eq=False)
 class Cell:
     """`number` is that of `In[3]`. `id` is the front end's name for the cell, which outlasts edits."""
@@ -34,6 +42,7 @@ class Cell:
     """Also inside its functions."""
     definitions: dict[str, range] = field(repr=False)
     """The rows of each top-level function and class."""
+    statements: tuple[Statement, ...] = field(repr=False)
 
     def is_edit_of(self, earlier: Cell) -> bool:
         """A guess, for cells without ids. It never takes away a name that the earlier one bound."""
@@ -71,10 +80,19 @@ def read_cell(text: str, number: int, id: str | None) -> Cell | None:
         reads=_names(outer, ast.Load),
         mentions=_names(ast.walk(tree), ast.Load),
         definitions=definitions,
+        statements=tuple(map(_statement, tree.body)),
     )
 
 
-def _outside_scopes(tree: ast.Module) -> Iterator[ast.AST]:
+def _statement(node: ast.stmt) -> Statement:
+    outer = list(_outside_scopes(node))
+    binds = _names(outer, ast.Store) | {each.name for each in outer if isinstance(each, _DEFINITIONS)}
+    inner = list(ast.walk(node))
+    local = {*_names(inner, ast.Store), *(each.arg for each in inner if isinstance(each, ast.arg))} - binds
+    return Statement(hash(ast.dump(node)), binds, _names(inner, ast.Load) - local)
+
+
+def _outside_scopes(tree: ast.AST) -> Iterator[ast.AST]:
     waiting: list[ast.AST] = [tree]
     while waiting:
         yield (node := waiting.pop())

@@ -101,20 +101,3 @@ def _meaning(code: CodeType) -> int:
 
     parameters = repr(inspect.getargs(code))
     return hash((parameters, *((_SAME_AS.get(step.opname, step.opname), operand(step)) for step in steps)))
-
-
-@functools.lru_cache(maxsize=1024)
-def global_paths(code: CodeType) -> tuple[frozenset[tuple[str, ...]], frozenset[str]]:
-    """The globals that it reads, each with the attributes that follow, and those that it assigns."""
-    reads: list[list[str]] = []
-    stores, path = set(), None
-    for step in dis.get_instructions(code):
-        if step.opname == "LOAD_GLOBAL":
-            reads.append(path := [step.argval])
-        elif path and step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
-            path.append(step.argval)
-        elif step.opname != "EXTENDED_ARG":
-            path = None
-        if step.opname == "STORE_GLOBAL":
-            stores.add(step.argval)
-    return frozenset(map(tuple, reads)), frozenset(stores)

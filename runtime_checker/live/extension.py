@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
+from runtime_checker.live.bindings import Bindings
 from runtime_checker.live.cells import Cell, read_cell
 from runtime_checker.live.history import History
 from runtime_checker.live.linting import STALE_CAPTURE, CellLinter
@@ -14,8 +15,7 @@ from runtime_checker.live.output import Output
 from runtime_checker.live.places import Places
 from runtime_checker.live.retraces import Retraces
 from runtime_checker.live.staleness import Stale, stale_notice
-from runtime_checker.probe import frames
-from runtime_checker.probe.events import ProbeFailed
+from runtime_checker.probe.events import Place, ProbeFailed
 from runtime_checker.probe.post_import import after_import
 from tf_lint.config.errors import ConfigError
 from tf_lint.crashes import describe_crash
@@ -32,6 +32,7 @@ class Extension:
         self._shell = shell
         self._output = Output(shell)
         self._history = History()
+        self._bindings = Bindings()
         self._places = Places(shell)
         self._linter = CellLinter(self._history, shell.user_ns)
         self._retraces = Retraces(self._places, self._linter)
@@ -81,7 +82,10 @@ class Extension:
             raise UsageError(str(error)) from None
 
     def _list(self) -> None:
-        print("\n".join(self._linter.everything()) or "tf-lint: no findings\n", end="")
+        texts = self._linter.everything()
+        graphs = self._watcher.still_stale() if self._watcher else ()
+        texts += dict.fromkeys(str(notice) for each in graphs if (notice := self._stale_notice(*each)))
+        print("\n".join(texts) or "tf-lint: no findings\n", end="")
 
     def _turn_on(self) -> None:
         if not self._is_on:
@@ -101,7 +105,9 @@ class Extension:
             except RuntimeError as error:  # The hooks do not fit this TensorFlow.
                 self._output.say_once("hooks", f"cells are linted, but their graphs are not watched: {error}")
                 return
-            self._watcher = self._watcher or GraphWatcher(self._shell.user_global_ns, self._warn)
+            self._watcher = self._watcher or GraphWatcher(
+                self._shell.user_global_ns, self._bindings, self._warn
+            )
             self._while_on.callback(self._watcher.stop)
             self._watcher.start()
 
@@ -115,8 +121,11 @@ class Extension:
 
     def _remember(self, text: str, number: int, id: str | None) -> Cell | None:
         cell = read_cell(text, number, id)
-        if cell and (earlier := self._history.add(cell)):
-            self._linter.hand_over(earlier, cell)
+        if cell:
+            earlier = self._history.add(cell)
+            self._bindings.add(cell, earlier)
+            if earlier:
+                self._linter.hand_over(earlier, cell)
         return cell
 
     def _before_cell(self, info: Any) -> None:
@@ -171,11 +180,16 @@ class Extension:
                 "save the notebook and run `tf-lint` on it to check all of it",
             )
 
-    def _warn(self, found: list[Stale]) -> None:
-        stack = self._places.stack(frames.user_stack())
+    def _warn(self, found: list[Stale], callers: tuple[Place, ...]) -> None:
+        if notice := self._stale_notice(found, callers):
+            self._output.say(str(notice))
+
+    def _stale_notice(self, found: list[Stale], callers: tuple[Place, ...]) -> Notice | None:
+        stack = self._places.stack(callers)
         found = [each for each in found if not self._linter.has_finding_about(STALE_CAPTURE, each.name)]
-        if found and not self._linter.is_silenced(STALE_CAPTURE, stack):
-            self._output.say(str(stale_notice(found, next(iter(stack), None), self._places)))
+        if not found or self._linter.is_silenced(STALE_CAPTURE, stack):
+            return None
+        return stale_notice(found, next(iter(stack), None), self._places)
 
     @contextmanager
     def _guard(self) -> Iterator[None]:

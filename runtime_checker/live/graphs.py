@@ -4,40 +4,46 @@ from __future__ import annotations
 
 import gc
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from types import CodeType
+from types import FunctionType
 from typing import Any
 
 import tensorflow as tf
 
 from runtime_checker.live import definitions
-from runtime_checker.live.ingredients import Ingredient, Namespace, ingredients_of
+from runtime_checker.live.bindings import Bindings
+from runtime_checker.live.ingredients import Ingredient, Ingredients, Namespace
 from runtime_checker.live.staleness import Holder, Stale
 from runtime_checker.probe import frames, hooks, internals
-from runtime_checker.probe.events import FunctionSeen
+from runtime_checker.probe.events import FunctionSeen, Place
 from runtime_checker.probe.journal import MemoryJournal
 from runtime_checker.probe.observer import ObservedTrace, Observer, Reporter, Wrapper
-from runtime_checker.probe.signatures import brief
 from runtime_checker.record import Record
 
 
 @dataclass(eq=False)
 class _Graph:
     wrapper: Wrapper
-    converted: list[CodeType] = field(default_factory=list)
+    converted: list[FunctionType] = field(default_factory=list)
     ingredients: set[Ingredient] = field(default_factory=set)
     traced_in: int = -1
     checked_in: int = -1
     """The cell in which it was last held against the namespace: once a cell keeps loops fast."""
+    ran_stale_at: tuple[Place, ...] | None = None
+    """The calls that last ran it while it was out of date."""
 
 
 class GraphWatcher(Reporter):
-    def __init__(self, cells: Namespace, on_stale: Callable[[list[Stale]], None]) -> None:
+    def __init__(
+        self, cells: Namespace, bindings: Bindings, on_stale: Callable[[list[Stale], tuple[Place, ...]], None]
+    ) -> None:
         self._log = MemoryJournal()
         super().__init__(self._log)
         self._observer = Observer(self._log)
         self._cells = cells
+        self._bindings = bindings
+        self._ingredients = Ingredients(cells, bindings)
         self._on_stale = on_stale
         self._cell = 0
         self._definitions: dict[str, FunctionSeen] = {}
@@ -50,6 +56,7 @@ class GraphWatcher(Reporter):
     def start(self) -> None:
         hooks.add(self)  # First, since it asks the observer which trace is ending.
         hooks.add(self._observer)
+        self._ingredients.note_definitions()
         for value in list(self._cells.values()):
             if definitions.is_a(value, internals.MAKE_FUNCTION.owner):
                 for concrete in internals.cached_graphs(value):
@@ -65,8 +72,9 @@ class GraphWatcher(Reporter):
         self._cell += 1
         # A loop that makes a graph for each value of a global means each to keep its own.
         for graph in list(self._fresh):
-            graph.ingredients = {i for i in graph.ingredients if i.kind == "function" or not i.change()}
+            graph.ingredients = {i for i in graph.ingredients if i.kind == "function" or not i.difference()}
         self._fresh.clear()
+        self._ingredients.note_definitions()
         events, counts = self._log.take()
         self._definitions.update((each.id, each) for each in events if isinstance(each, FunctionSeen))
         traced = {getattr(each, "function", "") for each in events}
@@ -79,10 +87,19 @@ class GraphWatcher(Reporter):
         gc.collect()  # A `tf.function` is part of a cycle.
         return {trace.id for trace in self._observer.traces.values()}
 
+    def still_stale(self) -> Iterator[tuple[list[Stale], tuple[Place, ...]]]:
+        """For each graph that has run while out of date and still is, what is old, and the last call."""
+        if any(graph.ran_stale_at is not None for graph in self._graphs.values()):
+            gc.collect()
+        for graph in list(self._graphs.values()):
+            if graph.ran_stale_at is not None and (stale := self._stale_in(graph)):
+                yield stale, graph.ran_stale_at
+
     def on_conversion(self, converted: Any, original: Any) -> None:
-        code = getattr(original, "__code__", None)
-        if code and not frames.is_library(code.co_filename) and (graph := self._in_progress()):
-            graph.converted += [] if any(code is each for each in graph.converted) else [code]
+        function = getattr(original, "__func__", original)
+        is_users = type(function) is FunctionType and not frames.is_library(function.__code__.co_filename)
+        if is_users and (graph := self._in_progress()) and function not in graph.converted:
+            graph.converted.append(function)
 
     def on_trace_end(self, request: hooks.TraceRequest, concrete: Any) -> None:
         if trace := self._observer.in_progress.get(request.graph):
@@ -117,30 +134,36 @@ class GraphWatcher(Reporter):
         definition, graph.traced_in = graph.wrapper.definition, self._cell
         is_method = any(map(internals.is_decorated_method, internals.layers_of(function)))
         holder = Holder(definition, graph.wrapper.made_at, is_method)
-        graph.converted += [each.__code__ for each in definitions.functions_in(function)][:1]
-        # Those of the graphs that it calls come first: they were noted when their code ran.
-        found = graph.ingredients | ingredients_of(concrete.graph, graph.converted, self._cells)
+        *_, body = internals.layers_of(function)
+        roots = list(definitions.functions_in(internals.data_callback(body) or function))
+        found = self._ingredients.of(concrete.graph, roots, graph.converted, graph.ingredients)
         graph.converted.clear()
+        # It is usual to build one pipeline after another from the same globals.
+        is_data = definition.kind == "tf.data"
         graph.ingredients = {
-            replace(each, holders=(*each.holders, holder))
+            replace(
+                each,
+                holders=(*each.holders, holder),
+                needs_edit=each.needs_edit or (is_data and each.kind != "function"),
+            )
             for each in found
-            # It is usual to build one pipeline after another from the same globals.
-            if each.kind == "function" or definition.kind != "tf.data"
         }
         self._graphs[concrete] = graph
 
+    def _stale_in(self, graph: _Graph) -> list[Stale]:
+        ingredients = sorted(graph.ingredients, key=lambda each: (each.kind, each.path))
+        return [stale for each in ingredients if (stale := each.staleness(self._bindings))]
+
     def _check(self, graph: _Graph) -> None:
         graph.checked_in = self._cell
-        definition, stale = graph.wrapper.definition, []
+        if not (stale := self._stale_in(graph)):
+            return
+        graph.ran_stale_at, definition, news = frames.user_stack(), graph.wrapper.definition, []
         # One warning serves a model's three steps, every Dataset, or all objects of a class.
         whose = definition.id if definition.kind == "tf.function" else definition.kind
-        for each in sorted(graph.ingredients, key=lambda each: (each.kind, each.path)):
-            change = each.change()
-            if change and self._said_in.get(key := (whose, each.name, change.now), -1) < graph.traced_in:
+        for each in stale:
+            if self._said_in.get(key := (whose, each.name, each.now), -1) < graph.traced_in:
                 self._said_in[key] = self._cell
-                values = (brief(each.was), change.now) if each.kind == "value" else None
-                stale.append(
-                    Stale(each.kind, each.name, each.holders, change.place, values, each.has_new_class)
-                )
-        if stale:
-            self._on_stale(stale)
+                news.append(each)
+        if news:
+            self._on_stale(news, graph.ran_stale_at)

@@ -14,6 +14,7 @@ from runtime_checker.live.notices import Notice
 from runtime_checker.live.places import Places, Spot
 from runtime_checker.probe.events import Change, Traced, runs_key
 from runtime_checker.record import FunctionRecord, Record
+from tf_lint.plurals import counted
 
 _RULES = {"value": "TF401", "new-function": "TF402", "shape": "TF403", "object": "TF404"}
 _KeptTraces = Callable[[], Collection[str]]
@@ -78,19 +79,33 @@ class Retraces:
         return [spot for stack in stacks for spot in self._places.stack(stack)[:1]]
 
     def _notice(self, function: FunctionRecord, causes: list[Cause], record: Record) -> Notice:
-        name, remarks, remedies = function.definition.name, [], []
+        name = function.definition.name
         causes.sort(key=lambda cause: cause.argument or "")
-        for cause in causes:
-            example = f" ({cause.example})" if cause.example else ""
-            remarks.append(("cause", f"{cause.summary}{example}"))
-            # If a finding foretold it, only the count and the values are news.
-            if not self._linter.has_finding_at(_rule_for(cause), self._spots(cause, record)):
-                remedies.append(cause.remedy)
-        if remedies and (defined := self._places.spot(function.definition.place)):
+        spot = next(iter(self._places.stack(record.traces[causes[0].traces[0]].callers)), None)
+        news = [c for c in causes if not self._linter.has_finding_at(_rule_for(c), self._spots(c, record))]
+        if not news:  # A finding foretold it.
+            count = len({trace for cause in causes for trace in cause.traces})
+            return Notice(spot, f"`{name}` had {counted(count, 'retrace')}")
+        remarks = []
+        for cause in news:
+            example = _example(function, cause, record)
+            remarks.append(("cause", f"{cause.summary} ({example})" if example else cause.summary))
+        if defined := self._places.spot(function.definition.place):
             remarks.append(("note", f"{defined}: `{name}` is defined here"))
-        remarks += [("help", remedy) for remedy in dict.fromkeys(remedies)]
-        stack = self._places.stack(record.traces[causes[0].traces[0]].callers)
-        return Notice(next(iter(stack), None), f"`{name}` was traced again", remarks)
+        remarks += [("help", remedy) for remedy in dict.fromkeys(cause.remedy for cause in news)]
+        return Notice(spot, f"`{name}` was traced again", remarks)
+
+
+def _example(function: FunctionRecord, cause: Cause, record: Record) -> str | None:
+    """From two calls of this cell, if there are two: its first trace is compared with an earlier cell's."""
+    examples = (
+        f"{change.path}: {change.before} -> {change.after}"
+        for trace in cause.traces
+        if trace != function.traces[0].id
+        for change in record.traces[trace].blamed
+        if (change.parameter, change.kind) == (cause.argument, cause.kind)
+    )
+    return next(examples, cause.example)
 
 
 def _rule_for(cause: Cause) -> str:

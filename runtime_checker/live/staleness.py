@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from runtime_checker.live.notices import Notice
 from runtime_checker.live.places import Places, Spot
 from runtime_checker.probe.events import FunctionSeen, Place
+
+Route = Literal["name", "root", "layer", "compile", "object"]
+"""How a graph came by something: as a global, as the very function traced, or from what held it."""
 
 
 @dataclass(frozen=True)
@@ -25,11 +29,17 @@ class Holder:
 class Stale:
     kind: str
     name: str
+    now: str
     holders: tuple[Holder, ...]
     """The functions whose graphs have the earlier one. The last is that which is about to run."""
-    edited_at: Place | None
-    values: tuple[str, str] | None
-    has_new_class: bool
+    route: Route
+    is_elsewhere: bool
+    """Whether another cell has bound the name, rather than the same one again."""
+    was: str | None = None
+    edited_at: Place | None = None
+    has_new_class: bool = False
+    heirs: tuple[str, ...] = ()
+    """The classes that still derive from the earlier one."""
 
 
 def stale_notice(found: Sequence[Stale], spot: Spot | None, places: Places) -> Notice:
@@ -40,11 +50,15 @@ def stale_notice(found: Sequence[Stale], spot: Spot | None, places: Places) -> N
     subject = _subject([each.definition for each in holders], names)
     notes = []
     for each in found:
-        if each.values:
-            notes.append(f"`{each.name}` was {each.values[0]} while tracing, and is now {each.values[1]}")
+        if each.kind == "value":
+            notes.append(f"`{each.name}` was {each.was} while tracing, and is now {each.now}")
         elif each.kind == "function":
             edited_at = each.edited_at and places.spot(each.edited_at)
-            notes.append(f"{f'{edited_at}: ' if edited_at else ''}`{each.name}` was edited after the trace")
+            how = "redefined" if each.is_elsewhere else "edited"
+            when = "after the trace" if each.route == "name" else "after it was handed over"
+            notes.append(f"{f'{edited_at}: ' if edited_at else ''}`{each.name}` was {how} {when}")
+    if data := [each.name for each in found if each.kind == "data"]:
+        notes.append(f"an edit changed {_listed(data)} after the trace")
     if objects := [each.name for each in found if each.kind == "object"]:
         notes.append(f"the graph has the variables from before you made {_listed(objects)} anew")
     message = f"{subject} still {verb} the earlier {_listed(names)}"
@@ -62,8 +76,8 @@ def _subject(holders: Sequence[FunctionSeen], names: Sequence[str]) -> str:
 
 
 def _remedy(found: Sequence[Stale], holders: Sequence[Holder], places: Places) -> str:
-    classes = dict.fromkeys(each.name.partition(".")[0] for each in found if each.has_new_class)
-    steps = [f"make a new `{name}` object" for name in classes]
+    steps = [f"define `{heir}` again" for each in found for heir in each.heirs]
+    steps += filter(None, map(_hand_over_again, found))
     edited = {each.name for each in found}
     for holder in holders:
         name, kind = holder.definition.name, holder.definition.kind
@@ -86,6 +100,18 @@ def _remedy(found: Sequence[Stale], holders: Sequence[Holder], places: Places) -
         else:
             steps.append(f"make a new `tf.function` of `{name}`")
     return ", then ".join(dict.fromkeys(steps)) or "make the `tf.function` again"
+
+
+def _hand_over_again(stale: Stale) -> str | None:
+    """A new trace does not help while something else holds the earlier function."""
+    if stale.route == "name":
+        return None
+    name = stale.heirs[-1] if stale.heirs else stale.name.partition(".")[0]
+    if stale.route == "layer" and (stale.has_new_class or name == stale.name):
+        return f"build the model again with the new `{name}`"
+    if stale.has_new_class:
+        return f"make a new `{name}` object"
+    return f"make what holds `{name}` again" if stale.route == "object" and name == stale.name else None
 
 
 def _listed(names: Sequence[str]) -> str:

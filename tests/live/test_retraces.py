@@ -24,8 +24,14 @@ def test_a_retrace_is_explained_once_by_cell_and_line(shell):
 def test_a_retrace_that_a_finding_foretold_adds_only_its_count(shell):
     shell.run(SCALE)
     said = shell.run("%time [scale(x, each) for each in range(3)]")
-    assert headings(said) == ["In[3], line 1: TF401", "In[3], line 1: `scale` was traced again"]
-    assert said.endswith("again\n   = cause: 2 retraces for the Python value of `by` (by: 0 -> 1)\n\n")
+    assert headings(said) == ["In[3], line 1: TF401", "In[3], line 1: `scale` had 2 retraces"]
+    assert said.endswith("2 retraces\n\n")
+
+
+def test_the_example_is_from_two_calls_of_one_cell(shell):
+    shell.run(f"{SCALE}\nscale(tf.ones([7, 2]), 1)")
+    said = shell.run("for n in (1, 2):\n    eval('scale')(tf.ones([2, n]), 1)")
+    assert "(x: float32(2, 1) -> float32(2, 2))" in said
 
 
 @pytest.mark.parametrize(

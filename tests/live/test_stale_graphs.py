@@ -105,7 +105,7 @@ def test_keras_is_silent_until_a_layer_is_edited_and_then_warned_of_once(shell):
     run_all(shell, layer, model, fit, layer, fit, layer.replace("+ 1", "+ 2"))
     said = shell.run(fit)
     assert headings(said) == ["In[8], line 2: the model's compiled step still runs the earlier `Shift.call`"]
-    assert "make a new `Shift` object, then `compile` the model again" in said
+    assert "build the model again with the new `Shift`, then `compile` the model again" in said
 
 
 def test_a_constant_that_was_edited_above_is_warned_of(shell):
