@@ -122,7 +122,9 @@ def test_pytest_as_the_command_stops_after_the_calls(project):
             step(tf.ones([2]), 0.1)
         """,
     )
-    result = verify(project, "--stop-after", "4", "--", "pytest", "-q", "-W", "error::pytest.PytestWarning")
+    # pytest-asyncio, which pytest-lsp brings, warns in any project that does not configure it.
+    strict = ["-W", "error::pytest.PytestWarning", "-p", "no:asyncio"]
+    result = verify(project, "--stop-after", "4", "--", "pytest", "-q", *strict)
     assert (result.counts, result.verdicts) == ({"step": (4, 1)}, [("TF101", "confirmed")])
     assert "4 passed" in result.stderr and result.report["program"]["stopped"] == "calls"
 
