@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PYTEST := pytest -n auto --dist loadfile
 
-.PHONY: demo test test-gpu test-exports test-browser lint differential real-code vscode
+.PHONY: demo test test-slow test-gpu test-exports test-browser lint differential real-code vscode
 
 # tf-lint exits with 1 when it finds something, and the example is there to be found out.
 demo: $(INSTALLED)
@@ -14,12 +14,16 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 ifdef COVERAGE
 	$(BIN)/coverage erase
-	$(BIN)/coverage run -m $(PYTEST)
+	$(BIN)/coverage run -m $(PYTEST) -m 'not slow'
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report
 else
-	$(BIN)/python -m $(PYTEST)
+	$(BIN)/python -m $(PYTEST) -m 'not slow'
 endif
+
+# The sweeps, such as every fixture and table on real TensorFlow, and the fresh installations.
+test-slow: $(INSTALLED)
+	$(BIN)/python -m $(PYTEST) -m slow
 
 # The tests that need an NVIDIA GPU. They get their own virtualenv, since .venv's TensorFlow is for the CPU.
 GPU_VENV := .venv/gpu

@@ -13,6 +13,7 @@ ELSEWHERE = {"code": "TF101", "edits": [{"file": "main.py", "old": "return x", "
 HARMLESS = {"code": "TF501", "edits": [{"file": "main.py", "old": "return x", "new": "return x + 1"}]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("batch", measure.batches(), ids=lambda batch: batch.name)
 def test_each_plant_is_found_in_its_place_or_is_a_known_miss(batch):
     failures = measure.measure(batch).failures

@@ -136,11 +136,13 @@ def assert_lower_bounds_add_nothing(path):
         assert skipped or found == full, "a finding was lost without a record"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", CASES, ids=case_name)
 def test_lower_bounds_add_no_finding_to_a_fixture(path):
     assert_lower_bounds_add_nothing(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", list(cases()))
 def test_lower_bounds_add_no_finding_to_a_program(tmp_path, case):
     write_project(tmp_path, files_of(case) or {"main.py": USUAL_IMPORTS + case})

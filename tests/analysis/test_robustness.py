@@ -37,6 +37,7 @@ def internal_errors(program):
     return [finding.message for finding in tf_lint.lint_source(program) if finding.code == "TF001"]
 
 
+@pytest.mark.slow
 @ends_or_aborts
 @given(PROGRAMS)
 @example(HEADER + "tf.function(lambda: [a for a in ()])()")
@@ -78,6 +79,7 @@ RECEIVERS = [
 ]
 
 
+@pytest.mark.slow
 @ends_or_aborts
 @pytest.mark.parametrize("decorator", ["", "@tf.function"])
 def test_no_model_minds_being_called_wrongly(decorator):
@@ -98,6 +100,7 @@ COMMENTS = [
 ]
 
 
+@pytest.mark.slow
 @ends_or_aborts
 @given(st.sampled_from([case for case in CASES if case.is_file()]), st.randoms())
 def test_layout_and_comments_never_change_the_findings(case, random):

@@ -56,6 +56,7 @@ def editing(old, new):
     return fix
 
 
+@pytest.mark.slow
 def test_the_linter_and_tensorflow_agree_on_the_slice(oracle):
     verdicts = {seed: Judge(oracle).verdict(draw(seed)) for seed in SLICE}
     disagreements = {
@@ -73,6 +74,7 @@ def test_each_rule_that_predicts_an_exception_has_a_failing_idiom_and_a_look_ali
     assert predicting <= {idiom.code for idiom in IDIOMS if not idiom.raises and not idiom.shows}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("idiom", IDIOMS, ids=lambda idiom: idiom.name)
 def test_an_idiom_does_what_it_says(oracle, idiom):
     recipe = Recipe(idiom, tracer=Layer(WRAPPER[idiom.tracer]), driver=Layer(LOOP if idiom.shows else ONCE))

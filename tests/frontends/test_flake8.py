@@ -3,6 +3,8 @@ from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 
+import pytest
+
 import tf_lint
 from tests.expectations import marks
 from tests.frontends.project import CALLER, HELPER, PRINTING, REPOSITORY, TWO_MISTAKES
@@ -59,6 +61,7 @@ def test_a_file_that_would_overflow_the_parser_does_not_hang_flake8(project):
     assert flake8(project, "--jobs", "2", timeout=120) == ["deep.py:8:1 TF001", "train.py:6:5 TF101"]
 
 
+@pytest.mark.slow
 def test_the_command_the_plugin_and_the_api_agree_on_every_single_file_fixture(project, monkeypatch):
     expected_somewhere = set()
     for number, fixture in enumerate(sorted((REPOSITORY / "tests/fixtures").glob("*/*.py"))):

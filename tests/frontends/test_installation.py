@@ -6,6 +6,8 @@ import pytest
 
 from tests.frontends.project import CALLER, HELPER, PRINTING, SCRIPTS, notebook
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_a_fresh_installation_lints_a_project(project, clone, wheel, tmp_path, origin):

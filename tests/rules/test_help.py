@@ -24,6 +24,7 @@ def test_the_program_gets_the_help_and_following_it_leaves_no_finding(case):
     assert tf_lint.lint_source(case.after) == []
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not find_spec("tensorflow"), reason="the linter is also tested without TensorFlow")
 @each_case
 def test_following_the_help_gives_a_working_program(case, tmp_path):

@@ -5,6 +5,8 @@ import pytest
 from tests.expectations import CASES, case_name, findings_under, marks_under, write_project
 from tests.rules import rewrites
 
+pytestmark = pytest.mark.slow
+
 SINGLE_FILES = [case for case in CASES if case.is_file()]
 # These mistakes are mistakes in eager code too.
 NOT_ABOUT_TRACING = {"TF203", "TF207", "TF302", "TF503", "TF506", "TF509", "TF701", "TF702"}

@@ -110,6 +110,7 @@ SILENT_CHANGES = """
 """
 
 
+@pytest.mark.slow
 def test_no_silent_change_survives_and_the_good_edits_do(tmp_path):
     program = write_program(tmp_path, SILENT_CHANGES)
     before = program.read_text()

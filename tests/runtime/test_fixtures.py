@@ -14,6 +14,8 @@ from tf_lint.engine.linter import Linter
 from tf_lint.rule_runner import run_rules
 from tf_lint.rules import all_rules
 
+pytestmark = pytest.mark.slow
+
 RUNNABLE_RULES = [code for code, rule in all_rules().items() if rule.evidence]
 
 

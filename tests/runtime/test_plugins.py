@@ -165,6 +165,7 @@ def test_a_project_may_have_its_own_runtime_checker(project):
     assert "runtime_checker.py hides tf-lint's own `runtime_checker`" in output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("no_autoload", ["", "1"])
 @pytest.mark.parametrize("way", ["flag", "conftest"])
 def test_the_plugin_may_be_loaded_by_its_other_name(project, no_autoload, way):

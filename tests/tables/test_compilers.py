@@ -6,6 +6,8 @@ import pytest
 
 from tests.runtime.fork_server import shared_server
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 PROGRAM = f"""
 import json, sys

@@ -5,10 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tf_lint.analysis.tables import keras2
 from tf_lint.rules.eager_only.keras2_api import RENAMED_MEMBERS
 
 
+@pytest.mark.slow
 def test_keras_agrees_with_a_sample():
     command = [sys.executable, "-m", "tests.tables.keras_sample"]
     run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 SUBJECTS = ["names", "ops", "layers", "makers", "refusals", "axes", "needs_rank", "xla"]
 
