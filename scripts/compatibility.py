@@ -21,8 +21,13 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 PROBED_PYTHON = "TF_LINT_TEST_PYTHON"
-TEST_TOOLS = ("pytest", "pytest-timeout", "pytest-xdist", "hypothesis", "pre-commit", "coverage")
-LINTER_TESTS = [f"tests/{part}" for part in ("source", "config", "analysis", "rules", "engine", "frontends")]
+TEST_TOOLS = (
+    *("pytest", "pytest-lsp", "pytest-timeout", "pytest-xdist"),
+    *("black", "build", "coverage", "hypothesis", "pre-commit", "psutil"),
+)
+LINTER_TESTS = [
+    f"tests/{part}" for part in ("source", "config", "analysis", "rules", "engine", "frontends", "editor")
+]
 PROBE_TESTS = [
     *(f"tests/runtime/test_{part}.py" for part in ("counts", "evidence", "bench")),
     "tests/runtime/test_verify_command.py::test_another_virtualenv",
@@ -39,9 +44,9 @@ class Setup:
 
 
 def lowest_dependencies() -> list[str]:
-    """The floors of `dependencies` and of the flake8 extra, as exact pins."""
+    """The floors of `dependencies` and of the flake8 and lsp extras, as exact pins."""
     pyproject = (REPOSITORY / "pyproject.toml").read_text(encoding="utf-8")
-    lists = re.findall(r"^(?:dependencies|flake8) = \[(.*?)\]$", pyproject, re.MULTILINE | re.DOTALL)
+    lists = re.findall(r"^(?:dependencies|flake8|lsp) = \[(.*?)\]$", pyproject, re.MULTILINE | re.DOTALL)
     return [floor.replace(">=", "==") for floor in re.findall(r'"(.+?)"', "".join(lists))]
 
 

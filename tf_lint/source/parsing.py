@@ -38,7 +38,13 @@ def parse(text: str) -> cst.Module:
     try:
         return cst.parse_module(text)
     except PARSER_ERRORS as error:
-        raise _explain(text, getattr(error, "raw_line", 1)) from error
+        raise _explain(text, _row_of(error)) from error
+
+
+def _row_of(error: Exception) -> int:
+    """Before LibCST 1.10, `raw_line` is too far down, and only the message has the token's row."""
+    in_message = re.search(r"error at (\d+):", str(error))
+    return int(in_message[1]) if in_message else getattr(error, "raw_line", 1)
 
 
 def parse_lazily(text: str) -> tuple[cst.Module, list[LazyBody]]:
