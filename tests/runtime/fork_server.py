@@ -4,6 +4,8 @@ One process imports TensorFlow and forks for every program. It never runs an op 
 forked after an op hangs. Use it as `shared_server().run(path)`.
 """
 
+from __future__ import annotations
+
 import atexit
 import contextlib
 import functools
@@ -18,6 +20,9 @@ import tempfile
 import traceback
 from dataclasses import dataclass
 from pathlib import Path
+
+# The variable picks another TensorFlow.
+PROBED_PYTHON = os.environ.get("TF_LINT_TEST_PYTHON", sys.executable)
 
 
 @dataclass(frozen=True)
@@ -69,8 +74,8 @@ class ForkServer:
 
 @functools.cache
 def shared_server():
-    """The server of this test process, started on first use. TF_LINT_TEST_PYTHON picks another TensorFlow."""
-    server = ForkServer(os.environ.get("TF_LINT_TEST_PYTHON", sys.executable))
+    """The server of this test process, started on first use."""
+    server = ForkServer(PROBED_PYTHON)
     atexit.register(server.close)
     return server
 

@@ -12,6 +12,7 @@ from runtime_checker.reports.bench import as_json, as_text
 from runtime_checker.reports.bench_page import page_of
 from runtime_checker.reports.common import tensorflow_version
 from runtime_checker.speedups import Speedup, speedup
+from tests.runtime.fork_server import PROBED_PYTHON
 from tests.runtime.harness import TWO_CPUS
 
 
@@ -365,7 +366,8 @@ def test_a_replay_that_blocks_is_given_up_and_fails_the_command(project):
         double(take())
         """,
     )
-    result = project.run("bench", "--seconds", "0.05", "--output-format", "json", "main.py")
+    options = "--python", PROBED_PYTHON, "--seconds", "0.05", "--output-format", "json"
+    result = project.run("bench", *options, "main.py")
     report = json.loads(result.stdout)
     take, double = report["functions"]
     assert (result.returncode, report["program"]["exit_code"]) == (1, 0)
