@@ -108,6 +108,11 @@ def test_two_errors_do_not_hide_the_function_between_them(names):
     assert [(found.location.row, found.code) for found in tf_lint.lint_source(text)] == sorted(expected)
 
 
+def test_code_that_reads_like_the_parsers_message_does_not_move_the_error():
+    [error] = tf_lint.lint_source('x = = "parser error: error at 5:"\n' + "y = 1\n" * 5)
+    assert (error.location.row, error.message) == (1, "file not checked: syntax error: invalid syntax")
+
+
 def test_lines_that_the_message_names_count_in_the_file():
     [_, error, *_] = tf_lint.lint_source(ABOVE + as_method("def draft(x):\n    if x:\n    return x\n"))
     assert error.message.endswith("expected an indented block after 'if' statement on line 9")

@@ -43,7 +43,7 @@ def parse(text: str) -> cst.Module:
 
 def _row_of(error: Exception) -> int:
     """Before LibCST 1.10, `raw_line` is too far down, and only the message has the token's row."""
-    in_message = re.search(r"error at (\d+):", str(error))
+    in_message = re.match(r"parser error: error at (\d+):", getattr(error, "message", ""))
     return int(in_message[1]) if in_message else getattr(error, "raw_line", 1)
 
 
