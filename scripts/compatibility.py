@@ -23,7 +23,7 @@ REPOSITORY = Path(__file__).resolve().parent.parent
 PROBED_PYTHON = "TF_LINT_TEST_PYTHON"
 TEST_TOOLS = (
     *("pytest", "pytest-lsp", "pytest-timeout", "pytest-xdist"),
-    *("black", "build", "coverage", "hypothesis", "pre-commit", "psutil"),
+    *("black", "coverage", "hypothesis", "pre-commit", "psutil"),
 )
 LINTER_TESTS = [
     f"tests/{part}" for part in ("source", "config", "analysis", "rules", "engine", "frontends", "editor")

@@ -7,15 +7,15 @@ import subprocess
 from pathlib import Path
 
 from tests.frontends.project import SCRIPTS
+from tests.runtime.fork_server import PYTHON_OPTION
 
 PROGRAMS = Path(__file__).with_name("export_programs")
 
 
 def verify_exports(program, *targets, options=(), **environment):
     """The exit status, and the report's exports by target and function."""
-    python = os.environ.get("TF_LINT_TEST_PYTHON")
     command = [SCRIPTS / "tf-lint", "verify", "--output-format", "json", *options]
-    command += [*(["--python", python] if python else []), *(f"--export={each}" for each in targets), program]
+    command += [*PYTHON_OPTION, *(f"--export={each}" for each in targets), program]
     environment = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3", **environment}
     result = subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
     assert result.returncode in (0, 1), result.stderr

@@ -22,7 +22,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # The variable picks another TensorFlow.
-PROBED_PYTHON = os.environ.get("TF_LINT_TEST_PYTHON", sys.executable)
+OTHER_PYTHON = os.environ.get("TF_LINT_TEST_PYTHON")
+PYTHON_OPTION = ("--python", OTHER_PYTHON) if OTHER_PYTHON else ()
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class ForkServer:
 @functools.cache
 def shared_server():
     """The server of this test process, started on first use."""
-    server = ForkServer(PROBED_PYTHON)
+    server = ForkServer(OTHER_PYTHON or sys.executable)
     atexit.register(server.close)
     return server
 

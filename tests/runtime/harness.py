@@ -8,6 +8,7 @@ from textwrap import dedent
 from runtime_checker.event_files import EventFiles
 from runtime_checker.probe.events import CannotRun, ProbeFailed
 from runtime_checker.probe.plan import Plan
+from runtime_checker.reports.common import tensorflow_version
 from runtime_checker.running.process import Ending
 from runtime_checker.running.session import Run
 from runtime_checker.sources import Sources
@@ -31,6 +32,10 @@ class Observed:
     @property
     def run(self):
         return self.verification.run
+
+    @property
+    def is_tensorflow_2_15(self):
+        return tensorflow_version(self.run).startswith("2.15.")
 
     def function(self, name):
         (found,) = [each for each in self.run.record.functions if each.definition.name == name]

@@ -10,9 +10,8 @@ from runtime_checker.probe.bench import timing
 from runtime_checker.probe.events import Benchmarked, Timing
 from runtime_checker.reports.bench import as_json, as_text
 from runtime_checker.reports.bench_page import page_of
-from runtime_checker.reports.common import tensorflow_version
 from runtime_checker.speedups import Speedup, speedup
-from tests.runtime.fork_server import PROBED_PYTHON
+from tests.runtime.fork_server import PYTHON_OPTION
 from tests.runtime.harness import TWO_CPUS
 
 
@@ -109,7 +108,7 @@ def test_no_speed_up_is_shown_for_a_mode_that_disagrees(bench):
     assert agreement(seen.functions["frozen"]) == [True, False, False]
     assert seen.functions["frozen"]["verdict"].startswith("the graph's results differ")
     xla = seen.functions["empty_under_xla"]["modes"]["xla"]
-    if tensorflow_version(seen.run).startswith("2.15."):
+    if seen.is_tensorflow_2_15:
         pytest.skip("this TensorFlow refuses the array instead")
     assert agreement(seen.functions["empty_under_xla"]) == [True, True, False]
     assert (xla["speedup"], xla["difference"]) == (
@@ -366,8 +365,7 @@ def test_a_replay_that_blocks_is_given_up_and_fails_the_command(project):
         double(take())
         """,
     )
-    options = "--python", PROBED_PYTHON, "--seconds", "0.05", "--output-format", "json"
-    result = project.run("bench", *options, "main.py")
+    result = project.run("bench", *PYTHON_OPTION, "--seconds", "0.05", "--output-format", "json", "main.py")
     report = json.loads(result.stdout)
     take, double = report["functions"]
     assert (result.returncode, report["program"]["exit_code"]) == (1, 0)

@@ -6,7 +6,6 @@ import pytest
 
 from runtime_checker import reasons
 from runtime_checker.probe import events
-from runtime_checker.reports.common import tensorflow_version
 from tests.runtime.harness import TWO_CPUS
 
 TALLY = """
@@ -270,7 +269,7 @@ def test_a_shorter_last_batch_needs_no_remedy(observe):
         net.fit(np.ones((6, 2)), np.ones((6, 1)), batch_size=4, verbose=0)
     """).succeeded()
     step = seen.function("Sequential.train_step")
-    if tensorflow_version(seen.run).startswith("2.15."):
+    if seen.is_tensorflow_2_15:
         pytest.skip("this is about the steps of Keras 3")
     (remedy,) = reasons.remedies(step.retraces, step.definition.kind)
     assert remedy.startswith("none is needed")

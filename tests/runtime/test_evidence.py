@@ -7,7 +7,6 @@ import re
 
 import pytest
 
-from runtime_checker.reports.common import tensorflow_version
 from runtime_checker.verdicts.judging import JUDGES
 from tests.runtime.harness import TWO_CPUS, observed, write_program
 from tf_lint.finding import Finding, Position, Span
@@ -589,7 +588,7 @@ def test_verdicts(tmp_path, name):
         row: mark for row, line in enumerate(path.read_text().split("\n"), 1) if (mark := MARK.search(line))
     }
     seen = observed(path, [(claim(path, row, mark[2] or ""), [kind]) for row, mark in marks.items()])
-    if name in ABOUT_KERAS_3 and tensorflow_version(seen.run).startswith("2.15."):
+    if name in ABOUT_KERAS_3 and seen.is_tensorflow_2_15:
         pytest.skip("this is about Keras 3")
     verdicts = dict(zip(marks, seen.verification.verdicts, strict=True))
     assert {row: verdicts[row].outcome for row in marks} == {row: mark[1] for row, mark in marks.items()}, (

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.frontends.project import SCRIPTS, notebook
+from tests.runtime.fork_server import OTHER_PYTHON
 
 RELEASED_REPORT = Path(__file__).with_name("released_report.json")
 QUIET = {"TF_CPP_MIN_LOG_LEVEL": "3"}
@@ -285,12 +286,11 @@ def test_a_tensorflow_that_the_hooks_do_not_fit(project, version, cause):
     assert f"hooks do not fit TensorFlow {version}: {cause}" in result.stderr
 
 
-@pytest.mark.skipif(
-    "TF_LINT_TEST_PYTHON" not in os.environ, reason="set TF_LINT_TEST_PYTHON to another virtualenv's"
-)
+@pytest.mark.skipif(not OTHER_PYTHON, reason="set TF_LINT_TEST_PYTHON to another virtualenv's")
 def test_another_virtualenv(project):
-    python = os.environ["TF_LINT_TEST_PYTHON"]
-    assert subprocess.run([python, "-c", "import tf_lint"], cwd=project.root, capture_output=True).returncode
+    assert subprocess.run(
+        [OTHER_PYTHON, "-c", "import tf_lint"], cwd=project.root, capture_output=True
+    ).returncode
     project.write("main.py", STEP + "\n\nfor lr in (1.0, 1.0, 2.0):\n    step(tf.ones([1]), lr)\n")
-    result = verify(project, "--python", python, "main.py")
+    result = verify(project, "--python", OTHER_PYTHON, "main.py")
     assert result.counts == {"step": (3, 2)} and ("TF101", "confirmed") in result.verdicts
