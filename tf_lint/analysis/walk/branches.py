@@ -39,6 +39,7 @@ from tf_lint.analysis.walk.conditions import Test
 from tf_lint.analysis.walk.dead_code import pass_over
 from tf_lint.analysis.walk.state import Flow, Walk
 from tf_lint.analysis.walk.symbols import identified
+from tf_lint.analysis.walk.trials import trial
 
 Action = Callable[[], Flow | None]
 
@@ -169,25 +170,20 @@ def _steady_state(walk: Walk, live: Arm) -> dict[Slot, Value]:
 
 def _explore(walk: Walk, arm: Arm) -> None:
     """Walks an arm so that the rules see it, and then takes back all that it did."""
-    frame, trace = walk.frame, walk.context.trace
-    returns, exits = len(frame.returns), len(frame.side_exits)
-    checkpoint = walk.heap.checkpoint(walk.tick())
-    if trace:
-        for slot in arm.narrowed:
-            walk.heap.write(trace.done, slot, None)
-    _run_and_undo(walk, arm)
-    walk.heap.undo(checkpoint)
-    del frame.returns[returns:], frame.side_exits[exits:]
+    with trial(walk):
+        if trace := walk.context.trace:
+            for slot in arm.narrowed:
+                walk.heap.write(trace.done, slot, None)
+        _run_arm(walk, arm)
 
 
-def _run_and_undo(walk: Walk, arm: Arm) -> tuple[Flow | None, Changes]:
-    checkpoint = walk.heap.checkpoint(walk.tick())
+def _run_arm(walk: Walk, arm: Arm) -> Flow | None:
     for (holder, key), value in arm.narrowed.items():
         walk.heap.write(holder, key, value)
     with walk.within(walk.context.inside(arm.branch)):
         flow = arm.action()
         note_exit(walk, flow, arm.branch.time - 1)
-    return flow, walk.heap.undo(checkpoint)
+    return flow
 
 
 def note_exit(walk: Walk, flow: Flow | None, since: int) -> None:
@@ -208,7 +204,9 @@ def run_arms(walk: Walk, arms: Sequence[Arm]) -> Flow | None:
     going_on: list[tuple[Arm, Changes]] = []
     flows = []
     for arm in arms:
-        flow, changes = _run_and_undo(walk, arm)
+        checkpoint = walk.heap.checkpoint(walk.tick())
+        flow = _run_arm(walk, arm)
+        changes = walk.heap.undo(checkpoint)
         if flow is None:
             going_on.append((arm, changes))
             continue

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import reduce
 from typing import Final
 
@@ -46,6 +46,18 @@ def symbol_of(walk: Walk, value: Value) -> Symbol | None:
 def parent_symbol(walk: Walk, owner: Value) -> Symbol | None:
     """What the unknown attributes and items of a value are parts of."""
     return walk.outside.part(owner) if type(owner) is Instance else symbol_of(walk, owner)
+
+
+def part_of(walk: Walk, symbol: Symbol, key: Hashable, make: Callable[[], Symbol] | None = None) -> Symbol:
+    """Returns the symbol that an attribute, an item or a test of an unknown has on this path."""
+    return symbol.part(key, make)
+
+
+def is_met_again(walk: Walk, symbol: Symbol, place: Hashable) -> bool:
+    """Notes that an unknown has come to a place. True if it came before, and has not changed since."""
+    is_repeat = place in (symbol.parts or {})
+    symbol.part(place)
+    return is_repeat
 
 
 def forget_parts(walk: Walk, owner: Value) -> None:
