@@ -5,7 +5,7 @@ on variations of them. The modules of `measuring/` say what each table holds.
 
 Usage: python scripts/generate_tables.py [TABLE ...]
 
-Then run it for `older_arguments` with TensorFlow 2.15, the last release with Keras 2.
+Then run it for `older_arguments` and `older_parameters` with TensorFlow 2.15, the last release with Keras 2.
 """
 
 from __future__ import annotations
@@ -20,10 +20,12 @@ from measuring.trials import quieten
 
 TABLES = {
     "tensorflow": ("api", "results", "state"),
+    "parameters": ("parameters",),
     "xla": ("xla",),
     "arguments": ("arguments",),
     "open_axes": ("open_axes",),
     "older_arguments": ("older_arguments",),
+    "older_parameters": ("older_parameters",),
 }
 """The modules that measure each."""
 
@@ -46,9 +48,9 @@ def as_text(data: Any, depth: int = 2) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument(
-        "tables", nargs="*", metavar="TABLE", help=f"of {', '.join(TABLES)}; all but the last by default"
+        "tables", nargs="*", metavar="TABLE", help=f"of {', '.join(TABLES)}; by default, all but the older"
     )
-    chosen = parser.parse_args().tables or [table for table in TABLES if table != "older_arguments"]
+    chosen = parser.parse_args().tables or [table for table in TABLES if not table.startswith("older_")]
     if unknown := set(chosen) - set(TABLES):
         parser.error(f"no such table: {', '.join(sorted(unknown))}")
     quieten()

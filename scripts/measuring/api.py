@@ -158,9 +158,4 @@ def measure() -> dict[str, Any]:
         "tf1_only": tf1_only_names(),
         "compat_v2_only": sorted(set(dir(tf.compat.v2)) - set(dir(tf))),
         "roles": keras_classes(),
-        "parameters": {
-            name: " ".join(each.name for each in found)
-            for name, member in (public_api() | class_methods()).items()
-            if name not in aliases() and callable(member) and (found := parameters(member))
-        },
     }

@@ -6,7 +6,7 @@ import traceback
 
 import tensorflow as tf
 
-from scripts.measuring import api, arguments, open_axes, results, state, stored, subjects, trials
+from scripts.measuring import api, arguments, open_axes, parameters, results, state, stored, subjects, trials
 from scripts.measuring import xla as xla_trials
 from scripts.measuring.samples import op_trial
 from tf_lint.analysis import models, tables
@@ -26,6 +26,15 @@ def sample_of(table, every=EVERY_NTH):
     chosen = set(sorted(api.op_candidates())[::every])
     others = set([name for name in sorted(table) if name not in api.op_candidates()][:: every // 2])
     return [(name, entry) for name, entry in table.items() if name in chosen | others]
+
+
+def signatures():
+    """A newer release may append parameters, and move none."""
+    now = parameters.measure()
+    for section in ("functions", "methods", "v1"):
+        for name, taken in stored("parameters")[section].items():
+            if not now[section].get(name, taken).startswith(taken):
+                yield name
 
 
 def names():

@@ -10,7 +10,7 @@ import pytest
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
-SUBJECTS = ["names", "ops", "layers", "makers", "refusals", "axes", "needs_rank", "xla"]
+SUBJECTS = ["names", "signatures", "ops", "layers", "makers", "refusals", "axes", "needs_rank", "xla"]
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from tf_lint.analysis.keras_profiles import KERAS_3_PROFILE, KerasProfile
 from tf_lint.analysis.objects import Variable, all_leaves
@@ -41,6 +42,7 @@ class Call:
     """The last part of the name."""
     receiver: Value = UNKNOWN
     parameters: Sequence[str] = ()
+    """The callee's parameters that take an argument by position. `bind` sets them."""
     keras: KerasProfile = KERAS_3_PROFILE
     """For a function or method of Keras's, the Keras that it belongs to."""
     is_statement: bool = False
@@ -48,6 +50,19 @@ class Call:
     is_decoration: bool = False
     has_temporary_receiver: bool = False
     """The object whose method is called is held by nothing else, as in `Model().step(x)`."""
+
+    def bind(self, parameters: Sequence[str]) -> None:
+        """Names the positional arguments, and puts the keywords in the order of the parameters."""
+        self.parameters = parameters
+        if len(self.keywords) > 1 and parameters:
+            ordered = {name: self.keywords[name] for name in parameters if name in self.keywords}
+            self.keywords = ordered | self.keywords
+
+    def bound_to(self, parameters: Sequence[str]) -> Call:
+        """Returns a copy that is bound to other parameters, such as the fields of a record."""
+        bound = self.copy()
+        bound.bind(parameters)
+        return bound
 
     @property
     def is_open(self) -> bool:
@@ -61,7 +76,19 @@ class Call:
 
     @property
     def values(self) -> list[Value]:
+        """All arguments. In a bound call they are in the order of the parameters, however it is written."""
         return [*self.positional, *self.keywords.values()]
+
+    @property
+    def leading(self) -> list[Value]:
+        """The arguments up to the first parameter that gets none: all that could be passed by position."""
+        named = takewhile(self.keywords.__contains__, self.parameters[len(self.positional) :])
+        return [*self.positional, *(self.keywords[name] for name in named)]
+
+    @property
+    def passed(self) -> set[str]:
+        """The names of the parameters that get an argument, by position or by keyword."""
+        return {*self.parameters[: len(self.positional)], *self.keywords}
 
     def get(self, name: str, position: int | None = None) -> Value | None:
         """An argument, whether it was passed by name or by position."""
@@ -137,6 +164,13 @@ class Call:
             }
         return Call(self.site, positional, self.keywords, self.rest, self.has_unknown_keywords, places)
 
+    def with_first(self, value: Value) -> Call:
+        """Returns a copy with another first argument, which is passed in the same way as the old one."""
+        changed = self.with_positional([value, *self.positional[1:]] if self.positional else [])
+        if not self.positional and self.parameters and self.parameters[0] in self.keywords:
+            changed.keywords = self.keywords | {self.parameters[0]: value}
+        return changed
+
     def copy(self) -> Call:
         return self.with_positional(self.positional)
 
@@ -149,4 +183,3 @@ class Parameters:
     defaults: dict[str, Value]
     takes_more: bool
     required_keywords: tuple[str, ...]
-    used_as_python: frozenset[str]

@@ -38,6 +38,7 @@ from tf_lint.analysis.models import (  # noqa: F401  Importing them fills the re
     ops,
     python_builtins,
     settings,
+    signatures,
     standard_library,
     static_shapes,
     tensor_members,
@@ -50,6 +51,7 @@ from tf_lint.analysis.models.registry import (
     BUILTIN_FAMILIES,
     METHOD_FAMILIES,
     MODELS,
+    Declared,
     Model,
     unmodelled,
 )
@@ -111,6 +113,8 @@ _LIBRARIES_WITH_MAP = frozenset(
 )
 _NOT_FOR_ATTRIBUTES = frozenset([AMONG_LAYERS, KERAS_3_TENSOR])
 """These pass to the items of a loop, by the route that attributes share."""
+_UNMODELLED = Declared(unmodelled)
+_RESHAPE = Declared(batches.reshape_unknown, takes=("shape",))
 _HARMLESS_WITH_STALE_TENSORS = tables.Names("isinstance hasattr getattr len type id", "tf: is_tensor")
 
 
@@ -123,28 +127,41 @@ def family_of(value: Value) -> str:
     return "str" if scalar_kind(value) == "str" else _FAMILIES.get(type(value), "?")
 
 
+def _bind_function(walk: Walk, callee: Api, call: Call) -> Declared:
+    call.name, call.path, call.method = callee.name, callee.path, callee.name.rpartition(".")[2]
+    if callee.name.startswith("keras."):
+        call.keras = walk.world.keras(callee.path)
+    is_another_backends = callee.name.startswith("keras.ops.") and not walk.world.keras_traces
+    declared = _UNMODELLED if is_another_backends else _function_model(callee.name)
+    call.bind(signatures.of_function(call, declared))
+    return declared
+
+
+def _bind_method(receiver: Value, method: str, call: Call) -> Declared:
+    family = family_of(receiver)
+    if is_presumed(receiver) and f"?.{method}" in MODELS:
+        family = "?"  # a strategy or a Dataset, say
+    call.name, call.method, call.receiver = f"{family}.{method}", method, receiver
+    if type(receiver) is Instance:
+        call.keras = receiver.keras
+    inherited = MODELS.get(f"Layer.{method}") if family == "Model" else None
+    declared = MODELS.get(call.name) or inherited or MODELS.get(f"{family}.*") or _UNMODELLED
+    declared = _RESHAPE if call.name == "?.reshape" else declared
+    call.bind(signatures.of_method(call, family, declared))
+    return declared
+
+
 def call(walk: Walk, callee: Value, call: Call) -> Value:
+    """Binds the call's arguments to their parameters, runs its model, and tells the rules."""
     if type(callee) is Api:
-        call.name, call.parameters = callee.name, tables.parameters(callee.name)
-        call.path, call.method = callee.path, callee.name.rpartition(".")[2]
-        if callee.name.startswith("keras."):
-            call.keras = walk.world.keras(callee.path)
-        is_another_backends = callee.name.startswith("keras.ops.") and not walk.world.keras_traces
-        run = unmodelled if is_another_backends else _function_model(callee.name)
+        run = _bind_function(walk, callee, call).run
         # One that gets a library's function, as `partial(tf.function)` does, may stand for it.
         is_unrelated = not callee.name.startswith(("tf.", "keras.")) and type(call.first) is not Api
     else:
         assert type(callee) is Member
-        family = family_of(callee.owner)
-        if is_presumed(callee.owner) and f"?.{callee.name}" in MODELS:
-            family = "?"  # a strategy or a Dataset, say
-        call.name, call.method, call.receiver = f"{family}.{callee.name}", callee.name, callee.owner
-        if type(callee.owner) is Instance:
-            call.keras = callee.owner.keras
-        inherited = MODELS.get(f"Layer.{callee.name}") if family == "Model" else None
-        run = MODELS.get(call.name) or inherited or MODELS.get(f"{family}.*") or unmodelled
-        is_unrelated = family in BUILTIN_FAMILIES or (family == "?" and run is unmodelled)
-        run = batches.reshape_unknown if call.name == "?.reshape" else run
+        run = _bind_method(callee.owner, callee.name, call).run
+        family = call.name.partition(".")[0]
+        is_unrelated = family in BUILTIN_FAMILIES or (family == "?" and run in (unmodelled, _RESHAPE.run))
     _check_tensors(walk, call)
     result = keras_tensors.adjusted(call, run(walk, call))
     if run is unmodelled and not walk.context.graph:
@@ -164,7 +181,8 @@ def call(walk: Walk, callee: Value, call: Call) -> Value:
     if walk.context.trace or not is_unrelated or is_keras_3_tensor(call.first):
         walk.emit(LibraryCall(call.site, walk.context, call, result))
     for model in unseen_keras.models_among(call.receiver):
-        on_one = replace(call, name=f"Model.{call.method}", receiver=model, keras=model.keras)
+        on_one = replace(call)
+        _bind_method(model, call.method, on_one)
         walk.emit(LibraryCall(call.site, walk.context, on_one, result))
     return result
 
@@ -178,18 +196,20 @@ def _as_result_of(walk: Walk, call: Call, result: Value) -> Value:
 
 
 def _check_tensors(walk: Walk, call: Call) -> None:
-    for value in (call.receiver, *call.positional):
+    for value in (call.receiver, *call.values):
         for leaf in leaves(value, 1) if type(value) is Container and value is not call.receiver else (value,):
             if type(leaf) is Tensor and leaf.marks and call.name not in _HARMLESS_WITH_STALE_TENSORS:
                 walk.use(leaf, call.site)
 
 
 @cache
-def _function_model(name: str) -> Model:
+def _function_model(name: str) -> Declared:
     if name.rpartition(".")[0] in METHOD_FAMILIES:
-        return unmodelled  # `list.append(rows, x)` has the name of a method's model, but no receiver
-    if name in MODELS:
-        return MODELS[name]
+        return _UNMODELLED  # `list.append(rows, x)` has the name of a method's model, but no receiver
+    return MODELS.get(name) or Declared(_general_model(name))
+
+
+def _general_model(name: str) -> Model:
     library = name.partition(".")[0]
     if library in ("tf", "keras"):
         if tables.op(name):

@@ -18,8 +18,8 @@ _DEFAULT = "@default:"
 _KEEPS_THE_TEXT = ("str", "pathlib.Path")
 
 
-def _default(call: Call, option: str, name: str, position: int | None = None) -> Marks:
-    given = call.argument(name, position)
+def _default(call: Call, option: str, name: str) -> Marks:
+    given = call.argument(name)
     text = ending_of(given.value)
     return frozenset([DefaultText(option, text, given.site or call.site)] if text else [])
 
@@ -80,11 +80,14 @@ def _option(walk: Walk, owner: Value, name: str, site: Site) -> Value:
 
 
 @model(
-    "absl.flags: DEFINE_string", "tf.compat.v1.flags: DEFINE_string", "tf.compat.v1.app.flags: DEFINE_string"
+    "absl.flags: DEFINE_string",
+    "tf.compat.v1.flags: DEFINE_string",
+    "tf.compat.v1.app.flags: DEFINE_string",
+    takes="name default",
 )
 def _define_flag(walk: Walk, call: Call) -> Value:
-    name = as_str(call.get("name", 0)) or ""
-    marks = _default(call, name, "default", 1)
+    name = as_str(call.get("name")) or ""
+    marks = _default(call, name, "default")
     if not (name and marks) or Site.is_attribute_assigned(call.site.file, name):
         return unmodelled(walk, call)
     flags = api(f"{call.path.rpartition('.')[0]}.FLAGS")
@@ -93,3 +96,6 @@ def _define_flag(walk: Walk, call: Call) -> Value:
     holder = new_object(walk, call, "FlagHolder")
     walk.heap.write(holder, "value", value)
     return holder
+
+
+model("absl.flags: DEFINE_bool DEFINE_boolean DEFINE_integer", takes="name default")(unmodelled)

@@ -40,20 +40,21 @@ def _note(walk: Walk, call: Call, how: items.How, *values: Value) -> Container:
     return container
 
 
-@model("list tuple set frozenset sorted reversed", "collections: deque")
+@model("list tuple set frozenset sorted reversed")
+@model("collections: deque", takes="iterable maxlen")
 def _sequence(walk: Walk, call: Call) -> Value:
     kinds = {"frozenset": "tuple", "sorted": "list", "reversed": "list"}
     kind = cast(ContainerKind, kinds.get(call.method, call.method))
     source = call.first
     if call.method == "sorted" and type(source) is Tensor and source.certainty is Certainty.TENSOR:
         return source
-    contents = stream_for(walk, call).as_items() if call.positional else Items(())
+    contents = stream_for(walk, call).as_items() if call.leading else Items(())
     values = contents.values[::-1] if call.method == "reversed" else contents.values
     is_exact = contents.is_exact and (call.method in ("list", "tuple", "reversed") or not values)
     result = walk.sequence(call.site, kind, values, is_exact, frozenset(length_changes(source)))
     if contents.prefix and call.method in ("list", "tuple"):
         result = replace(result, slots={ITEMS: contents.marked(length_changes(source))})
-    if call.given("maxlen", 1):
+    if call.given("maxlen"):
         walk.heap.flag(result, BOUNDED)
     return result
 
@@ -89,7 +90,7 @@ def _default_dict(walk: Walk, call: Call) -> Value:
     return Container(walk.allocate(call.site), "dict", slots={ITEMS: Items((default,), is_exact=False)})
 
 
-@model("collections: namedtuple")
+@model("collections: namedtuple", takes="typename field_names")
 def _named_tuple_type(walk: Walk, call: Call) -> Value:
     return new_object(walk, call, "NamedTupleType")
 
@@ -97,14 +98,13 @@ def _named_tuple_type(walk: Walk, call: Call) -> Value:
 @model("NamedTupleType: __call__")
 def _named_tuple(walk: Walk, call: Call) -> Value:
     assert type(call.receiver) is Instance
-    declared = call.receiver.call.get("field_names", 1)
+    declared = call.receiver.call.get("field_names")
     listed = [as_str(item) or "" for item in exact_items(declared) or ()]
     fields = tuple(listed or (as_str(declared) or "").replace(",", " ").split())
     if not fields:
         return UNKNOWN
-    record = walk.sequence(
-        call.site, "tuple", (call.get(name, i) or UNKNOWN for i, name in enumerate(fields))
-    )
+    bound = call.bound_to(fields)
+    record = walk.sequence(call.site, "tuple", (bound.get(name) or UNKNOWN for name in fields))
     return replace(record, fields=fields)
 
 
@@ -148,7 +148,8 @@ def _reorder(walk: Walk, call: Call) -> Value:
     return NONE
 
 
-@model("list: copy", "deque: copy", "set: copy", "dict: copy", "copy: copy deepcopy")
+@model("list: copy", "deque: copy", "set: copy", "dict: copy")
+@model("copy: copy deepcopy", takes="x")
 def _copy(walk: Walk, call: Call) -> Value:
     source = call.first if call.name.startswith("copy.") else call.receiver
 
@@ -170,12 +171,12 @@ def _copy(walk: Walk, call: Call) -> Value:
     return copied(source, 1 if call.method == "copy" else Limits.NESTING)
 
 
-@model("dict: get pop setdefault")
+@model("dict: get pop setdefault", takes="key default")
 def _look_up(walk: Walk, call: Call) -> Value:
     mapping, key = _receiver(call), call.first
     found = items.read_key(walk, mapping, key, call.site)
     is_certain = type(key) is Const and (key.value,) in mapping.slots
-    default = call.get("default", 1) or NONE
+    default = call.get("default") or NONE
     if call.method == "pop" and found is not None:
         items.delete_item(walk, mapping, key, call.site.receiver or call.site, call.site)
     elif call.method == "setdefault" and not is_certain:

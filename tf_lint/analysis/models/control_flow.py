@@ -128,6 +128,11 @@ def _without_shape(walk: Walk, value: Value, call: Call) -> Value:
     )
 
 
+def _elements(call: Call) -> Value:
+    """Returns what a callback is mapped over. Keras calls it `xs` or `elements`."""
+    return call.get("elems") or call.get("xs") or call.get("elements") or UNKNOWN
+
+
 def _row(walk: Walk, source: Value, call: Call, depth: int = Limits.NESTING) -> Value:
     if type(source) is Container and depth:
         return rebuilt(walk, source, call.site, lambda item: _row(walk, item, call, depth - 1))
@@ -144,7 +149,7 @@ def _map_rows(walk: Walk, call: Call) -> Value:
     if call.name in ("keras.ops.scan", "keras.ops.fori_loop"):
         function, arguments = call.get("body_fun") or call.first, [nest, nest]
     else:
-        row = _row(walk, call.get("elems", 1) or UNKNOWN, call)
+        row = _row(walk, _elements(call), call)
         function, arguments = call.first, [row] if call.method in ("map_fn", "map") else [nest, row]
     # `map_fn` converts its callback itself.
     is_converted = call.method == "map_fn" or (call.method == "map" and walk.context.autograph)
@@ -156,7 +161,7 @@ def _map_rows(walk: Walk, call: Call) -> Value:
 @model("tf: vectorized_map", "keras.ops: vectorized_map")
 def _vectorized_map(walk: Walk, call: Call) -> Value:
     def apply() -> Value:
-        row = _row(walk, call.get("elems", 1) or UNKNOWN, call)
+        row = _row(walk, _elements(call), call)
         return _in_loop(walk, call, lambda: walk.call(call.first, call.passing(row)))[1]
 
     trace = tracing.new_trace(walk, call.site, "vectorized", "`vectorized_map` traces", call.first)

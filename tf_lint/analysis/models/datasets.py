@@ -125,12 +125,12 @@ def _from_tensors(walk: Walk, call: Call) -> Value:
             else whole
         )
 
-    return _new(walk, call, each_tensor(walk, call.get("tensors", 0) or UNKNOWN, call.site, element))
+    return _new(walk, call, each_tensor(walk, call.get("tensors") or UNKNOWN, call.site, element))
 
 
 @model("tf.data.Dataset: from_generator")
 def _from_generator(walk: Walk, call: Call) -> Value:
-    tracing.run_on_host(walk, call.get("generator", 0) or UNKNOWN, Call(call.site, rest=UNKNOWN))
+    tracing.run_on_host(walk, call.get("generator") or UNKNOWN, Call(call.site, rest=UNKNOWN))
     return _new(
         walk,
         call,
@@ -140,7 +140,11 @@ def _from_generator(walk: Walk, call: Call) -> Value:
 
 @model("tf.data.Dataset: zip")
 def _zip(walk: Walk, call: Call) -> Value:
-    parts = tuple(call.positional) if len(call.positional) > 1 else exact_items(call.first)
+    parts = (
+        tuple(call.positional)
+        if len(call.positional) > 1
+        else exact_items(call.given("datasets") or call.first)
+    )
     elements = [part.element if type(part) is Dataset else NEST for part in parts or ()]
     return _new(walk, call, walk.sequence(call.site, "tuple", elements) if parts else NEST)
 
@@ -174,7 +178,7 @@ def trace_callback(walk: Walk, call: Call, function: Value, *inputs: Value, spre
 @model("Dataset: map filter flat_map interleave take_while bucket_by_sequence_length")
 def _transform(walk: Walk, call: Call) -> Value:
     dataset = _dataset(call)
-    function = call.get("map_func", 0) or call.get("predicate") or call.get("element_length_func") or UNKNOWN
+    function = call.first
     trace = trace_callback(walk, call, function, dataset.element)
     element = dataset.element
     if call.method == "map":
@@ -187,10 +191,10 @@ def _transform(walk: Walk, call: Call) -> Value:
     return Dataset(element, (*dataset.traces, trace), dataset.is_shuffled)
 
 
-@model("?: map filter interleave flat_map")
+@model("?: map filter interleave flat_map", like="tf.data.Dataset")
 def _maybe_transform(walk: Walk, call: Call) -> Value:
     """Other libraries have these methods too, so it takes a sign of TensorFlow to make this a Dataset."""
-    function = definition_of(call.get("map_func", 0) or call.get("predicate"))
+    function = definition_of(call.first)
     fits = (
         len(call.positional) <= 1
         and call.keywords.keys() <= _CALLBACK_KEYWORDS
@@ -204,7 +208,7 @@ def _maybe_transform(walk: Walk, call: Call) -> Value:
 @model("Dataset: scan reduce")
 def _fold(walk: Walk, call: Call) -> Value:
     dataset = _dataset(call)
-    function = call.get("scan_func", 1) or call.get("reduce_func") or UNKNOWN
+    function = call.get("scan_func") or call.get("reduce_func") or UNKNOWN
     trace = trace_callback(walk, call, function, NEST, dataset.element, spreads=False)
     if call.method == "reduce":
         return tracing.opaque_result(walk, call)
@@ -214,8 +218,8 @@ def _fold(walk: Walk, call: Call) -> Value:
 @model("Dataset: group_by_window")
 def _group(walk: Walk, call: Call) -> Value:
     dataset = _dataset(call)
-    trace_callback(walk, call, call.get("key_func", 0) or UNKNOWN, dataset.element)
-    reduce = call.get("reduce_func", 1) or UNKNOWN
+    trace_callback(walk, call, call.get("key_func") or UNKNOWN, dataset.element)
+    reduce = call.get("reduce_func") or UNKNOWN
     trace_callback(walk, call, reduce, Tensor(None, "int64", ()), Dataset(dataset.element), spreads=False)
     return replace(dataset, element=NEST)
 
@@ -223,8 +227,8 @@ def _group(walk: Walk, call: Call) -> Value:
 @model("Dataset: batch padded_batch")
 def _batch(walk: Walk, call: Call) -> Value:
     dataset = _dataset(call)
-    drops = call.get("drop_remainder", 1 if call.method == "batch" else 3)
-    size: Dim = as_int(call.get("batch_size", 0)) or "?"
+    drops = call.get("drop_remainder")
+    size: Dim = as_int(call.get("batch_size")) or "?"
     if not call.is_open and (drops is None or is_false(drops)):
         size = None
 
@@ -233,7 +237,7 @@ def _batch(walk: Walk, call: Call) -> Value:
             return item
         if call.method == "batch":
             return replace(item, shape=(size, *item.shape))
-        is_ragged = None in item.shape and not (call.given("padded_shapes", 1) or call.is_open)
+        is_ragged = None in item.shape and not (call.given("padded_shapes") or call.is_open)
         return replace(item, shape=(size, *ANY_SHAPE)).marked([RAGGED] * is_ragged)
 
     return replace(dataset, element=each_tensor(walk, dataset.element, call.site, batched))

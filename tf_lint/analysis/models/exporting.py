@@ -90,10 +90,10 @@ def _inputs_of(target: Instance) -> Value:
     layers = target.slots.get(LAYERS)
     is_sequential = target.api == "keras.Sequential" and type(layers) is Items
     declared = next(iter(layers.values), NONE) if type(layers) is Items and is_sequential else NONE
-    declared = declared if is_sequential else target.call.get("inputs", 0) or NONE
+    declared = declared if is_sequential else target.call.get("inputs") or NONE
     if all(type(leaf) is Tensor and leaf.is_keras_input for leaf in leaves(declared)):
         return declared
-    options = declared.call.keywords.keys() if type(declared) is Instance and declared.is_layer else set()
+    options = declared.call.passed if type(declared) is Instance and declared.is_layer else set()
     if options & {"input_shape", "input_dim"} and not options & {"batch_size", "stateful"}:
         return Spec(None, (None, "..."))
     return Tensor(None, certainty=Certainty.TENSOR_OR_NEST)
@@ -119,20 +119,20 @@ def _save(walk: Walk, call: Call) -> Value:
             traces += served
         elif len(root.graph_functions()) == len(own) == 1 and not root.is_layer:
             served = _traces_of(walk, own[0], call.site)
-    path = call.get("export_dir", 1) or UNKNOWN
+    path = call.get("export_dir") or UNKNOWN
     return _write(walk, Exported(walk.allocate(call.site), tuple(traces), tuple(served), (root,), path))
 
 
 @model("Model: export")
 def _export(walk: Walk, call: Call) -> Value:
-    target, format_ = receiver_of(call), call.get("format", 1)
+    target, format_ = receiver_of(call), call.get("format")
     if not _is_real(walk) or call.is_open or (format_ and as_str(format_) != "tf_saved_model"):
         return unmodelled(walk, call)
-    signature = call.given("input_signature", 3)
+    signature = call.given("input_signature")
     specs = exact_items(signature) or ()
     given = specs[0] if len(specs) == 1 and type(specs[0]) is Spec else signature and UNKNOWN
     traces = tuple(_model_traces(walk, target, call, given))
-    path = call.get("filepath", 0) or UNKNOWN
+    path = call.get("filepath") or UNKNOWN
     return _write(walk, Exported(walk.allocate(call.site), traces, traces, (target,), path, is_by_keras=True))
 
 
@@ -147,18 +147,18 @@ def _listed(archive: Instance, slot: str) -> tuple[Value, ...]:
 
 @model("ExportArchive: track")
 def _track(walk: Walk, call: Call) -> Value:
-    _append(walk, receiver_of(call), _TRACKED, call.get("resource", 0) or UNKNOWN)
+    _append(walk, receiver_of(call), _TRACKED, call.get("resource") or UNKNOWN)
     return NONE
 
 
 @model("ExportArchive: add_endpoint track_and_add_endpoint")
 def _add_endpoint(walk: Walk, call: Call) -> Value:
-    archive, function = receiver_of(call), call.get("fn", 1) or call.get("resource") or UNKNOWN
+    archive, function = receiver_of(call), call.get("fn") or call.get("resource") or UNKNOWN
     if call.method == "track_and_add_endpoint":
         _append(walk, archive, _TRACKED, function)
     if not walk.world.keras_traces or not archive.keras.is_measured:
         return unmodelled(walk, call)
-    if signature := call.given("input_signature", 2):
+    if signature := call.given("input_signature"):
         options = Call(call.site, [function], {"input_signature": signature, "autograph": FALSE})
         function = walk.call(api("tensorflow.function"), options)
     _append(walk, archive, _ENDPOINTS, function)
@@ -174,7 +174,7 @@ def _write_out(walk: Walk, call: Call) -> Value:
     traces = tuple(trace for each in endpoints for trace in each)
     served = tuple(each[0] for each in endpoints if len(each) == 1)
     holders = (*_listed(archive, _TRACKED), *[UNKNOWN] * archive.has_escaped)
-    path = call.get("filepath", 0) or UNKNOWN
+    path = call.get("filepath") or UNKNOWN
     return _write(walk, Exported(walk.allocate(call.site), traces, served, holders, path, is_by_keras=True))
 
 
@@ -202,7 +202,7 @@ def _load(walk: Walk, call: Call) -> Value:
 @model("Loaded: *")
 def _call_restored(walk: Walk, call: Call) -> Value:
     """Unlike other unknown code, a restored function cannot change the lists that it gets."""
-    return unmodelled(walk, call.with_positional(all_leaves(call.positional)))
+    return unmodelled(walk, call.passing(*all_leaves(call.values)))
 
 
 @model("tf.train: Checkpoint")
@@ -226,7 +226,7 @@ def _converter(walk: Walk, call: Call) -> Value:
 
 
 def _source(walk: Walk, call: Call) -> Exported | None:
-    first = call.values[0] if call.values else UNKNOWN
+    first = call.first
     if call.method == "from_saved_model":
         # `signature_keys` may leave some of its graphs out.
         return written_to(walk, first) if len(call.values) == 1 else None
@@ -234,5 +234,5 @@ def _source(walk: Walk, call: Call) -> Exported | None:
         traces = tuple(_model_traces(walk, first, call))
         return Exported(walk.allocate(call.site), traces, traces, (first,), is_by_keras=True)
     traces = tuple(each.trace for each in leaves(first) if type(each) is ConcreteFunction)
-    holder = call.given("trackable_obj", 1)
+    holder = call.given("trackable_obj")
     return Exported(walk.allocate(call.site), traces, traces, (holder,) if holder else ())

@@ -20,9 +20,9 @@ from tf_lint.analysis.walk.effort import resolve_fully
 from tf_lint.analysis.walk.state import Walk
 
 
-@model("tf: function", "tf.python.eager.def_function: function")
+@model("tf: function", "tf.python.eager.def_function: function", takes="func input_signature")
 def _function(walk: Walk, call: Call) -> Value:
-    target = resolve_fully(walk, call.get("func", 0) or call.rest or NONE)
+    target = resolve_fully(walk, call.get("func") or call.rest or NONE)
     if is_none(target):
         return awaiting_function(walk, call)
     return _wrap_each(walk, target, call)
@@ -71,7 +71,7 @@ def _python_function(walk: Walk, owner: Value, name: str, site: Site) -> Value |
 
 @model("tf: py_function numpy_function", "tf.compat.v1: py_func")
 def _host_function(walk: Walk, call: Call) -> Value:
-    function, inputs = call.given("func", 0), call.given("inp", 1)
+    function, inputs = call.given("func"), call.given("inp")
     if function is None:
         return awaiting_function(walk, call)
     if inputs is None:
@@ -87,7 +87,7 @@ def _host_function(walk: Walk, call: Call) -> Value:
             return result
         return replace(result, shape=(None, "...")).marked([Rankless(call.method, call.site, walk.context)])
 
-    declared = call.get("Tout", 2)
+    declared = call.get("Tout")
     if (dtypes := exact_items(declared)) is not None:
         return walk.sequence(call.site, "list", [output(Certainty.TENSOR) for _ in dtypes])
     return output(Certainty.TENSOR) if type(declared) is Api else tracing.opaque_result(walk, call)

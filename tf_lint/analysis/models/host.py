@@ -16,11 +16,11 @@ from tf_lint.analysis.walk.iteration import stream_of
 from tf_lint.analysis.walk.refinement import refine
 from tf_lint.analysis.walk.state import Walk
 
-_SIZE_POSITIONS = {
-    **dict.fromkeys(("random", "random_sample", "standard_normal"), 0),
-    **dict.fromkeys(("exponential", "poisson", "choice"), 1),
-    **dict.fromkeys(("uniform", "normal", "randint", "integers", "beta", "gamma", "binomial", "laplace"), 2),
-}
+_ONE_FOR_EACH = (
+    *("random", "random_sample", "standard_normal", "exponential", "poisson", "choice", "uniform"),
+    *("normal", "randint", "integers", "beta", "gamma", "binomial", "laplace"),
+)
+"""These draw an array of exactly the shape `size`."""
 _INTEGERS = ("randint", "randrange", "getrandbits", "binomial", "poisson")
 
 
@@ -51,7 +51,8 @@ def _time_text(walk: Walk, call: Call) -> Value:
 
 @model("numpy.random: default_rng RandomState Generator", "random: Random SystemRandom")
 def _generator(walk: Walk, call: Call) -> Value:
-    return new_object(walk, call, "HostRandom")
+    generator = new_object(walk, call, "HostRandom")
+    return replace(generator, api="numpy.random.Generator") if call.method == "default_rng" else generator
 
 
 @model("numpy.random: seed", "random: seed", "HostRandom: seed")
@@ -78,6 +79,9 @@ def _is_seeded_on_the_spot(walk: Walk, call: Call) -> bool:
 
 
 @model("HostRandom: *")
+@model("HostRandom: choice", "random: choice", takes="seq")
+@model("HostRandom: choices sample", "random: choices sample", takes="population")
+@model("HostRandom: shuffle", "random: shuffle", takes="x")
 def draw(walk: Walk, call: Call) -> Value:
     if call.method[0].isupper() or call.method.endswith("state"):
         return UNKNOWN
@@ -115,8 +119,8 @@ def _numpy_draw(walk: Walk, call: Call, marks: frozenset[Mark]) -> Value:
             if call.values or call.rest
             else NONE
         )
-    elif call.method in _SIZE_POSITIONS:
-        size = call.get("size", _SIZE_POSITIONS[call.method]) or NONE
+    elif call.method in _ONE_FOR_EACH:
+        size = call.get("size") or NONE
     else:
         size = UNKNOWN
     if not is_none(size):

@@ -63,9 +63,9 @@ def _isinstance(walk: Walk, call: Call) -> Value:
     return test_instance(walk, *call.positional).marked(call.first.marks_of(State))
 
 
-@model("hasattr")
+@model("hasattr", takes="object name")
 def _hasattr(walk: Walk, call: Call) -> Value:
-    owner, name = call.first, as_str(call.get("name", 1))
+    owner, name = call.first, as_str(call.get("name"))
     if type(owner) is Api:
         return Scalar("bool", marks=frozenset([VERSION] if name else []))
     marks = _state_marks(walk, owner, name)
@@ -103,19 +103,17 @@ def _state_marks(walk: Walk, owner: Value, name: str | None) -> list[Mark]:
     return [State(holder, name or _COMPUTED_NAME)] if is_state else []
 
 
-@model("getattr")
+@model("getattr", takes="object name default")
 def _getattr(walk: Walk, call: Call) -> Value:
-    name = as_str(call.get("name", 1))
+    name = as_str(call.get("name"))
     if name is None:
         return unknown(call.first.marks & {SYMBOLIC}).marked(_state_marks(walk, call.first, None))
-    if name == "numpy" and is_symbolic(call.first) and len(call.positional) == 3:
-        return call.positional[2]
+    default = call.get("default")
+    if name == "numpy" and is_symbolic(call.first) and default is not None:
+        return default
     value = read_attribute(walk, call.first, name, call.site)
-    if len(call.positional) < 3:
+    if default is None or not isinstance(value, Member | Api):
         return value
-    if not isinstance(value, Member | Api):
-        return value
-    default = call.positional[2]
     return (
         as_part(walk, unknown(value.marks), call.first, (name, default.value))
         if type(default) is Const
@@ -138,11 +136,11 @@ def _setattr(walk: Walk, call: Call) -> Value:
     return NONE
 
 
-@model("super")
+@model("super", takes="type receiver")
 def _super(walk: Walk, call: Call) -> Value:
     frame = walk.frame
     owner = call.first if type(call.first) is Class else frame.function.owner if frame.function else None
-    receiver = call.get("receiver", 1) or frame.receiver
+    receiver = call.get("receiver") or frame.receiver
     return Super(owner, receiver) if type(owner) is Class and receiver else UNKNOWN
 
 
@@ -169,7 +167,9 @@ def _sentinel(walk: Walk, call: Call) -> Value:
     return Sentinel(walk.tick())
 
 
-@model("property staticmethod classmethod", "functools: cached_property")
+@model("staticmethod classmethod")
+@model("property", takes="fget fset")
+@model("functools: cached_property", takes="func")
 def _descriptor(walk: Walk, call: Call) -> Value:
     return Decorated(walk.allocate(call.site), cast(WrapperKind, call.method), call.first)
 
@@ -186,9 +186,9 @@ def _predicate(walk: Walk, call: Call) -> Value:
     return Scalar("bool")
 
 
-@model("types: MethodType")
+@model("types: MethodType", takes="function instance")
 def _bound_method(walk: Walk, call: Call) -> Value:
-    return BoundMethod(walk.allocate(call.site), call.first, call.get("instance", 1) or UNKNOWN)
+    return BoundMethod(walk.allocate(call.site), call.first, call.get("instance") or UNKNOWN)
 
 
 @model("vars")

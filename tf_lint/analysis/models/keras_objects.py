@@ -40,9 +40,7 @@ def construct(walk: Walk, call: Call) -> Value:
 
 @model("Layer: __init__", "Metric: __init__", "Optimizer: __init__", "Loss: __init__")
 def _base_init(walk: Walk, call: Call) -> Value:
-    instance = receiver_of(call)
-    call.parameters = tables.parameters(instance.api)
-    initialise(walk, instance, call)
+    initialise(walk, receiver_of(call), call)
     return NONE
 
 
@@ -66,6 +64,7 @@ def initialise(walk: Walk, instance: Instance, call: Call) -> None:
     "Layer: add_weight add_variable",
     "Metric: add_weight add_variable",
     "Optimizer: add_variable add_variable_from_reference",
+    takes="shape initializer dtype",  # Keras 3's `add_weight` reads them out of `*args`
 )
 def _add_weight(walk: Walk, call: Call) -> Value:
     walk.start_runtime(call.site)
@@ -79,7 +78,7 @@ def _add_weight(walk: Walk, call: Call) -> Value:
 def _call_loss(walk: Walk, call: Call) -> Value:
     loss = receiver_of(call)
     if defines(loss, "call"):
-        inputs = call.get("y_true", 0), call.get("y_pred", 1)
+        inputs = call.get("y_true"), call.get("y_pred")
         call_hook(walk, loss, "call", call.passing(*(value or UNKNOWN for value in inputs)))
     return walk.tensor(call.site, call.values, shapes.FLOATING, may_fold=False)
 
@@ -133,7 +132,7 @@ def apply_gradients(walk: Walk, call: Call) -> Value:
             if defines(optimizer, "build"):
                 call_method(walk, optimizer, "build", call.passing(UNKNOWN))
     walk.op_count += 1
-    schedule = optimizer.call.get("learning_rate", 0) or UNKNOWN
+    schedule = optimizer.call.get("learning_rate") or UNKNOWN
     with walk.within(replace(walk.context, autograph=False)):
         if defines(schedule, "__call__"):
             walk.call(

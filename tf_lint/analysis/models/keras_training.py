@@ -52,7 +52,7 @@ from tf_lint.analysis.walk.iteration import Stream, rebuilt, stream_of
 from tf_lint.analysis.walk.loops import repeat
 from tf_lint.analysis.walk.state import Walk
 
-_COMPILE_PARAMETERS = ("optimizer", "loss", "loss_weights", "metrics", "weighted_metrics", "run_eagerly")
+_COMPILE_KEYWORDS = ("optimizer", "loss", "loss_weights", "metrics", "weighted_metrics", "run_eagerly")
 _STEPS = {
     **dict.fromkeys(("fit", "train_on_batch"), "train_step"),
     **dict.fromkeys(("evaluate", "test_on_batch"), "test_step"),
@@ -63,12 +63,11 @@ _DEFAULT_BATCH_SIZE = 32
 _OPTIONS = "@compiled"
 
 
-@model("Model: compile", "?: compile")
+@model("Model: compile", "?: compile", like="keras.Model")
 def _compile(walk: Walk, call: Call) -> Value:
     is_known = type(call.receiver) is Instance and call.receiver.role == "Model"
-    if not is_known and call.keywords.keys().isdisjoint(_COMPILE_PARAMETERS):
+    if not is_known and call.keywords.keys().isdisjoint(_COMPILE_KEYWORDS):
         return UNKNOWN
-    call.parameters = _COMPILE_PARAMETERS
     if _may_run_eagerly(call):
         walk.entry_points.has_eager_keras = True
     else:
@@ -101,7 +100,7 @@ def _optimizer(walk: Walk, call: Call) -> Value:
     return walk.call(api(path), call.passing()) if tables.keras_role(path) else UNKNOWN
 
 
-@model("?: fit")
+@model("?: fit", like="keras.Model")
 def _maybe_fit(walk: Walk, call: Call) -> Value:
     _note_loop(walk, UNKNOWN)
     return UNKNOWN
@@ -115,7 +114,6 @@ def _note_loop(walk: Walk, target: Value) -> None:
 @model("Model: fit evaluate predict train_on_batch test_on_batch predict_on_batch")
 def _run_loop(walk: Walk, call: Call) -> Value:
     target = receiver_of(call)
-    call.parameters = ("x", "batch_size") if call.method == "predict" else ("x", "y", "batch_size", "epochs")
     if walk.context.trace or not walk.world.keras_traces:
         return UNKNOWN
     walk.second_pass_reasons += 1
@@ -182,7 +180,7 @@ def _fit(walk: Walk, target: Instance, call: Call) -> None:
 
 @model("Model: make_train_function make_test_function make_predict_function")
 def _make_function(walk: Walk, call: Call) -> Value:
-    if (force := call.get("force", 0)) and not is_false(force):
+    if (force := call.get("force")) and not is_false(force):
         walk.heap.write(receiver_of(call), call.method.removeprefix("make_"), NONE)
     return UNKNOWN
 
@@ -308,7 +306,7 @@ def _default_step(walk: Walk, call: Call) -> Value:
 
 @model("Model: compute_loss")
 def _compute_loss(walk: Walk, call: Call) -> Value:
-    labels, outputs = call.get("y", 1) or UNKNOWN, call.get("y_pred", 2) or UNKNOWN
+    labels, outputs = call.get("y") or UNKNOWN, call.get("y_pred") or UNKNOWN
     _apply_compiled(walk, receiver_of(call), ("loss",), labels, outputs, call.site)
     return tracing.opaque_result(walk, call)
 

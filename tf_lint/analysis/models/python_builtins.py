@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_lint.analysis import shapes
-from tf_lint.analysis.call import Call
+from tf_lint.analysis.call import Argument, Call
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.joins import join
 from tf_lint.analysis.limits import Limits
@@ -101,10 +101,10 @@ def _index() -> Scalar:
     return Scalar("int", marks=frozenset([DIVERSE]))
 
 
-@model("enumerate")
+@model("enumerate", takes="iterable start")
 def _enumerate(walk: Walk, call: Call) -> Value:
     _note_iteration(walk, call)
-    start = call.get("start", 1)
+    start = call.get("start")
     return Zipped(
         (Range(None, _index(), 0 if start is None else as_int(start)), call.first), is_enumeration=True
     )
@@ -117,14 +117,14 @@ def _zip(walk: Walk, call: Call) -> Value:
 
 
 def _note_iteration(walk: Walk, call: Call) -> None:
-    for position, value in enumerate(call.positional[: 1 if call.name == "enumerate" else None]):
-        if type(value) is Tensor:
-            stream_for(walk, call, position)
+    for argument in [call.first_argument] if call.name == "enumerate" else call.arguments:
+        if type(argument.value) is Tensor:
+            stream_for(walk, call, argument)
 
 
-def stream_for(walk: Walk, call: Call, position: int = 0) -> Stream:
-    """What iterating one of a call's arguments yields."""
-    argument = call.argument("iterable", position)
+def stream_for(walk: Walk, call: Call, argument: Argument | None = None) -> Stream:
+    """Returns what iterating an argument of the call yields. By default, that is the first."""
+    argument = argument or call.first_argument
     return iterate(walk, argument.value, argument.site or call.site, call.method)
 
 
@@ -170,9 +170,11 @@ def _bool(walk: Walk, call: Call) -> Value:
     return boolean(walk, call.first, carried("truth", call.first))
 
 
-@model("abs round min max pow")
+@model("abs min max")
+@model("round", takes="number ndigits")
+@model("pow", takes="base exp mod")
 def _numeric(walk: Walk, call: Call) -> Value:
-    values = call.positional
+    values = call.leading
     if call.name in ("min", "max") and len(values) == 1:
         values = [stream_for(walk, call).element]
     if any(isinstance(value, Tensor | Variable) for value in values):
@@ -223,7 +225,7 @@ def _map(walk: Walk, call: Call) -> Value:
     function, source, *others = call.positional
     if type(source) is Dataset:
         return UNKNOWN
-    stream, results = stream_for(walk, call, 1), []
+    stream, results = stream_for(walk, call, call.arguments[1]), []
 
     def apply(item: Value) -> None:
         extra = [stream_of(walk, other, call.site).element for other in others]

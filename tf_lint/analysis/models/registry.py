@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
@@ -18,16 +19,32 @@ AttributeModel = Callable[[Walk, Value, str, Site], Value | None]
 
 BUILTIN_FAMILIES = ("list", "tuple", "set", "dict", "deque", "str", "iterator", "ndarray")
 
-MODELS: dict[str, Model] = {}
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    """A model, with what it declares of the calls that it stands for."""
+
+    run: Model
+    takes: tuple[str, ...] = ()
+    """The parameters by position, for a call that no measured table covers."""
+    like: str = ""
+    """For a method of an unknown receiver, the class whose parameters it is presumed to have."""
+
+
+MODELS: dict[str, Declared] = {}
 METHOD_FAMILIES: set[str] = set()
 ATTRIBUTE_MODELS: dict[str, AttributeModel] = {}
 
 
-def model(*groups: str) -> Callable[[Model], Model]:
-    """Registers a model for names such as `tf.math: add subtract`, or methods such as `Dataset: map *`."""
+def model(*groups: str, takes: str = "", like: str = "") -> Callable[[Model], Model]:
+    """Registers a model for names such as `tf.math: add subtract`, or methods such as `Dataset: map *`.
+
+    The keywords are the fields of `Declared`. Names that differ in them get a decorator each.
+    """
 
     def register(function: Model) -> Model:
-        MODELS.update(dict.fromkeys(map(tables.canonical, tables.Names(*groups).written), function))
+        declared = Declared(function, tuple(takes.split()), like)
+        MODELS.update(dict.fromkeys(map(tables.canonical, tables.Names(*groups).written), declared))
         owners = (group.partition(":")[0] for group in groups if ":" in group)
         METHOD_FAMILIES.update(owner for owner in owners if owner[0].isupper() or owner in BUILTIN_FAMILIES)
         return function

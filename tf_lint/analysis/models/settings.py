@@ -13,11 +13,11 @@ from tf_lint.analysis.walk.imports import run_all_imports
 from tf_lint.analysis.walk.state import Walk
 
 
-@model("os.environ: setdefault")
+@model("os.environ: setdefault", takes="key value")
 def _default_variable(walk: Walk, call: Call) -> Value:
     name = as_str(call.first)
     if name is None or (name in VARIABLES and is_none(walk.world.variable(name))):
-        environment.set_variable(walk, call.first, call.get("value", 1) or UNKNOWN)
+        environment.set_variable(walk, call.first, call.get("value") or UNKNOWN)
     return UNKNOWN
 
 
@@ -30,10 +30,13 @@ def _update_variables(walk: Walk, call: Call) -> Value:
     return NONE
 
 
-@model("os.environ: pop")
+@model("os.environ: pop", takes="key default")
 def _remove_variable(walk: Walk, call: Call) -> Value:
     environment.set_variable(walk, call.first, NONE)
     return UNKNOWN
+
+
+model("os: getenv", "os.environ: get", takes="key default")(unmodelled)
 
 
 @model("keras.config: set_backend")
@@ -84,9 +87,9 @@ def _summary_writer(walk: Walk, call: Call) -> Value:
     return UNKNOWN
 
 
-@model("Model: save", "?: save", "keras.models: save_model")
+@model("Model: save", "?: save", "keras.models: save_model", like="keras.Model")
 def _save_model(walk: Walk, call: Call) -> Value:
-    if (zipped := call.keywords.get("zipped")) and not is_true(zipped):
+    if (zipped := call.get("zipped")) and not is_true(zipped):
         walk.world.set("unzipped_model")
     return unmodelled(walk, call)
 

@@ -40,24 +40,22 @@ def _wraps(walk: Walk, call: Call) -> Value:
     return api("functools.update_wrapper")
 
 
-@model(
-    "functools: update_wrapper",
-    "contextlib: contextmanager",
-    "tqdm: tqdm",
-    "tqdm.auto: tqdm",
-    "tqdm.notebook: tqdm",
-    "rich.progress: track",
-    "tf: recompute_grad",
-)
+@model("functools: update_wrapper", takes="wrapper wrapped")
+@model("contextlib: contextmanager", "tf: recompute_grad", takes="func")
+@model("tqdm: tqdm", "tqdm.auto: tqdm", "tqdm.notebook: tqdm", takes="iterable")
+@model("rich.progress: track", takes="sequence")
 def _same(walk: Walk, call: Call) -> Value:
     return call.first
 
 
+@model("typing: cast", takes="typ val")
 @model(
-    "typing: cast", "tf.python.util.tf_decorator: make_decorator", "tf.__internal__.decorator: make_decorator"
+    "tf.python.util.tf_decorator: make_decorator",
+    "tf.__internal__.decorator: make_decorator",
+    takes="target decorator_func",
 )
 def _second(walk: Walk, call: Call) -> Value:
-    return call.get("decorator_func", 1) or UNKNOWN
+    return call.get(call.parameters[1]) or UNKNOWN
 
 
 @model("functools: lru_cache cache")
@@ -67,10 +65,10 @@ def _cache(walk: Walk, call: Call) -> Value:
     return Decorated(walk.allocate(call.site), "cache", call.first)
 
 
-@model("functools: reduce")
+@model("functools: reduce", takes="function iterable initial")
 def _reduce(walk: Walk, call: Call) -> Value:
-    item = stream_of(walk, call.get("iterable", 1) or UNKNOWN, call.site).element
-    result = call_implicitly(walk, call.first, call.passing(call.get("initial", 2) or item, item))
+    item = stream_of(walk, call.get("iterable") or UNKNOWN, call.site).element
+    result = call_implicitly(walk, call.first, call.passing(call.get("initial") or item, item))
     if type(result) is Scalar:
         return Scalar(result.kind)
     return result if result.marks or definition_of(result) else UNKNOWN
@@ -130,15 +128,16 @@ def _logger(walk: Walk, call: Call) -> Value:
     return new_object(walk, call, "Logger")
 
 
-@model("importlib: import_module", "pytest: importorskip")
+@model("importlib: import_module", takes="name")
+@model("pytest: importorskip", takes="modname")
 def _import_module(walk: Walk, call: Call) -> Value:
     name = as_str(call.first)
     return import_by_name(walk, name) if name else UNKNOWN
 
 
-@model("absl.app: run", "tf.compat.v1.app: run")
+@model("absl.app: run", "tf.compat.v1.app: run", takes="main argv")
 def _run_main(walk: Walk, call: Call) -> Value:
-    walk.call(call.get("main", 0) or UNKNOWN, call.passing(UNKNOWN))
+    walk.call(call.get("main") or UNKNOWN, call.passing(UNKNOWN))
     return NONE
 
 

@@ -114,7 +114,6 @@ def _watch(walk: Walk, call: Call) -> Value:
 @model("GradientTape: gradient jacobian batch_jacobian")
 def _gradient(walk: Walk, call: Call) -> Value:
     walk.second_pass_reasons += call.method != "gradient"
-    call.parameters = ("target", "sources")
     sources = call.get("sources") or call.get("source") or UNKNOWN
 
     def gradient(source: Value) -> Value:
@@ -147,7 +146,7 @@ def _seed_generator(walk: Walk, call: Call) -> Value:
 
 @model("Generator: normal uniform truncated_normal binomial")
 def _draw(walk: Walk, call: Call) -> Value:
-    shape = shapes.concrete(as_dims(call.get("shape", 0)))
+    shape = shapes.concrete(as_dims(call.get("shape")))
     return walk.tensor(call.site, call.values, shape=shape, may_fold=False)
 
 
@@ -171,17 +170,17 @@ def _scope(walk: Walk, call: Call) -> Value:
     return new_object(walk, call, "StrategyScope")
 
 
-@model("Strategy: run experimental_run_v2", "?: run experimental_run_v2")
+@model("Strategy: run experimental_run_v2", "?: run experimental_run_v2", takes="fn args kwargs")
 def _run_replicas(walk: Walk, call: Call) -> Value:
-    function = call.get("fn", 0) or UNKNOWN
+    function = call.get("fn") or UNKNOWN
     is_callback = definition_of(function) is not None or type(function) is GraphFunction
     if not is_callback and call.name.startswith("?"):
         return unmodelled(walk, call)
-    arguments = call.given("args", 1)
+    arguments = call.given("args")
     items = exact_items(arguments)
     inner = call.passing(*(_for_replica(walk, item, call.site) for item in items or ()))
     inner.rest = UNKNOWN if arguments is not None and items is None else None
-    keywords = call.given("kwargs", 2)
+    keywords = call.given("kwargs")
     if type(keywords) is Container:
         inner.keywords = {
             key: _for_replica(walk, value, call.site) for key, value in keywords.entries() if type(key) is str
@@ -211,7 +210,7 @@ def _distributed(walk: Walk, call: Call, dataset: Value) -> Value:
     """With one replica, the elements stay plain tensors. Only a list of devices tells that there are more."""
     strategy = call.receiver
     is_mirrored = type(strategy) is Instance and strategy.api == "tf.distribute.MirroredStrategy"
-    devices = exact_items(strategy.call.get("devices", 0)) if type(strategy) is Instance else None
+    devices = exact_items(strategy.call.get("devices")) if type(strategy) is Instance else None
     if type(dataset) is not Dataset or not is_mirrored or len(devices or ()) < 2:
         return dataset
     element = each_tensor(walk, dataset.element, call.site, lambda tensor: tensor.marked([PER_REPLICA]))

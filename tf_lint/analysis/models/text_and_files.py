@@ -34,7 +34,8 @@ _FOLDED = {"lower": 0, "upper": 0, "strip": 0, "startswith": 1, "endswith": 1}
 _GIVES_TEXT = ("join", "lower", "upper", "strip", "lstrip", "rstrip", "replace", "encode", "decode")
 
 
-@model("str repr format")
+@model("repr format")
+@model("str", takes="object")
 def _text(walk: Walk, call: Call) -> Value:
     value = call.first
     if call.name == "str" and type(value) is Const:
@@ -73,16 +74,18 @@ def _ending_of_format(call: Call) -> str:
     except ValueError:
         return ""
     ending, unnumbered = "", count()
+    given = {str(position): value for position, value in enumerate(call.positional)} | call.keywords
     for text, field, style, conversion in pieces:
         ending += text
         if field is not None:
-            position = int(field) if field.isdecimal() else None if field else next(unnumbered)
-            value = call.get(field, position) or UNKNOWN
+            value = given.get(field or str(next(unnumbered)), UNKNOWN)
             ending = ending_with(ending, UNKNOWN if conversion else value, style or "")
     return ending if pieces else ending_of(call.receiver).rpartition("}")[2]
 
 
-@model("open", "io: open", "gzip: open", "codecs: open", "tf.io.gfile: GFile", "Path: open")
+@model("open", "io: open", "tf.io.gfile: GFile", takes="file mode")
+@model("gzip: open", "codecs: open", takes="filename mode")
+@model("Path: open", takes="mode")
 def _open(walk: Walk, call: Call) -> Value:
     return new_object(walk, call, "File")
 
@@ -103,7 +106,7 @@ def _join_path(walk: Walk, call: Call) -> Value:
     return Scalar("str", ending and f"/{ending}", marks=marks_in(call.values) - {PYTHON_VALUE})
 
 
-@model("os.path: abspath expanduser normpath realpath", "os: fspath")
+@model("os.path: abspath expanduser normpath realpath", "os: fspath", takes="path")
 def _same_file(walk: Walk, call: Call) -> Value:
     name = ending_of(call.first).rpartition("/")[2]
     result = unmodelled(walk, call)

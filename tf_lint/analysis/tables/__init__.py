@@ -36,7 +36,6 @@ class Op:
     is_elementwise: bool
     broadcasts: bool
     """It combines its two arguments item by item, as `+` does."""
-    xla_refuses: bool
 
 
 @dataclass(frozen=True)
@@ -96,12 +95,11 @@ def is_missing(path: str) -> bool:
 
 @cache
 def op(name: str) -> Op | None:
-    is_refused = xla_refusal(name) is not None
-    words = _data()["ops"].get(name, "tensors" if is_refused else "").split()
+    words = _data()["ops"].get(name, "tensors" if xla_refusal(name) else "").split()
     if not words:
         return None
     dtype = words[1] if words[0] == "tensor" else "?"
-    return Op(words[0], dtype, "elementwise" in words, "broadcasts" in words, is_refused)
+    return Op(words[0], dtype, "elementwise" in words, "broadcasts" in words)
 
 
 def xla_refusal(name: str) -> XlaRefusal | None:
@@ -109,13 +107,8 @@ def xla_refusal(name: str) -> XlaRefusal | None:
     return XlaRefusal(words[0] == "unfolded", tuple(words[1:])) if words else None
 
 
-@cache
-def parameters(name: str) -> tuple[str, ...]:
-    return tuple(_data()["parameters"].get(name, "").split())
-
-
 def is_known(name: str) -> bool:
-    return name in _data()["parameters"] or name in _data()["roles"]
+    return name in load("parameters")["functions"] or name in _data()["roles"]
 
 
 def has_name(name: str) -> bool:
@@ -125,7 +118,8 @@ def has_name(name: str) -> bool:
 
 @cache
 def _packages() -> frozenset[str]:
-    return frozenset(name.rpartition(".")[0] for name in (*_data()["parameters"], *_data()["roles"]))
+    known = (*load("parameters")["functions"], *_data()["roles"])
+    return frozenset(name.rpartition(".")[0] for name in known)
 
 
 def keras_role(name: str) -> str:

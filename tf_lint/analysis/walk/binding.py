@@ -157,7 +157,6 @@ def describe_parameters(callee: Value) -> Parameters | None:
             for param in params.kwonly_params
             if param.default is None and type(callee) is not Partial
         ),
-        frozenset(function.facts.python_names),
     )
 
 

@@ -47,9 +47,9 @@ class TensorArrayIndexType(Rule):
     def on_call(self, event: LibraryCall) -> None:
         if event.call.name not in ("TensorArray.write", "TensorArray.read") or event.context.graph is None:
             return
-        index = event.call.get("index", 0)
+        index = event.call.get("index")
         if type(index) is Tensor and index.dtype == "int64":
-            name, tf = event.call.argument("index", 0).text("index"), event.site.tf
+            name, tf = event.call.argument("index").text("index"), event.site.tf
             message = (
                 f"`{name}` is an int64, and a TensorArray takes only int32 indices: this raises `TypeError`"
             )

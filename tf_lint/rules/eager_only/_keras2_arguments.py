@@ -22,13 +22,13 @@ _V1_OPTIMIZER = re.compile(r"tf\.compat\.v1\.train\.\w+Optimizer")
 
 def of_constructor(call: Call, cls: str) -> Iterator[Problem]:
     if _SIZED_LAYERS.fullmatch(cls):
-        yield from _fractional(call.argument("units" if cls.endswith("Dense") else "filters", 0), "")
+        yield from _fractional(call.argument("units" if cls.endswith("Dense") else "filters"), "")
     elif keras_role(cls) == "Optimizer" and "learning_rate" in call.parameters:
         yield from _learning_rate(call.argument("learning_rate"))
     elif keras_role(cls) == "Loss":
         yield from _automatic_reduction(call.argument("reduction"))
     elif cls == "keras.layers.BatchNormalization":
-        axis = call.argument("axis", 0)
+        axis = call.argument("axis")
         if type(axis.value) is Container and axis.value.contents.length == 1 and axis.site:
             yield Problem(axis.site, "`axis` cannot be a list", "give the number alone", "TypeError")
     else:
@@ -43,7 +43,7 @@ def of_model_method(call: Call) -> Iterator[Problem]:
     for name in _STEP_COUNTS[call.method]:
         if name != "validation_steps" or call.given("validation_data"):
             yield from _fractional(call.argument(name), "TypeError")
-    data = call.argument("x", 0)
+    data = call.argument("x")
     kinds = set(map(scalar_kind, leaves(data.value)))
     if type(data.value) is Container and kinds and kinds <= {"int", "float"} and data.site:
         what = f"`{call.method}` cannot take a list of Python numbers"
@@ -103,16 +103,16 @@ def _options_by_position(call: Call, cls: str) -> Iterator[Problem]:
 
 
 def _of_compile(call: Call) -> Iterator[Problem]:
-    optimizer, loss, third = (call.argument(name, at) for at, name in enumerate(("optimizer", "loss", "")))
+    optimizer, loss, third = map(call.argument, ("optimizer", "loss", "loss_weights"))
     if type(optimizer.value) is Instance and _V1_OPTIMIZER.fullmatch(optimizer.value.api) and optimizer.site:
         what = "`compile` takes no optimizer of TensorFlow 1"
         yield Problem(optimizer.site, what, "use its twin in `keras.optimizers`", "ValueError")
-    for name in filter(None, map(as_str, leaves(call.get("loss", 1) or NONE))):
+    for name in filter(None, map(as_str, leaves(call.get("loss") or NONE))):
         if keras2.is_lost_loss(name) and loss.site:
             yield Problem(
                 loss.site, f'there is no loss `"{name}"`', f'write `"{_LOSSES[name]}"`', "ValueError"
             )
-    if third.site and any(map(is_metric, leaves(third.value))):
+    if third.site and "loss_weights" not in call.keywords and any(map(is_metric, leaves(third.value))):
         what = "the third argument of `compile` is `loss_weights`"
         yield Problem(third.site, what, "pass it as `metrics=`", "")
 

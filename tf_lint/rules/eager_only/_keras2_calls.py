@@ -59,7 +59,7 @@ def _of_function(call: Call) -> Iterator[Problem]:
     if call.name == "keras.backend.set_value" and _is_keras_variable(call.first):
         what = "`set_value` cannot take a Keras variable"
         yield Problem(call.site, what, "call the variable's own `assign`", "AttributeError")
-    shape = call.argument("shape", 0)
+    shape = call.argument("shape")
     if call.name == "keras.Input" and scalar_kind(shape.value) == "int" and shape.site:
         fix = edits.Suggestion("make it a list", "safe", _listed(shape.site))
         yield Problem(shape.site, "a shape cannot be a bare number", "put it in a list", "ValueError", fix)
@@ -67,7 +67,7 @@ def _of_function(call: Call) -> Iterator[Problem]:
 
 def _of_method(call: Call, owner: Instance) -> Iterator[Problem]:
     is_functional = owner.api == "keras.Model" and (
-        owner.cls is None or not owner.cls.defines_any("call") or bool(owner.call.get("outputs", 1))
+        owner.cls is None or not owner.cls.defines_any("call") or bool(owner.call.get("outputs"))
     )
     yield from _lost_keywords(
         call, owner.api if call.method == "__init__" else f"keras.{owner.role}.{call.method}"
@@ -94,8 +94,8 @@ def _of_method(call: Call, owner: Instance) -> Iterator[Problem]:
         yield Problem(call.site, "a functional model has no working `add_loss`", help, "NotImplementedError")
     elif (
         call.name == "Model.compile"
-        and (place := call.places.get("metrics"))
-        and arguments.is_metric(call.keywords["metrics"])
+        and (place := (metrics := call.argument("metrics")).site)
+        and arguments.is_metric(metrics.value)
     ):
         fix = edits.Suggestion("make it a list", "safe", _listed(place))
         yield Problem(place, "`metrics` cannot be a bare metric", "put it in a list", "ValueError", fix)

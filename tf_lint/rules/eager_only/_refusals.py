@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tf_lint.analysis import tables
 from tf_lint.analysis.call import Argument, Call
 from tf_lint.analysis.releases import NEWEST, Range
 from tf_lint.analysis.tables.arguments import REST, Refusal, is_listed, refuses
@@ -13,7 +12,7 @@ from tf_lint.analysis.world import World
 
 def measured_arguments(call: Call) -> Iterator[Argument]:
     """Each with the name that the table has for it."""
-    for argument in call.arguments_for(tables.parameters(call.name)) if is_listed(call.name) else ():
+    for argument in call.arguments if is_listed(call.name) else ():
         argument.name = argument.name or REST
         yield argument
 

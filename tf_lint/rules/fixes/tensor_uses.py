@@ -191,7 +191,7 @@ def _as_size(event: _Event, written: Site, way: _Way) -> Need:
         call = event.call
         for argument in call.arguments:
             is_size = call.name in _TAKES_SIZES and argument.name in _SIZES
-            is_length = call.name == "tf.TensorArray" and argument.value is call.get("size", 1)
+            is_length = call.name == "tf.TensorArray" and argument.value is call.get("size")
             if (
                 argument.site == written
                 and (is_size or is_length)

@@ -49,7 +49,7 @@ def keras_path_problem(call: Call) -> tuple[str, str] | None:
 
 
 def path_of(call: Call) -> Value:
-    return call.get("filepath", 1 if call.method == "save_model" else 0) or UNKNOWN
+    return call.get("filepath") or UNKNOWN
 
 
 def is_default_checked(call: Call, context: Context) -> bool:
@@ -57,7 +57,7 @@ def is_default_checked(call: Call, context: Context) -> bool:
     default = default_of(path_of(call))
     if default is None:
         return False
-    written = call.argument("filepath", int(call.method == "save_model")).site
+    written = call.argument("filepath").site
     signs = {default.option, *_PATH_TESTS, *([written.name] if written and written.name else [])}
     return any(not signs.isdisjoint(arm.site.mentioned_names()) for arm in context.branches_on_the_way())
 

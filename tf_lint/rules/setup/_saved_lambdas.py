@@ -29,7 +29,7 @@ class SavedLambdas:
         call, saved = event.call, self._latest
         if call.name in _SAVES:
             model = call.receiver if call.method == "save" else call.first
-            path = call.get("filepath", int(call.method != "save")) or UNKNOWN
+            path = call.get("filepath") or UNKNOWN
             self._latest = _Saved(event, path, list(_module_names(model)))
         elif (
             saved

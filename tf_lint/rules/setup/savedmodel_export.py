@@ -115,9 +115,7 @@ class SavedModelExport(Rule):
             self._report_untraced(event, untraced[0])
 
     def _check_loaded(self, path: Value, name: str) -> None:
-        sources = [
-            export for export in self._exports if not _differ(path, export[0].call.get("export_dir", 1))
-        ]
+        sources = [export for export in self._exports if not _differ(path, export[0].call.get("export_dir"))]
         if sources and all(name in untraced for _, untraced in sources):
             self._report_untraced(sources[-1][0], name)
 

@@ -99,7 +99,7 @@ def is_refused(call: Call) -> bool:
     refusal = tables.xla_refusal(call.name)
     if refusal is None:
         return call.name in REFUSED_METHODS and call.has_runtime_input
-    is_decorator = call.method.endswith("_function") and call.given("inp", 1) is None
+    is_decorator = call.method.endswith("_function") and call.given("inp") is None
     if is_decorator or any(map(call.given, refusal.untried)):
         return False
     # An op that has no effect is also dropped if nothing takes its result.
