@@ -81,14 +81,15 @@ class _Runner:
         if (hooks := self._hooks.get(key)) is None:
             rules = (self._rules[kind] for kind in _subscribers(*key) if kind in self._rules)
             hooks = self._hooks[key] = [(rule, getattr(rule, event.hook)) for rule in rules]
+        doubt = context.doubt
         for rule, hook in hooks:
-            count = len(rule.reports)
+            count = len(rule.reports) if doubt else None
             try:
                 hook(event)
             except Exception as error:
                 self._drop(rule, error, event.site)
             # A report may point elsewhere, but what set it off is in doubt.
-            if context.doubt and len(rule.reports) > count and _is_in_doubt(rule, context):
+            if count is not None and len(rule.reports) > count and _is_in_doubt(rule, context):
                 del rule.reports[count:]
 
     def finish(self, entry_points: EntryPoints) -> list[Report]:

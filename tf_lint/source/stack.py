@@ -27,7 +27,7 @@ def on_big_stack(work: Callable[[], _Result]) -> _Result:
             recursion_limit = sys.getrecursionlimit()
             sys.setrecursionlimit(max(recursion_limit, _RECURSION_LIMIT))
             try:
-                results.append(work())
+                results.append(_in_big_frame(work))
             except BaseException as error:
                 errors.append(error)
             finally:
@@ -43,3 +43,12 @@ def on_big_stack(work: Callable[[], _Result]) -> _Result:
     if errors:
         raise errors.pop()
     return results.pop()
+
+
+def _in_big_frame(work: Callable[[], _Result]) -> _Result:
+    return work()
+
+
+# CPython keeps frames in small chunks, and asks the kernel for one each time a recursion crosses an edge.
+# The chunk that it makes for this large frame has as much room again, which the walk's frames then use.
+_in_big_frame.__code__ = _in_big_frame.__code__.replace(co_stacksize=2**17)

@@ -229,14 +229,15 @@ class _Evaluator:
 
     def _values(self, nodes: Iterable[cst.CSTNode], place: _Place) -> list[Any]:
         """It goes on after one that fails, to see whether another reads a version."""
-        values, failures = [], []
-        for node in nodes:
-            try:
+        values, waiting = [], iter(nodes)
+        try:
+            for node in waiting:
                 values.append(self._value(node, place))
-            except _FAILURES as failure:
-                failures.append(failure)
-        if failures:
-            raise failures[0]
+        except _FAILURES:
+            for node in waiting:
+                with suppress(*_FAILURES):
+                    self._value(node, place)
+            raise
         return values
 
     def _getattr(self, owner: object, name: str, *default: object) -> object:
