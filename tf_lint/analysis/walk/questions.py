@@ -19,7 +19,7 @@ from tf_lint.analysis.values import (
 from tf_lint.analysis.walk.answers import answer_for, contradicts, truth_of
 from tf_lint.analysis.walk.choices import on_each_side, remember_choice, resolved
 from tf_lint.analysis.walk.state import Walk
-from tf_lint.analysis.walk.symbols import KIND, parent_symbol, symbol_of
+from tf_lint.analysis.walk.symbols import KIND, parent_symbol, part_of, symbol_of
 
 Decide = Callable[[Value], bool | None]
 
@@ -64,7 +64,7 @@ def _ask(
         return resolved(walk, result)
     if (subject := parent_symbol(walk, value)) is None:
         return Scalar("bool")
-    symbol = subject.part(question, lambda: Symbol(proves=proof(subject)))
+    symbol = part_of(walk, subject, question, lambda: Symbol(proves=proof(subject)))
     if default := subject.default:
         is_with_string = symbol.proves and symbol.proves.is_equality and as_str(symbol.proves.if_true)
         if is_with_string and not default.switch.is_text:
