@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cache
 
 from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
@@ -38,7 +39,7 @@ from tf_lint.analysis.values import (
     is_true,
     scalar_kind,
 )
-from tf_lint.analysis.walk.operators import elementwise
+from tf_lint.analysis.walk.operators import FUNCTIONS, elementwise, tensor_operation
 from tf_lint.analysis.walk.refinement import set_shape
 from tf_lint.analysis.walk.state import Walk
 
@@ -87,6 +88,23 @@ def apply(walk: Walk, call: Call) -> Value:
     if "shape" in call.parameters and (size := call.get("shape")):
         return op_result(walk, call, _static(call, "shape")).marked(size_changes(size))
     return op_result(walk, call)
+
+
+@cache
+def _operators() -> dict[str, str]:
+    spellings = {"tf.divide": "/", **{name: symbol for symbol, name in FUNCTIONS.items()}}
+    return {tables.canonical(name): symbol for name, symbol in spellings.items()}
+
+
+@model(*FUNCTIONS.values(), "tf.divide")
+def _operator(walk: Walk, call: Call) -> Value:
+    """An operator that is spelt as a function: `tf.add(a, b)`."""
+    left, right = (call.get(name) for name in call.parameters[:2])
+    has_options = any(each.name not in (*call.parameters[:2], "name") for each in call.arguments)
+    if left is None or right is None or call.is_open or has_options:
+        return apply(walk, call)
+    result = tensor_operation(walk, call.site, _operators()[call.name], left, right)
+    return result if result.dtype else replace(result, dtype=result_dtype(call))
 
 
 def _static(call: Call, parameter: str) -> Dims:

@@ -27,7 +27,7 @@ from tf_lint.analysis.objects import (
     with_contents,
 )
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.tensors import named_dtype, shape_of
+from tf_lint.analysis.tensors import named_dtype
 from tf_lint.analysis.values import (
     TRUE,
     Api,
@@ -49,7 +49,7 @@ from tf_lint.analysis.values import (
     unknown,
 )
 from tf_lint.analysis.walk.choices import choose_between
-from tf_lint.analysis.walk.operators import certainty_of, fold
+from tf_lint.analysis.walk.operators import certainty_of, fold, tensor_operation
 from tf_lint.analysis.walk.questions import ask, boolean
 from tf_lint.analysis.walk.state import Walk
 from tf_lint.analysis.walk.symbols import symbol_of, with_symbol
@@ -175,8 +175,7 @@ def _compare_tensors(walk: Walk, site: Site, operator: str, left: Value, right: 
     )
     if certainty is Certainty.PRESUMED and has_python_only_side:
         return _outcome(walk, operator, left, right)
-    shape = shapes.broadcast(shape_of(left), shape_of(right))
-    return walk.tensor(site, [left, right], "bool", shape, certainty)
+    return tensor_operation(walk, site, operator, left, right, certainty)
 
 
 def _is_same(left: Value, right: Value) -> bool | None:

@@ -68,6 +68,15 @@ _FOLDED: dict[str, Callable[[Any, Any], Any]] = {
     ">": python.gt, ">=": python.ge,
 }  # fmt: skip
 
+FUNCTIONS = {
+    "+": "tf.add", "-": "tf.subtract", "*": "tf.multiply", "/": "tf.truediv", "//": "tf.math.floordiv",
+    "%": "tf.math.floormod", "**": "tf.pow", "@": "tf.matmul", "&": "tf.logical_and", "|": "tf.logical_or",
+    "^": "tf.math.logical_xor", "==": "tf.equal", "!=": "tf.not_equal", "<": "tf.less", "<=": "tf.less_equal",
+    ">": "tf.greater", ">=": "tf.greater_equal",
+}  # fmt: skip
+"""The function that each operator calls on tensors. Both spellings go through `tensor_operation`."""
+_COMPARISONS = frozenset(["==", "!=", "<", "<=", ">", ">="])
+
 _PERCENT_FIELD = re.compile(r"%((?:\(\w*\))?[-+ #.*\d]*[a-zA-Z%])")
 
 # Where dtypes clash, the result has the one that a Python number would not have had.
@@ -216,18 +225,31 @@ def _on_tensors(walk: Walk, site: Site, operator: str, left: Value, right: Value
         return Unknown()
     if operator == "+" and MAY_BE_SEQUENCE in left.marks & right.marks:
         return walk.tensor(site, [left, right], certainty=Certainty.TENSOR_OR_NEST).marked([MAY_BE_SEQUENCE])
-    dtypes = [side.dtype for side in (left, right) if isinstance(side, Tensor | Variable) and side.dtype]
-    dtype = min(dtypes, key=lambda name: (not shapes.is_floating(name), name in _WEAK_DTYPES), default=None)
-    if dtype is None and "float" in (scalar_kind(left), scalar_kind(right)):
-        dtype = shapes.FLOATING
-    if operator == "/" and not shapes.is_floating(dtype):
-        dtype = "float64" if dtype in ("int32", "int64") else shapes.FLOATING
+    return tensor_operation(walk, site, operator, left, right, certainty_of(left, right))
+
+
+def tensor_operation(
+    walk: Walk, site: Site, operator: str, left: Value, right: Value, certainty: Certainty = Certainty.TENSOR
+) -> Tensor:
+    """Gives the result of an operator on tensors, or of its function: `a + b`, or `tf.add(a, b)`."""
     shape = shapes.broadcast(shape_of(left), shape_of(right))
     if operator == "@":
         rows, columns = shape_of(left), shape_of(right)
         is_plain = shapes.rank(rows) == shapes.rank(columns) == 2
         shape = (rows[0], columns[1]) if is_plain else shapes.common(rows, (None, "..."))
-    return elementwise(walk, site, [left, right], dtype, shape, certainty_of(left, right))
+    return elementwise(walk, site, [left, right], _result_dtype(operator, left, right), shape, certainty)
+
+
+def _result_dtype(operator: str, left: Value, right: Value) -> str | None:
+    if operator in _COMPARISONS:
+        return "bool"
+    dtypes = [side.dtype for side in (left, right) if isinstance(side, Tensor | Variable) and side.dtype]
+    dtype = min(dtypes, key=lambda name: (not shapes.is_floating(name), name in _WEAK_DTYPES), default=None)
+    if dtype is None and "float" in (scalar_kind(left), scalar_kind(right)):
+        dtype = shapes.FLOATING
+    if operator == "/" and not shapes.is_floating(dtype) and not (dtype or "").startswith("complex"):
+        return "float64" if dtype in ("int32", "int64") else shapes.FLOATING
+    return dtype
 
 
 def elementwise(
