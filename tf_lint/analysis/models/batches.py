@@ -15,6 +15,7 @@ from tf_lint.analysis.tensors import as_dims
 from tf_lint.analysis.values import UNKNOWN, Value, as_int
 from tf_lint.analysis.walk.rows import with_rows
 from tf_lint.analysis.walk.state import Walk
+from tf_lint.analysis.walk.symbols import is_met_again
 
 
 @model("numpy: expand_dims")
@@ -44,16 +45,11 @@ def _pad(walk: Walk, call: Call) -> Value:
     sequences, loop = call.get("sequences", 0), walk.context.innermost(Loop)
     if loop is None or call.given("maxlen", 1) or call.is_open:
         return padded
-    is_the_same = _was_padded_before(sequences or UNKNOWN, loop, call)
+    is_the_same = _was_padded_before(walk, sequences or UNKNOWN, loop, call)
     return padded if is_the_same else replace(padded, marks=frozenset([Resizes(loop)]))
 
 
-def _was_padded_before(sequences: Value, loop: Loop, call: Call) -> bool:
+def _was_padded_before(walk: Walk, sequences: Value, loop: Loop, call: Call) -> bool:
     if isinstance(sequences, HeapObject):
         return sequences.predates(loop)
-    if sequences.symbol is None:
-        return False
-    # The result is a part of the unknown, so an earlier pass has left its trace there.
-    is_repeat = call.site in (sequences.symbol.parts or {})
-    sequences.symbol.part(call.site)
-    return is_repeat
+    return sequences.symbol is not None and is_met_again(walk, sequences.symbol, call.site)
