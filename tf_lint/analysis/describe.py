@@ -43,7 +43,7 @@ from tf_lint.analysis.values import (
 
 def describe(value: Value, depth: int = Limits.NESTING) -> str:
     """Such as `SymbolicTensor[float32, (None, 3)]` or `int {Varies, diverse}`. A `?` is unknown to us."""
-    marks = sorted({mark.name if type(mark) is Flag else type(mark).__name__ for mark in value.marks})
+    marks = sorted({mark.name if isinstance(mark, Flag) else type(mark).__name__ for mark in value.marks})
     return _unmarked(value, depth) + (f" {{{', '.join(marks)}}}" if marks else "")
 
 
