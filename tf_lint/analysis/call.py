@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
+from typing import Literal
 
 from tf_lint.analysis.keras_profiles import KERAS_3_PROFILE, KerasProfile
 from tf_lint.analysis.objects import Variable, all_leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import UNKNOWN, Value, comes_from_graph, is_dynamic, is_given, is_one_symbolic
+
+Change = Literal["grow", "shrink", "clear", "set", "reorder"]
 
 
 @dataclass(slots=True, eq=False)
@@ -43,6 +46,10 @@ class Call:
     receiver: Value = UNKNOWN
     parameters: Sequence[str] = ()
     """The callee's parameters that take an argument by position. `bind` sets them."""
+    sets: str = ""
+    """The setting or environment variable of `World` that it writes, as its model declares."""
+    mutates: Change | None = None
+    """How it changes the container whose method it is, as its model declares."""
     keras: KerasProfile = KERAS_3_PROFILE
     """For a function or method of Keras's, the Keras that it belongs to."""
     is_statement: bool = False

@@ -67,6 +67,7 @@ class CodeFile:
     def __init__(self, source: SourceFile) -> None:
         self.source = source
         self.path = source.path
+        self._mentioned: dict[tuple[str, ...], bool] = {}
         self._facts: dict[int, Facts] = {}
         self._footprints: dict[int, Footprint] = {}
         self._assignments: dict[int, dict[str, list[cst.CSTNode]]] = {}
@@ -137,10 +138,19 @@ class CodeFile:
         return _SIGN_OF_TRACING.search(self.code) is not None
 
     @cached_property
+    def may_refuse_a_version(self) -> bool:
+        """Whether importing it may raise on some release of Keras or TensorFlow."""
+        return self.reads_version and self.imports_keras and _REFUSAL.search(self.code) is not None
+
+    def mentions_any(self, words: tuple[str, ...]) -> bool:
+        if words not in self._mentioned:
+            self._mentioned[words] = any(map(self.mentions, words))
+        return self._mentioned[words]
+
+    @cached_property
     def may_change_settings(self) -> bool:
         """Whether importing it may set something that `World` holds."""
-        may_refuse_a_version = self.reads_version and self.imports_keras and _REFUSAL.search(self.code)
-        return bool(may_refuse_a_version) or any(map(self.mentions, _SETTINGS))
+        return self.may_refuse_a_version or self.mentions_any(_SETTINGS)
 
     @cached_property
     def may_test_version(self) -> bool:

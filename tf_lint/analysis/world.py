@@ -6,7 +6,7 @@ Models write it as the program sets it, through the undo log like any other stat
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 from tf_lint.analysis import tables
 from tf_lint.analysis.code_file import CodeFile
@@ -32,7 +32,19 @@ from tf_lint.analysis.releases import (
 )
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables.features import Feature, lifetime
-from tf_lint.analysis.values import FALSE, NONE, TRUE, Api, Const, OneOf, Value, is_false, is_none, is_true
+from tf_lint.analysis.values import (
+    FALSE,
+    FORGOTTEN,
+    NONE,
+    TRUE,
+    Api,
+    Const,
+    OneOf,
+    Value,
+    is_false,
+    is_none,
+    is_true,
+)
 
 Setting = Literal[
     "eager_functions",  # tf.config.run_functions_eagerly(True)
@@ -79,6 +91,13 @@ class World:
             self._ever_on.add(setting)
         if not is_true(value):
             self._ever_off.add(setting)
+
+    def forget(self, name: str) -> None:
+        """Makes a setting or an environment variable unknown, since skipped code may have written it."""
+        if name in VARIABLES:
+            self.set_variable(name, FORGOTTEN)
+        else:
+            self.set(cast(Setting, name), FORGOTTEN)
 
     def is_on(self, setting: Setting) -> bool:
         return is_true(self._state.slots[setting])

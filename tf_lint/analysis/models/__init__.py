@@ -134,6 +134,7 @@ def _bind_function(walk: Walk, callee: Api, call: Call) -> Declared:
     is_another_backends = callee.name.startswith("keras.ops.") and not walk.world.keras_traces
     declared = _UNMODELLED if is_another_backends else _function_model(callee.name)
     call.bind(signatures.of_function(call, declared))
+    call.sets, call.mutates = declared.sets, declared.mutates
     return declared
 
 
@@ -148,6 +149,7 @@ def _bind_method(receiver: Value, method: str, call: Call) -> Declared:
     declared = MODELS.get(call.name) or inherited or MODELS.get(f"{family}.*") or _UNMODELLED
     declared = _RESHAPE if call.name == "?.reshape" else declared
     call.bind(signatures.of_method(call, family, declared))
+    call.sets, call.mutates = declared.sets, declared.mutates
     return declared
 
 

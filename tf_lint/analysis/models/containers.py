@@ -9,7 +9,7 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.joins import join, sample
 from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.models.python_builtins import stream_for
-from tf_lint.analysis.models.registry import model, new_object
+from tf_lint.analysis.models.registry import model, new_object, unmodelled
 from tf_lint.analysis.objects import BOUNDED, ITEMS, Container, ContainerKind, Instance, exact_items
 from tf_lint.analysis.tensors import length_changes
 from tf_lint.analysis.values import (
@@ -34,9 +34,11 @@ def _receiver(call: Call) -> Container:
     return call.receiver
 
 
-def _note(walk: Walk, call: Call, how: items.How, *values: Value) -> Container:
+def _note(walk: Walk, call: Call, *values: Value) -> Container:
+    """Tells the rules of the change that the model has declared, and returns the container."""
     container = _receiver(call)
-    items.note_mutation(walk, container, call.site.receiver or call.site, how, values, call.site)
+    assert call.mutates
+    items.note_mutation(walk, container, call.site.receiver or call.site, call.mutates, values, call.site)
     return container
 
 
@@ -108,32 +110,38 @@ def _named_tuple(walk: Walk, call: Call) -> Value:
     return replace(record, fields=fields)
 
 
-@model("list: append insert", "deque: append appendleft insert", "set: add")
+@model("list: append insert", "deque: append appendleft insert", "set: add", mutates="grow")
 def _append(walk: Walk, call: Call) -> Value:
     value = call.positional[-1] if call.positional else UNKNOWN
-    items.extend(walk, _note(walk, call, "grow", value), Items((value,), is_exact=call.method == "append"))
+    items.extend(walk, _note(walk, call, value), Items((value,), is_exact=call.method == "append"))
     return NONE
 
 
-@model("list: extend", "deque: extend extendleft", "set: update")
+@model("list: extend", "deque: extend extendleft", "set: update", mutates="grow")
 def _extend(walk: Walk, call: Call) -> Value:
     added = stream_for(walk, call).as_items()
-    items.extend(walk, _note(walk, call, "grow", *added.values), added)
+    items.extend(walk, _note(walk, call, *added.values), added)
     return NONE
 
 
-@model("list: pop remove", "deque: pop popleft remove", "set: pop remove discard", "dict: popitem")
+@model(
+    "list: pop remove",
+    "deque: pop popleft remove",
+    "set: pop remove discard",
+    "dict: popitem",
+    mutates="shrink",
+)
 def _shrink(walk: Walk, call: Call) -> Value:
-    container = _note(walk, call, "shrink")
+    container = _note(walk, call)
     walk.heap.flag(container, BOUNDED)
     removed = sample(container.contents.values) if container.kind != "dict" else UNKNOWN
     items.forget_order(walk, container)
     return removed
 
 
-@model("list: clear", "deque: clear", "set: clear", "dict: clear")
+@model("list: clear", "deque: clear", "set: clear", "dict: clear", mutates="clear")
 def _clear(walk: Walk, call: Call) -> Value:
-    container = _note(walk, call, "clear")
+    container = _note(walk, call)
     walk.heap.flag(container, BOUNDED)
     for key in container.content_keys:
         walk.heap.write(container, key, None)
@@ -142,9 +150,9 @@ def _clear(walk: Walk, call: Call) -> Value:
     return NONE
 
 
-@model("list: sort reverse", "deque: rotate reverse")
+@model("list: sort reverse", "deque: rotate reverse", mutates="reorder")
 def _reorder(walk: Walk, call: Call) -> Value:
-    items.forget_order(walk, _note(walk, call, "reorder"))
+    items.forget_order(walk, _note(walk, call))
     return NONE
 
 
@@ -171,7 +179,9 @@ def _copy(walk: Walk, call: Call) -> Value:
     return copied(source, 1 if call.method == "copy" else Limits.NESTING)
 
 
-@model("dict: get pop setdefault", takes="key default")
+@model("dict: get", takes="key default")
+@model("dict: pop", takes="key default", mutates="shrink")
+@model("dict: setdefault", takes="key default", mutates="set")
 def _look_up(walk: Walk, call: Call) -> Value:
     mapping, key = _receiver(call), call.first
     found = items.read_key(walk, mapping, key, call.site)
@@ -183,16 +193,16 @@ def _look_up(walk: Walk, call: Call) -> Value:
         if type(default) is Container or (type(default) is Instance and default.is_unbuilt):
             # It stands for the entry that an earlier call may have made, which is as old as the dict.
             default = replace(default, allocation=mapping.allocation)
-        items.put(walk, _note(walk, call, "set", default), key, default)
+        items.put(walk, _note(walk, call, default), key, default)
         if type(default) is Container and isinstance(found, Unknown):
             return default
     value = default if found is None else found if is_certain else join(found, default)
     return value.marked(items.state_marks(walk, mapping))
 
 
-@model("dict: update")
+@model("dict: update", mutates="set")
 def _update_method(walk: Walk, call: Call) -> Value:
-    _update(walk, _note(walk, call, "set", *call.values), call)
+    _update(walk, _note(walk, call, *call.values), call)
     return NONE
 
 
@@ -213,6 +223,12 @@ def _view(walk: Walk, call: Call) -> Value:
     return walk.sequence(
         call.site, "tuple", (walk.sequence(call.site, "tuple", pair) for pair in pairs), is_exact
     )
+
+
+# Tensors and Keras's objects have none of these, so what may be a tensor or a nest is then a nest.
+model("Tensor: append extend", mutates="grow")(unmodelled)
+model("Tensor: pop popitem", mutates="shrink")(unmodelled)
+model("Tensor: setdefault", mutates="set")(unmodelled)
 
 
 @model("list: *", "tuple: *", "set: *", "dict: *", "deque: *")

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tf_lint.analysis import tables
-from tf_lint.analysis.call import Call
+from tf_lint.analysis.call import Call, Change
 from tf_lint.analysis.marks import SYMBOLIC, carried
 from tf_lint.analysis.objects import Instance, all_leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Value, is_symbolic, unknown
+from tf_lint.analysis.walk.declared import MUTATORS, SETTERS
 from tf_lint.analysis.walk.instances import escape
 from tf_lint.analysis.walk.state import Walk
 
@@ -29,6 +30,10 @@ class Declared:
     """The parameters by position, for a call that no measured table covers."""
     like: str = ""
     """For a method of an unknown receiver, the class whose parameters it is presumed to have."""
+    sets: str = ""
+    """The setting or environment variable of `World` that it writes."""
+    mutates: Change | None = None
+    """How it changes the container whose method it is."""
 
 
 MODELS: dict[str, Declared] = {}
@@ -36,15 +41,22 @@ METHOD_FAMILIES: set[str] = set()
 ATTRIBUTE_MODELS: dict[str, AttributeModel] = {}
 
 
-def model(*groups: str, takes: str = "", like: str = "") -> Callable[[Model], Model]:
+def model(
+    *groups: str, takes: str = "", like: str = "", sets: str = "", mutates: Change | None = None
+) -> Callable[[Model], Model]:
     """Registers a model for names such as `tf.math: add subtract`, or methods such as `Dataset: map *`.
 
     The keywords are the fields of `Declared`. Names that differ in them get a decorator each.
     """
 
     def register(function: Model) -> Model:
-        declared = Declared(function, tuple(takes.split()), like)
-        MODELS.update(dict.fromkeys(map(tables.canonical, tables.Names(*groups).written), declared))
+        declared = Declared(function, tuple(takes.split()), like, sets, mutates)
+        for name in tables.Names(*groups).written:
+            MODELS[tables.canonical(name)] = declared
+            if sets:
+                SETTERS[name.rpartition(".")[2]] = sets
+            if mutates:
+                MUTATORS[name.rpartition(".")[2]].add(mutates)
         owners = (group.partition(":")[0] for group in groups if ":" in group)
         METHOD_FAMILIES.update(owner for owner in owners if owner[0].isupper() or owner in BUILTIN_FAMILIES)
         return function

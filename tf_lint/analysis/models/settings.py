@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import DeviceSetting
 from tf_lint.analysis.marks import PROVEN
@@ -11,6 +13,7 @@ from tf_lint.analysis.values import FALSE, NONE, TRUE, UNKNOWN, Const, Scalar, V
 from tf_lint.analysis.walk import environment
 from tf_lint.analysis.walk.imports import run_all_imports
 from tf_lint.analysis.walk.state import Walk
+from tf_lint.analysis.world import Setting
 
 
 @model("os.environ: setdefault", takes="key value")
@@ -39,10 +42,10 @@ def _remove_variable(walk: Walk, call: Call) -> Value:
 model("os: getenv", "os.environ: get", takes="key default")(unmodelled)
 
 
-@model("keras.config: set_backend")
+@model("keras.config: set_backend", sets=BACKEND)
 def _set_backend(walk: Walk, call: Call) -> Value:
-    """This one imports Keras again, so it works at any time."""
-    walk.world.set_variable(BACKEND, call.first)
+    """Unlike the environment variable, this call imports Keras again, so it works at any time."""
+    walk.world.set_variable(call.sets, call.first)
     return NONE
 
 
@@ -58,26 +61,27 @@ def _backend(walk: Walk, call: Call) -> Value:
     "tf.compat.v1: disable_eager_execution disable_v2_behavior",
     "tf.python.framework.ops: disable_eager_execution",
     "?: disable_eager_execution disable_v2_behavior",
+    sets="v1_mode",
 )
-def _enter_v1_mode(walk: Walk, call: Call) -> Value:
-    walk.world.set("v1_mode")
-    return NONE
-
-
 @model(
     "tf.experimental.numpy: experimental_enable_numpy_behavior",
     "tf.python.ops.numpy_ops: enable_numpy_behavior",
     "tf.python.ops.numpy_ops.np_config: enable_numpy_behavior",
     "?: experimental_enable_numpy_behavior enable_numpy_behavior",
+    sets="numpy_behaviour",
 )
-def _enable_numpy_behaviour(walk: Walk, call: Call) -> Value:
-    walk.world.set("numpy_behaviour")
-    return NONE
+@model("tf.debugging: enable_check_numerics", sets="check_numerics")
+def _switch_on(walk: Walk, call: Call) -> Value:
+    return _switch(walk, call, TRUE)
 
 
-@model("tf.debugging: enable_check_numerics disable_check_numerics")
-def _check_numerics(walk: Walk, call: Call) -> Value:
-    walk.world.set("check_numerics", Const(call.method == "enable_check_numerics"))
+@model("tf.debugging: disable_check_numerics", sets="check_numerics")
+def _switch_off(walk: Walk, call: Call) -> Value:
+    return _switch(walk, call, FALSE)
+
+
+def _switch(walk: Walk, call: Call, value: Value) -> Value:
+    walk.world.set(cast(Setting, call.sets), value)
     return NONE
 
 
@@ -120,11 +124,9 @@ def _functions_run_eagerly(walk: Walk, call: Call) -> Value:
     return FALSE if walk.context.graph else Scalar("bool")
 
 
-@model("tf.config: run_functions_eagerly experimental_run_functions_eagerly")
+@model("tf.config: run_functions_eagerly experimental_run_functions_eagerly", sets="eager_functions")
 def _run_functions_eagerly(walk: Walk, call: Call) -> Value:
-    if not walk.options.ignores_eager_switch:
-        walk.world.set("eager_functions", call.first)
-    return NONE
+    return NONE if walk.options.ignores_eager_switch else _switch(walk, call, call.first)
 
 
 @model(

@@ -43,10 +43,7 @@ _GRAPH_MODE_ONLY = Names(
     "Tensor: eval",
     "Variable: eval",
 )
-_EAGER_SWITCHES = {
-    **dict.fromkeys(("disable_eager_execution", "disable_v2_behavior"), False),
-    **dict.fromkeys(("enable_eager_execution", "enable_v2_behavior"), True),
-}
+_BACK_TO_EAGER = ("enable_eager_execution", "enable_v2_behavior")
 _KERAS_LOOPS = Names("Model: fit evaluate predict train_on_batch test_on_batch predict_on_batch")
 _FEWEST_FOR_A_TF1_FILE = 3
 
@@ -112,8 +109,8 @@ class Tf1Api(Rule):
 
     def on_call(self, event: LibraryCall) -> None:
         call, context = event.call, event.context
-        if call.method in _EAGER_SWITCHES:
-            self._switched_off = None if _EAGER_SWITCHES[call.method] or is_fallback(context) else event
+        if call.sets == "v1_mode" or call.method in _BACK_TO_EAGER:
+            self._switched_off = event if call.sets and not is_fallback(context) else None
         elif call.name in _KERAS_LOOPS and self._switched_off:
             self._check_keras_loop(event, self._switched_off)
         is_session_run = call.name == "Session.run" and type(call.first) is Tensor

@@ -3,13 +3,10 @@ from __future__ import annotations
 from tf_lint.analysis.call import Argument
 from tf_lint.analysis.context import Branch
 from tf_lint.analysis.events import GraphUse, LibraryCall
-from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import is_true
 from tf_lint.analysis.world import Setting, World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Report, Rule
-
-_EAGER_SWITCHES = Names("tf.config: run_functions_eagerly experimental_run_functions_eagerly")
 
 
 class DebugModeLeftOn(Rule):
@@ -74,7 +71,7 @@ class DebugModeLeftOn(Rule):
 
     def on_call(self, event: LibraryCall) -> None:
         call, context = event.call, event.context
-        if call.name in _EAGER_SWITCHES and _is_written_true(call.first_argument):
+        if call.sets == "eager_functions" and _is_written_true(call.first_argument):
             setting: Setting = "eager_functions"
             effect = "no `tf.function` is traced, so each runs op by op"
         elif call.name == "tf.debugging.enable_check_numerics":
