@@ -25,6 +25,7 @@ from tf_lint.analysis.values import (
     as_str,
 )
 from tf_lint.analysis.walk import items
+from tf_lint.analysis.walk.declared import MUTATORS
 from tf_lint.analysis.walk.iteration import rebuilt, stream_of
 from tf_lint.analysis.walk.state import Walk
 
@@ -234,3 +235,8 @@ model("Tensor: setdefault", mutates="set")(unmodelled)
 @model("list: *", "tuple: *", "set: *", "dict: *", "deque: *")
 def _query(walk: Walk, call: Call) -> Value:
     return UNKNOWN
+
+
+def storing_methods() -> set[str]:
+    """Returns the methods that put their argument into a container."""
+    return {name for name, ways in MUTATORS.items() if not ways.isdisjoint(("grow", "set"))}

@@ -20,8 +20,3 @@ MUTATORS: defaultdict[str, set[Change]] = defaultdict(set)
 def may_change_settings(file: CodeFile) -> bool:
     """Whether importing a file may set something that `World` holds."""
     return file.may_refuse_a_version or file.mentions_any((*VARIABLES, *SETTERS))
-
-
-def storing_methods() -> set[str]:
-    """Returns the methods that put their argument into a container."""
-    return {name for name, ways in MUTATORS.items() if not ways.isdisjoint(("grow", "set"))}
