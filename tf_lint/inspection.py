@@ -14,45 +14,15 @@ from tf_lint.analysis.options import AnalysisOptions
 from tf_lint.analysis.project import Files, Project
 from tf_lint.analysis.releases import FIRST_WITH_KERAS_3, KERAS_3, LAST_TENSORFLOW_1, SWITCHED_TO_KERAS_2
 from tf_lint.analysis.site import Site
+from tf_lint.detections import Detection, SkippedCode, TracedFunction
 from tf_lint.explanation import finding_for, why_traced
-from tf_lint.finding import Finding, Span
+from tf_lint.finding import Span
 from tf_lint.rule_runner import Outcome
 from tf_lint.rules.base import Report
 from tf_lint.rules.release_signs import imported_companions
 from tf_lint.source.file import SourceFile, UnreadableError
 from tf_lint.source.workspace import Workspace
 from tf_lint.walks import run_rules
-
-
-@dataclass(frozen=True)
-class Detection:
-    finding: Finding
-    via: Span | None = None
-    """For a finding in an imported file: the call in the checked file that brings it about."""
-    is_behind_eager_mode: bool = False
-    yields_to: tuple[str, ...] = ()
-    """The rules whose finding on the same line says it better, even if another file's walk makes that one."""
-    is_withheld: bool = False
-    """It is no finding, since it holds only on a newer release than the project is known to use."""
-
-
-@dataclass(frozen=True)
-class TracedFunction:
-    name: str
-    span: Span
-    reason: str
-
-
-@dataclass(frozen=True)
-class SkippedCode:
-    span: Span
-    name: str
-    kind: str
-    """A name for the reason that programs can rely on, such as `call-depth`."""
-    reason: str
-    in_graph: bool
-    is_unwalked_graph_code: bool
-    """A repeat is not: its code has been walked at another time."""
 
 
 @dataclass(frozen=True)

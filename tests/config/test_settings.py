@@ -6,7 +6,7 @@ from tests.frontends.project import REPOSITORY
 from tf_lint.config.configuration import Configuration
 from tf_lint.config.errors import ConfigError
 from tf_lint.config.options import Options
-from tf_lint.config.selection import selected_codes
+from tf_lint.config.selection import is_selected
 from tf_lint.config.settings import DEFAULT_EXCLUDE
 from tf_lint.config.values import CHECKS
 from tf_lint.rules import all_rules
@@ -29,7 +29,8 @@ ALL = set(all_rules())
     ],
 )
 def test_selection(layers, expected):
-    assert selected_codes(Options(Path(), **layer) for layer in layers) == expected
+    options = [Options(Path(), **layer) for layer in layers]
+    assert {code for code in ALL if is_selected(code, options)} == expected
 
 
 @pytest.mark.parametrize(

@@ -254,10 +254,11 @@ def test_heavy_modules_load_only_when_needed(project, text, needs_libcst):
             "import atexit, sys; old = {*sys.modules}; atexit.register(lambda: print(*{*sys.modules} - old))"
         )
         result = project.run_after(watch)
-        return {"libcst", "tensorflow", "numpy", "rich", "multiprocessing"} & set(result.stdout.split())
+        return {"libcst", "tensorflow", "numpy", "rich", "multiprocessing", rules} & {*result.stdout.split()}
 
+    rules = "tf_lint.rules.base"
     project.write("train.py", text)
-    assert loaded() == ({"libcst"} if needs_libcst else set())
+    assert loaded() == ({"libcst", rules} if needs_libcst else {rules})
     assert loaded() == set(), "the second run is cached"
 
 

@@ -9,7 +9,7 @@ import click
 from tf_lint.cli import terminal
 from tf_lint.cli.flags import complete_codes
 from tf_lint.config.selection import suggest_rule
-from tf_lint.rules import all_rules
+from tf_lint.rules import OFF_BY_DEFAULT, all_rules
 
 
 @click.command(short_help="Explain a rule, or list them all.")
@@ -37,7 +37,7 @@ def _catalogue() -> str:
     lines = []
     for entry in all_rules().values():
         remarks = [f"{entry.fix} fix"] if entry.fix else []
-        remarks += [] if entry.enabled_by_default else ["off by default"]
+        remarks += ["off by default"] if entry.code in OFF_BY_DEFAULT else []
         code = click.style(entry.code, bold=True)
         line = f"{code}  {entry.name:{width}}  {entry.severity:7}  {', '.join(remarks)}"
         lines.append(line.rstrip() + "\n")

@@ -7,28 +7,32 @@ from collections.abc import Iterable
 
 from tf_lint.config.errors import ConfigError, did_you_mean, nearest
 from tf_lint.config.options import Options
-from tf_lint.rules import all_rules
+from tf_lint.rules import OFF_BY_DEFAULT, all_rules
 
 UNREADABLE_FILE = "TF001"
 DEBUG_MODE = "TF701"
 UNUSED_NOQA = "TF002"
 
 
-def selected_codes(layers: Iterable[Options]) -> frozenset[str]:
+def is_selected(code: str, layers: Iterable[Options]) -> bool:
     """A later layer overrides an earlier one. Within a layer the longest prefix wins, and `ignore` a tie."""
-    selected = {code for code, rule in all_rules().items() if rule.enabled_by_default}
+    selected = code not in OFF_BY_DEFAULT
     for layer in layers:
         if layer.select is not None:
-            selected = {UNREADABLE_FILE}  # a file that was not checked must not pass for a clean one
+            selected = code == UNREADABLE_FILE  # a file that was not checked must not pass for a clean one
         choices = [(selector, False) for selector in (*(layer.select or ()), *layer.extend_select)]
         choices += [(selector, True) for selector in layer.ignore]
-        for selector, ignored in sorted(choices, key=lambda choice: (len(_prefix(choice[0])), choice[1])):
-            selected = selected - codes_of(selector) if ignored else selected | codes_of(selector)
-    return frozenset(selected)
+        if fitting := [(len(_prefix(word)), ignored) for word, ignored in choices if selects(word, code)]:
+            selected = not max(fitting)[1]
+    return selected
+
+
+def selects(selector: str, code: str) -> bool:
+    return code.startswith(_prefix(selector))
 
 
 def codes_of(selector: str) -> set[str]:
-    return {code for code in all_rules() if code.startswith(_prefix(selector))}
+    return {code for code in all_rules() if selects(selector, code)}
 
 
 def check_selector(selector: str) -> str:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from tf_lint.analysis.releases import FIRST_WITH_KERAS_3
 from tf_lint.config.options import Options
-from tf_lint.config.selection import codes_of, selected_codes
+from tf_lint.config.selection import codes_of, is_selected
 from tf_lint.source.globs import Globs
 
 DEFAULT_EXCLUDE = (
@@ -48,7 +48,7 @@ class Settings:
         self.keras_version = flags.keras_version or (None if is_moving else file.keras_version)
 
     def reports(self, code: str, path: Path) -> bool:
-        return code in self._selected and not any(
+        return is_selected(code, [self._file, self._flags]) and not any(
             code in codes and globs.match_within(path) != negated
             for globs, negated, codes in self._per_file_ignores
         )
@@ -60,10 +60,6 @@ class Settings:
     def excludes_named(self, path: Path) -> bool:
         """For a path on the command line."""
         return self.force_exclude and any(globs.match_within(path) for globs in self._exclusions)
-
-    @cached_property
-    def _selected(self) -> frozenset[str]:
-        return selected_codes([self._file, self._flags])
 
     @cached_property
     def _per_file_ignores(self) -> list[tuple[Globs, bool, set[str]]]:

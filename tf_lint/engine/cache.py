@@ -19,9 +19,9 @@ from pathlib import Path
 from typing import Any
 
 import tf_lint
+from tf_lint.detections import Detection, SkippedCode, TracedFunction
 from tf_lint.engine.records import FileReport, Target
 from tf_lint.finding import Edit, Finding, Fix, Note, Position, Span
-from tf_lint.inspection import Detection, SkippedCode, TracedFunction
 from tf_lint.source.disk import digest, read_bytes, write_atomically
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.noqa import Noqa

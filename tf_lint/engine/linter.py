@@ -11,20 +11,20 @@ from typing import TYPE_CHECKING
 
 from tf_lint.config.configuration import Configuration
 from tf_lint.config.selection import UNUSED_NOQA
+from tf_lint.detections import Detection
 from tf_lint.engine.cache import Cache
-from tf_lint.engine.checker import Checker
 from tf_lint.engine.guarded_modules import without_guarded_modules
 from tf_lint.engine.merging import merge, reading_order
 from tf_lint.engine.records import FileReport, Target, without_callers
 from tf_lint.engine.unused_noqa import has_syntax_error, unused_noqas
 from tf_lint.finding import Finding
-from tf_lint.inspection import Detection
 from tf_lint.source.discovery import find_files
 from tf_lint.source.workspace import Workspace
 
 if TYPE_CHECKING:
     from tf_lint.engine.baseline import Comparison
     from tf_lint.engine.baseline_file import Baseline
+    from tf_lint.engine.checker import Checker
     from tf_lint.engine.importers import ImportGraph, ImportReader
 
 Reports = Mapping[Path, FileReport]
@@ -169,6 +169,8 @@ class Linter:
 
     @cached_property
     def _checker(self) -> Checker:
+        from tf_lint.engine.checker import Checker  # a cached run needs none of the analysis
+
         return Checker(self.workspace)
 
     @cached_property

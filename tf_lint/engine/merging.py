@@ -10,9 +10,9 @@ from pathlib import Path
 
 from tf_lint.config.configuration import Configuration
 from tf_lint.config.selection import DEBUG_MODE, UNREADABLE_FILE
+from tf_lint.detections import Detection, SkippedCode, TracedFunction
 from tf_lint.engine.records import FileReport, without_callers
 from tf_lint.finding import Finding, Note, Position, Span
-from tf_lint.inspection import Detection, SkippedCode, TracedFunction
 from tf_lint.source.noqa import Noqa
 
 _Line = tuple[str, str, int | None, int]

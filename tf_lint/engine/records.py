@@ -8,8 +8,8 @@ from pathlib import Path
 
 from tf_lint.analysis.options import AnalysisOptions
 from tf_lint.config.selection import UNREADABLE_FILE
+from tf_lint.detections import Detection, SkippedCode, TracedFunction
 from tf_lint.finding import Finding, Fix, Position, Span
-from tf_lint.inspection import Detection, SkippedCode, TracedFunction
 from tf_lint.rules import all_rules
 from tf_lint.source.errors import UnreadableError
 from tf_lint.source.noqa import Noqa

@@ -21,9 +21,9 @@ from tf_lint.report.places import display_path, point_of
 
 if TYPE_CHECKING:
     from tf_lint.analysis.companions import Blocker
+    from tf_lint.detections import SkippedCode, TracedFunction
     from tf_lint.engine.fingerprints import Identity
     from tf_lint.engine.records import FileReport
-    from tf_lint.inspection import SkippedCode, TracedFunction
 
 
 def render_summary(findings: Sequence[Finding], files: int, fixed: int, old: int, unsafe_fixes: bool) -> str:

@@ -9,12 +9,19 @@ import importlib
 import pkgutil
 from collections.abc import Mapping
 from functools import cache
+from typing import TYPE_CHECKING
 
-from tf_lint.rules.base import Rule
+if TYPE_CHECKING:
+    from tf_lint.rules.base import Rule
+
+OFF_BY_DEFAULT = frozenset(["TF002"])
+"""These rules report only when they are selected. A cached run reads this list, and loads no rule."""
 
 
 @cache
 def all_rules() -> Mapping[str, type[Rule]]:
+    from tf_lint.rules.base import Rule
+
     for module in pkgutil.walk_packages(__path__, f"{__name__}."):
         importlib.import_module(module.name)
     ours = (rule for rule in Rule.__subclasses__() if rule.__module__.startswith(f"{__name__}."))

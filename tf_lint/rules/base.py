@@ -14,6 +14,7 @@ from tf_lint.analysis.releases import Range
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.world import World
 from tf_lint.finding import Applicability, Severity
+from tf_lint.rules import OFF_BY_DEFAULT
 from tf_lint.rules.edits import Suggestion
 from tf_lint.rules.evidence import Evidence
 
@@ -70,7 +71,6 @@ class Rule:
     page: ClassVar[Page]
     evidence: ClassVar[tuple[Evidence, ...]] = ()
     fix: ClassVar[Applicability | None] = None
-    enabled_by_default: ClassVar[bool] = True
     yields_to: ClassVar[tuple[str, ...]] = ()
     """More specific rules, which win on the same line."""
     raises: ClassVar[tuple[str, ...]] = ()
@@ -145,7 +145,7 @@ class Rule:
     def markdown(cls) -> str:
         page = cls.page
         facts = [f"Severity: {cls.severity}."]
-        facts += [] if cls.enabled_by_default else ["Off by default."]
+        facts += ["Off by default."] if cls.code in OFF_BY_DEFAULT else []
         facts += {"safe": ["`--fix` can mend it."], "unsafe": ["`--fix --unsafe-fixes` can mend it."]}.get(
             cls.fix or "", []
         )

@@ -10,10 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from tf_lint.config.selection import UNREADABLE_FILE
+from tf_lint.detections import TracedFunction
 from tf_lint.engine.linter import Reports
 from tf_lint.engine.records import Target
 from tf_lint.finding import Finding, Position, Span
-from tf_lint.inspection import TracedFunction
 from tf_lint.lsp.checking.places import Places
 from tf_lint.lsp.checking.session import Session
 from tf_lint.lsp.records import NOQA, TRACED, Mark, Survey

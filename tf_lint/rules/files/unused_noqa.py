@@ -7,7 +7,6 @@ class UnusedNoqa(Rule):
     code = "TF002"
     name = "unused-noqa"
     severity = "warning"
-    enabled_by_default = False
     fix = "safe"
     page = Page(
         summary="Reports a `noqa` comment with a TF code that suppresses nothing.",
