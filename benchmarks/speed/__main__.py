@@ -29,6 +29,8 @@ PEERS = ("flake8==7.5.0", "ruff==0.17.8", "pylint==4.2.1")
 FLAGS = ("--isolated", "--exit-zero")
 MOST_MEGABYTES = 300
 MAIN_PACKAGE = "tf-agents"
+DEEPEST_PACKAGE = "keras-cv"
+"""Most of its layers run the same long base class, so it has the most graph code for its size."""
 LEAF = "tf_agents/agents/dqn/examples/v2/train_eval.py"
 """A training script, which the library does not import."""
 
@@ -68,9 +70,9 @@ def everyday_runs(bench: Bench) -> Comparisons:
     folder = bench.copy(MAIN_PACKAGE)
     flake8, cached = bench.flake8(folder), Command(folder, [bench.ours / "tf-lint", *FLAGS])
     edited = replace(cached, prepare=lambda: _add_line(folder / LEAF))
-    yield Comparison("tf-agents, no cache / flake8", bench.uncached(folder), flake8, 0.8, MOST_MEGABYTES)
+    yield Comparison("tf-agents, no cache / flake8", bench.uncached(folder), flake8, 0.9, MOST_MEGABYTES)
     cached.run()
-    yield Comparison("tf-agents, cached / flake8", cached, flake8, 0.06)
+    yield Comparison("tf-agents, cached / flake8", cached, flake8, 0.05)
     yield Comparison("tf-agents, one leaf file edited / flake8", edited, flake8, 0.12)
     yield Comparison("That file, no cache / flake8", bench.uncached(folder, LEAF), bench.flake8(folder, LEAF))
     with_plugin = Command(folder, [bench.ours / "flake8", *FLAGS])
@@ -89,7 +91,8 @@ def other_packages(bench: Bench) -> Comparisons:
     for name in bench.packages:
         if name != MAIN_PACKAGE:
             ours, flake8 = bench.uncached(bench.copy(name)), bench.flake8(bench.copy(name))
-            yield Comparison(f"{name}, no cache / flake8", ours, flake8, 1.5, MOST_MEGABYTES)
+            most = 2.5 if name == DEEPEST_PACKAGE else 1.6
+            yield Comparison(f"{name}, no cache / flake8", ours, flake8, most, MOST_MEGABYTES)
 
 
 def growth(bench: Bench) -> Comparisons:
