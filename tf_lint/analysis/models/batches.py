@@ -21,18 +21,18 @@ from tf_lint.analysis.walk.symbols import is_met_again
 @model("numpy: expand_dims")
 def _expand(walk: Walk, call: Call) -> Value:
     result = numpy_arrays.apply(walk, call)
-    return with_rows(result, 1) if as_int(call.get("axis", 1)) == 0 else result
+    return with_rows(result, 1) if as_int(call.get("axis")) == 0 else result
 
 
-@model("numpy: reshape", "ndarray: reshape")
+@model("numpy: reshape", "ndarray: reshape", takes="shape")
 def _reshape(walk: Walk, call: Call) -> Value:
-    return _reshaped(numpy_arrays.apply(walk, call), call.get("shape", int(call.name == "numpy.reshape")))
+    return _reshaped(numpy_arrays.apply(walk, call), call.get("shape"))
 
 
 def reshape_unknown(walk: Walk, call: Call) -> Value:
     """It is not registered, which would take the method from a presumed tensor too."""
     result = unmodelled(walk, call)
-    return result if walk.context.trace else _reshaped(result, call.get("shape", 0))
+    return result if walk.context.trace else _reshaped(result, call.get("shape"))
 
 
 def _reshaped(result: Value, shape: Value | None) -> Value:
@@ -42,8 +42,8 @@ def _reshaped(result: Value, shape: Value | None) -> Value:
 @model("keras.utils: pad_sequences", "keras.preprocessing.sequence: pad_sequences")
 def _pad(walk: Walk, call: Call) -> Value:
     padded = Array(walk.allocate(call.site))
-    sequences, loop = call.get("sequences", 0), walk.context.innermost(Loop)
-    if loop is None or call.given("maxlen", 1) or call.is_open:
+    sequences, loop = call.get("sequences"), walk.context.innermost(Loop)
+    if loop is None or call.given("maxlen") or call.is_open:
         return padded
     is_the_same = _was_padded_before(walk, sequences or UNKNOWN, loop, call)
     return padded if is_the_same else replace(padded, marks=frozenset([Resizes(loop)]))

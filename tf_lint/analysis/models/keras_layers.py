@@ -125,10 +125,10 @@ def initialise(walk: Walk, layer: Instance, call: Call) -> None:
     if layer.api == _LAMBDA:
         walk.entry_points.keras_callables.append((call.first, call.site, "Lambda layer"))
     elif layer.api == "keras.Sequential":
-        listed = call.given("layers", 0)
+        listed = call.given("layers")
         unlisted = Items(()) if listed is None else Items((UNKNOWN,), is_exact=False)
         _set_layers(walk, layer, listed.contents if type(listed) is Container else unlisted, call)
-    elif layer.role == "Model" and (outputs := call.get("outputs", 1)):
+    elif layer.role == "Model" and (outputs := call.get("outputs")):
         passed = layers_behind(mark for leaf in leaves(outputs) for mark in leaf.marks_of(Through))
         known = sorted(passed, key=lambda inner: inner.allocation.time)
         unseen = [UNKNOWN] if PAST_UNSEEN_LAYER in marks_in(leaves(outputs)) else []
@@ -328,14 +328,14 @@ def run_layer(walk: Walk, layer: Instance, call: Call) -> Value:
 def _hook_arguments(walk: Walk, layer: Instance, call: Call) -> Call:
     """Keras converts arrays, and fills `training` and `mask` from the layers around."""
     first = call.first
-    if type(first) is Array or (isinstance(first, Unknown) and call.positional and walk.context.graph):
+    if type(first) is Array or (isinstance(first, Unknown) and call.leading and walk.context.graph):
         certainty = Certainty.TENSOR if type(first) is Array else Certainty.PRESUMED
         first = Tensor(walk.context.graph, shape=shape_of(first), certainty=certainty)
-    inner = call.with_positional([first, *call.positional[1:]] if call.positional else [])
+    inner = call.with_first(first)
     signature = signature_of(layer)
     unfilled = signature[1][len(call.positional) :] if signature else []
     filled = {"training": training_flag(walk, layer), "mask": UNKNOWN}
-    inner.keywords = {name: value for name, value in filled.items() if name in unfilled} | call.keywords
+    inner.keywords = {name: value for name, value in filled.items() if name in unfilled} | inner.keywords
     return inner
 
 
@@ -404,7 +404,7 @@ def _run_layers(walk: Walk, layers: Items, call: Call) -> Value:
 
 
 def _returns_one_tensor(layer: Instance, call: Call) -> bool:
-    names = [*call.keywords, *layer.call.keywords]
+    names = call.passed | layer.call.passed
     has_extras = any(name.startswith("return_") and name != "return_sequences" for name in names)
     is_plain = (
         layer.role == "Layer" and layer.cls is None and layer.api not in _WRAPPERS and "Cell" not in layer.api
@@ -441,7 +441,7 @@ def load_status(layer: Instance) -> Value:
 
 @model("Model: get_layer")
 def _get_layer(walk: Walk, call: Call) -> Value:
-    wanted = call.get("name", 0)
+    wanted = call.get("name")
     for layer in receiver_of(call).sublayers():
         name = layer.call.get("name")
         if type(name) is Const and type(wanted) is Const and name.value == wanted.value:

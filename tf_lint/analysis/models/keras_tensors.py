@@ -73,7 +73,7 @@ def wiring_of(inputs: Iterable[Value]) -> list[Mark]:
 def past_unseen_code(call: Call, result: Value) -> Value:
     """Another package's layer or op gets a KerasTensor. Only a Keras layer can show that it gave one back."""
     is_function = bool(call.path) and "." in call.name and call.method.islower()
-    given = all_leaves(call.positional[:1] or call.values[:1])
+    given = all_leaves(call.values[:1])
     if (is_function or call.method in ("__call__", "call")) and any(map(stems_from_input, given)):
         has_data = any(
             isinstance(each, Array | Tensor) and not stems_from_input(each) for each in call.values

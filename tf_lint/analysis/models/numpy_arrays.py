@@ -48,23 +48,23 @@ def apply(walk: Walk, call: Call) -> Value:
 
 @model("numpy: zeros ones empty full")
 def _filled(walk: Walk, call: Call) -> Value:
-    return sized(walk, call, call.get("shape", 0), named_dtype(call.get("dtype")), _derived(call) - {DIVERSE})
+    return sized(walk, call, call.get("shape"), named_dtype(call.get("dtype")), _derived(call) - {DIVERSE})
 
 
 @model("numpy: linspace")
 def _linspace(walk: Walk, call: Call) -> Value:
-    return sized(walk, call, call.get("num", 2) or Scalar("int"), None)
+    return sized(walk, call, call.get("num") or Scalar("int"), None)
 
 
 @model("numpy: arange")
 def _arange(walk: Walk, call: Call) -> Value:
-    is_count = len(call.positional) == 1 and (as_int(call.first) is not None or type(call.first) is Scalar)
+    is_count = len(call.leading) == 1 and (as_int(call.first) is not None or type(call.first) is Scalar)
     return sized(walk, call, call.first if is_count else Scalar("int"), None)
 
 
 @model("numpy: concatenate hstack vstack append")
 def _concatenate(walk: Walk, call: Call) -> Value:
-    parts = tuple(call.positional[:2]) if call.method == "append" else exact_items(call.first) or ()
+    parts = tuple(call.leading[:2]) if call.method == "append" else exact_items(call.first) or ()
     marks = _derived(call).union(*map(length_changes, parts or [call.first]))
     return Array(walk.allocate(call.site), extends=parts if len(parts) > 1 else (), marks=marks)
 

@@ -76,13 +76,13 @@ def apply(walk: Walk, call: Call) -> Value:
     if op.returns == "list":
         return walk.sequence(call.site, "list", [walk.tensor(call.site, call.values)], is_exact=False)
     first = call.first
-    has_extras = any(name.startswith(("return", "compute_")) for name in call.keywords)
+    has_extras = any(name.startswith(("return", "compute_")) for name in call.passed)
     if op.returns == "tensors" or has_extras or (call.name in _SOMETIMES_SEVERAL and not is_one(first)):
         return walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST)
     if op.is_elementwise:
         return elementwise(walk, call.site, [first, *call.values[1:]], result_dtype(call), shape_of(first))
-    if op.broadcasts and len(call.positional) == 2 and call.keywords.keys() <= {"name"}:
-        shape = shapes.broadcast(*map(shape_of, call.positional))
+    if op.broadcasts and len(call.leading) >= 2 and call.passed <= {*call.parameters[:2], "name"}:
+        shape = shapes.broadcast(*map(shape_of, call.leading[:2]))
         # Of the shape, only this was measured for other arguments than tensors.
         return op_result(walk, call, (None, "...") if shapes.dim(shape, 0) is None else ANY_SHAPE)
     if "shape" in call.parameters and (size := call.get("shape")):
@@ -221,7 +221,7 @@ def _reduce(walk: Walk, call: Call) -> Value:
 
 @model("tf: concat", "keras.ops: concatenate append", "keras.backend: concatenate")
 def _concat(walk: Walk, call: Call) -> Value:
-    parts = tuple(call.positional[:2]) if call.method == "append" else exact_items(call.first) or ()
+    parts = tuple(call.leading[:2]) if call.method == "append" else exact_items(call.first) or ()
     shape = _concatenated([shape_of(part) for part in parts], as_int(call.get("axis")))
     result = replace(op_result(walk, call, shape), extends=parts if len(parts) > 1 else ())
     result = _of_parts(result, call.first)
@@ -296,7 +296,7 @@ def _unique(walk: Walk, call: Call) -> Value:
 
 @model("tf: reshape", "keras.ops: reshape", "keras.backend: reshape")
 def _reshape(walk: Walk, call: Call) -> Value:
-    return op_result(walk, call, reshaped(shape_of(call.first), call.get("shape", 1)))
+    return op_result(walk, call, reshaped(shape_of(call.first), call.get("shape") or call.get("newshape")))
 
 
 @model("tf: ensure_shape", "Tensor: set_shape")

@@ -54,7 +54,7 @@ def note_unseen_call(walk: Walk) -> None:
 def note_update(walk: Walk, optimizer: Value) -> None:
     """An optimizer may hide a schedule, as one that wraps another optimizer does."""
     is_known = type(optimizer) is Instance and not optimizer.call.is_open
-    rate = optimizer.call.get("learning_rate", 0) if type(optimizer) is Instance else None
+    rate = optimizer.call.get("learning_rate") if type(optimizer) is Instance else None
     is_followed = rate is None or scalar_kind(rate) or (type(rate) is Instance and rate.role == "Schedule")
     if not (is_known and is_followed):
         note_unseen_call(walk)

@@ -113,7 +113,7 @@ class StaticShape(Rule):
                     self._check_wiring(event, argument)
             return
         if _needs_numbers(call):
-            self._check(event, all_leaves(call.positional), "this raises")
+            self._check(event, all_leaves(call.leading), "this raises")
         for argument in measured_arguments(call):
             self._check_argument(event, argument)
 

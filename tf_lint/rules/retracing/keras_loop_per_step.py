@@ -102,7 +102,7 @@ class KerasLoopPerStep(Rule):
 
 
 def _help(call: Call) -> str:
-    kept = "".join(f" and `{name}`" for name in _SHARED_OPTIONS if name in call.keywords)
+    kept = "".join(f" and `{name}`" for name in _SHARED_OPTIONS if name in call.passed)
     help = f"call `{_ON_BATCH[call.method]}` with just the data{kept}: it runs the step alone"
     if call.method == "fit" and not call.is_statement:
         help += ", and returns the loss in place of a `History`"
@@ -114,7 +114,7 @@ def _help(call: Call) -> str:
 
 def _is_plain(call: Call) -> bool:
     epochs = call.get("epochs")
-    return not call.is_open and call.keywords.keys() <= _PLAIN_OPTIONS and (not epochs or as_int(epochs) == 1)
+    return not call.is_open and call.passed <= _PLAIN_OPTIONS and (not epochs or as_int(epochs) == 1)
 
 
 def _long_loops(context: Context, model: Instance) -> list[Loop]:
