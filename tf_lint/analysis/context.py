@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeVar
 
+from tf_lint.analysis.effects import Effects
 from tf_lint.analysis.exceptions import ANY, may_catch
 from tf_lint.analysis.keras_profiles import KERAS_3_PROFILE, KerasProfile
 from tf_lint.analysis.marks import SKIPPED
@@ -75,6 +76,8 @@ class Trace(Region):
     parameters: dict[str, Value] = field(default_factory=dict)
     written: dict[Hashable, tuple[Value, Site]] = field(default_factory=dict)
     """The names and containers that it wrote to on any path, which settles its guards afterwards."""
+    effects: Effects = field(default_factory=Effects)
+    """What it read and wrote of the Python state that outlives it, on any path."""
     usages: list[Usage] = field(default_factory=list)
     """What it put into its graph, on any path."""
     xla_on_gpu: Site | None = None
@@ -311,6 +314,10 @@ class Context:
                 if (origin := running.function.allocation.context) not in seen:
                     seen.add(origin)
                     waiting.append(origin)
+
+    def arms_and_loops(self) -> Iterator[Region]:
+        """The enclosing regions that may run their code another number of times than once."""
+        return (region for region in self.regions if type(region) is Branch or type(region) is Loop)
 
     def innermost(self, kind: type[SomeRegion]) -> SomeRegion | None:
         for region in reversed(self.regions):

@@ -8,6 +8,7 @@ from typing import ClassVar, Literal
 
 from tf_lint.analysis.call import Argument, Call
 from tf_lint.analysis.context import Context, Invocation, Loop, Trace
+from tf_lint.analysis.effects import Write
 from tf_lint.analysis.exports import Exported
 from tf_lint.analysis.objects import (
     Allocation,
@@ -188,6 +189,8 @@ class Store(Event):
     is_update: bool
     """The new value is computed from the old."""
     assignment: Assignment
+    write: Write | None = None
+    """Its entry in the effect record, if a trace has used the slot or it held a variable."""
 
 
 @dataclass(slots=True, eq=False)
@@ -220,6 +223,8 @@ class Mutation(Event):
     how: Literal["grow", "shrink", "clear", "set", "update", "reorder"]
     key: Hashable
     values: tuple[Value, ...]
+    write: Write | None = None
+    """Its entry in the effect record, if a trace has used the container."""
 
 
 @dataclass(slots=True, eq=False)
@@ -264,7 +269,7 @@ class FunctionRead(Event):
 
 @dataclass(slots=True, eq=False)
 class Read(Event):
-    """A local of graph code is read, or any name of a scope in which a variable has been rebound.
+    """A local of graph code is read, or eager code reads a slot that the effect record watches.
 
     rows = []
     return rows  # here
@@ -272,7 +277,7 @@ class Read(Event):
 
     hook = "on_read"
     holder: HeapObject
-    key: str
+    key: Hashable
     value: Value
 
 

@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from tf_lint.analysis.effects import Slot as Slot
 from tf_lint.analysis.objects import HeapObject
 from tf_lint.analysis.values import TRUE, Value
 
-Slot = tuple[HeapObject, Hashable]
 Changes = dict[Slot, Value | None]
 """None stands for a slot that is not set."""
 
@@ -24,6 +24,8 @@ class Heap:
     def __init__(self) -> None:
         self._log: list[tuple[HeapObject, Hashable, Value | None]] = []
         self._watched_until = -1
+        self.watched: set[HeapObject] = set()
+        """The objects whose slots send a `Read` in eager code too, since the effect record asks for it."""
 
     def write(self, holder: HeapObject, key: Hashable, value: Value | None) -> None:
         # An object made since the last checkpoint does not exist on the other paths.

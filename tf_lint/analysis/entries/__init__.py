@@ -13,6 +13,7 @@ from tf_lint.analysis.objects import Module
 from tf_lint.analysis.options import AnalysisOptions
 from tf_lint.analysis.project import Project
 from tf_lint.analysis.values import Const
+from tf_lint.analysis.walk.effect_recorder import recording_effects
 from tf_lint.analysis.walk.imports import run_for_settings
 from tf_lint.analysis.walk.state import Listener, Walk
 from tf_lint.analysis.world import World
@@ -21,7 +22,7 @@ from tf_lint.analysis.world import World
 def walk_file(
     file: CodeFile, project: Project, options: AnalysisOptions, world: World, emit: Listener
 ) -> Walk:
-    walk = Interpreter(file, project, options, world, recording(emit))
+    walk = Interpreter(file, project, options, world, recording(recording_effects(world.heap, emit)))
     _run_as_program(walk)
     Uncalled(walk).run()
     return walk

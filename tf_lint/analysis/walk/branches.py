@@ -10,7 +10,7 @@ from typing import Literal
 import libcst as cst
 
 from tf_lint.analysis import naming, shapes
-from tf_lint.analysis.context import Branch, Context, Invocation, Loop
+from tf_lint.analysis.context import Branch, Context, Guard, Invocation, Loop
 from tf_lint.analysis.events import Condition, UnsettledRead
 from tf_lint.analysis.heap import Changes, Slot
 from tf_lint.analysis.joins import join, join_all
@@ -91,7 +91,15 @@ def run_if(walk: Walk, node: cst.If) -> Flow | None:
     if test.truth is False and flow is None and ends_in_jump(node.body):
         # What follows an early exit is its `else`, also when the exit is not taken this time.
         walk.context = walk.context.inside(Branch(walk.tick(), site, 1, False, True, test.if_false.guard))
+        _note_early_exit(walk, test.if_false.guard)
     return flow
+
+
+def _note_early_exit(walk: Walk, guard: Guard | None) -> None:
+    """The guard's region ends with its block, but a store later in the function is still behind the test."""
+    if guard and (running := walk.context.innermost(Invocation)):
+        for tested in guard.tested:
+            guard.trace.effects.caching.setdefault(tested, set()).add(running)
 
 
 def _is_main_check(node: cst.CSTNode) -> bool:
@@ -221,6 +229,7 @@ def run_arms(walk: Walk, arms: Sequence[Arm]) -> Flow | None:
             walk.heap.write(holder, key, value)
         if any(flow is not Flow.RAISE for flow in flows):
             walk.context = walk.context.inside(arm.branch)
+            _note_early_exit(walk, arm.branch.guard)
         elif assumption := arm.branch.assumption:
             walk.context = replace(walk.context, answers=assumption.answers)
     else:

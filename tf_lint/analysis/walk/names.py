@@ -73,7 +73,7 @@ def read_name(walk: Walk, node: cst.Name) -> Value:
     scope = scope.owners.get(name, scope)
     while True:
         if (value := scope.slots.get(name)) is not None:
-            if walk.context.trace is None and type(value) is not Lazy and not walk.rebinds_variable:
+            if walk.context.trace is None and type(value) is not Lazy and scope not in walk.heap.watched:
                 # The commonest case of all, with nothing to report.
                 if value.symbol and walk.context.answers:
                     return resolved(walk, value)
@@ -126,10 +126,10 @@ def read_slot(walk: Walk, holder: HeapObject, key: Hashable, value: Value, site:
     trace = walk.context.trace
     if type(value) in _FUNCTIONS and walk.outlives_trace(holder) and type(holder) is not Class:
         walk.emit(FunctionRead(site, walk.context, holder, key, value))
-    if type(value) not in _DATA or (trace is None and holder not in walk.rebinds_variable):
+    if type(value) not in _DATA or (trace is None and holder not in walk.heap.watched):
         return value
     if trace is None or holder.allocation.time > trace.time:
-        if type(key) is str:
+        if type(key) is str or trace is None:
             walk.emit(Read(site, walk.context, holder, key, value))
         return value
     if overwritten := trace.done.slots.get((holder, key)):
@@ -185,8 +185,6 @@ def write_slot(
         walk.heap.write(value, FIRST_NAME, Const(key))
     elif type(value) is Api and value.name == tables.V1 and site.file is walk.file:
         walk.world.set("v1_mode")
-    if type(old) is Variable:
-        walk.rebinds_variable.add(holder)
     if is_update:
         walk.updates.append(slot)
     if old is not None or type(holder) is not Scope or holder is not walk.frame.scope:

@@ -62,7 +62,7 @@ def after_call(walk: Walk, call: Call, result: Value) -> Value:
     if call.method in ("add_argument", "set_defaults", "parse_args") or call.name in _FLAGS:
         _note_options(walk, call)
     elif call.name in _ENVIRONMENT and (name := as_str(call.first)):
-        return with_default(walk, result, name, call.get("default", 1) or NONE, is_text=True)
+        return with_default(walk, result, name, call.get("default") or NONE, is_text=True)
     elif call.name in _LOOKUPS or call.name == "getattr":
         key, default = (UNKNOWN, UNKNOWN, *call.positional)[-2:]
         is_present = type(call.receiver) is Container and result.symbol is not None
@@ -86,7 +86,7 @@ def _note_options(walk: Walk, call: Call) -> None:
     elif call.method == "set_defaults":
         defaults.update(call.keywords)
     elif names and call.name in _FLAGS:
-        defaults[names[0]] = call.get("default", 1) or UNKNOWN
+        defaults[names[0]] = call.get("default") or UNKNOWN
     elif names:
         implied = _ACTIONS.get(as_str(call.get("action")) or "", UNKNOWN)
         defaults[option_name(call)] = call.get("default") or implied

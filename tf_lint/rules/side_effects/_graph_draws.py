@@ -25,7 +25,7 @@ def has_plain_arguments(call: Call) -> bool:
     """False if its size is open, or a parameter may be an array, which NumPy broadcasts into the size."""
     if call.name not in _REPLACEMENTS:
         return True
-    size = call.get("size", len(_REPLACEMENTS[call.name][1]))
+    size = call.get("size")
     return all(
         (type(value) is Shape and None not in value.dims)
         or all(scalar_kind(leaf) == "int" for leaf in leaves(value))

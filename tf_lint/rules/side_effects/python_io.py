@@ -103,7 +103,7 @@ class PythonIo(Rule):
 
 def _writes(call: Call, trace: Trace) -> bool:
     if call.name in _OPENS:
-        mode = as_str(call.get("mode", 0 if call.name == "Path.open" else 1)) or "r"
+        mode = as_str(call.get("mode")) or "r"
         return not set(mode).isdisjoint("wax+")
     # A file that was opened in the trace has its finding at `open`, and a buffer made there is scratch space.
     objects = (value for value in (call.receiver, *call.values) if type(value) is Instance)

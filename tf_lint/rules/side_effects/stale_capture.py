@@ -1,24 +1,13 @@
 from __future__ import annotations
 
-from collections import defaultdict
-
 from tf_lint.analysis.context import Invocation, Trace
-from tf_lint.analysis.events import (
-    Event,
-    FunctionRead,
-    LibraryCall,
-    Mutation,
-    Replay,
-    SkippedWrites,
-    StateRead,
-    Store,
-    TraceEnd,
-)
-from tf_lint.analysis.heap import Slot
+from tf_lint.analysis.effects import Capture, Write
+from tf_lint.analysis.events import LibraryCall, Replay, Store
 from tf_lint.analysis.objects import (
     ITEMS,
     Array,
-    Container,
+    Function,
+    GraphFunction,
     HeapObject,
     Instance,
     Variable,
@@ -30,8 +19,6 @@ from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.advice import new_variable
 from tf_lint.rules.base import Page, Rule
-
-Capture = StateRead | FunctionRead
 
 
 class StaleCapture(Rule):
@@ -84,35 +71,10 @@ class StaleCapture(Rule):
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
-        self._reads: dict[Trace, dict[Slot, Capture]] = defaultdict(dict)
-        self._watched: set[Slot] = set()
-        self._changes: dict[Slot, tuple[Event, int]] = {}
-        self._first_runs: dict[Trace, int] = {}
-        self._clock = 0
         self._compiled_to_train: dict[HeapObject, Store | None] = {}
         """Models that have not trained since, each with the latest store to its `trainable`."""
 
-    def on_function_read(self, event: FunctionRead) -> None:
-        self._note_read(event)
-
-    def on_state_read(self, event: StateRead) -> None:
-        self._note_read(event)
-
-    def _note_read(self, event: Capture) -> None:
-        # A tape is asked only while tracing, and the gradients are then part of the graph.
-        is_tape = type(event.value) is Instance and event.value.role == "GradientTape"
-        if is_tape or event.context.is_lifted or event.context.block("once"):
-            return
-        slots = [(event.holder, event.key)]
-        if type(event.value) is Array or (type(event.value) is Container and event.value.kind == "list"):
-            slots.append((event.value, ITEMS))
-        for trace in event.context.all(Trace):
-            for slot in slots:
-                self._reads[trace].setdefault(slot, event)
-        self._watched.update(slots)
-
     def on_store(self, event: Store) -> None:
-        self._note_change((event.holder, event.key), event)
         if event.key == "trainable" and event.holder in self._compiled_to_train:
             self._compiled_to_train[event.holder] = event
 
@@ -139,46 +101,12 @@ class StaleCapture(Rule):
                     subject=freeze.site.text,
                 )
 
-    def on_mutation(self, event: Mutation) -> None:
-        self._note_change((event.container, event.key), event)
-        if event.key == ITEMS and type(event.container) is Container:
-            for key in event.container.slots:
-                self._note_change((event.container, key), event)
-
-    def on_skipped_writes(self, event: SkippedWrites) -> None:
-        for slot in event.slots:
-            self._changes.pop(slot, None)  # it may have been put back
-
-    def _note_change(self, slot: Slot, event: Event) -> None:
-        if slot not in self._watched:
-            return
-        self._clock += 1
-        if event.context.trace is None and not event.context.doubt:
-            self._changes[slot] = event, self._clock
-        else:
-            self._changes.pop(slot, None)
-
-    def on_trace_end(self, event: TraceEnd) -> None:
-        # Tracing a Dataset's callback is not a run, and capturing a loop's variable there is meant.
-        if event.trace.kind != "dataset":
-            self._first_runs[event.trace] = self._clock
-
     def on_replay(self, event: Replay) -> None:
-        since = self._first_runs.setdefault(event.trace, self._clock)
-        for slot, read in list(self._reads[event.trace].items()):
-            for outer in event.context.all(Trace):
-                self._reads[outer].setdefault(slot, read)
-            change, moment = self._changes.get(slot, (None, 0))
-            if (
-                change
-                and _is_foreign_to(change, read, event)
-                and moment > since
-                and _differs(slot, read)
-                and not change.context.excludes(event.context)
-            ):
+        for read, change in event.trace.effects.overtaken(event.context):
+            if _differs(read) and not _is_own_state(read, change):
                 self._report_stale(read, change, event.trace)
 
-    def _report_stale(self, read: Capture, change: Event, trace: Trace) -> None:
+    def _report_stale(self, read: Capture, change: Write, trace: Trace) -> None:
         if read.key == "trainable":
             self.report(
                 change.site,
@@ -190,7 +118,7 @@ class StaleCapture(Rule):
             )
             return
         is_rebinding = (
-            type(read.value) is Variable and type(change) is Store and type(change.value) is not Variable
+            type(read.value) is Variable and type(read.key) is str and type(change.values[0]) is not Variable
         )
         if is_rebinding and type(read.holder) is Instance:
             return  # TF203 points at the store itself
@@ -203,7 +131,7 @@ class StaleCapture(Rule):
             f"the graph keeps the value that `{name}` had while tracing, and ignores its later change",
             _remedy(read, trace),
             notes=[(change.site, "it is changed here, and the graph then runs again")],
-            unless=lambda: read.context.is_guarded or (read.key in trace.written),
+            unless=lambda: read.context.is_guarded,
             subject=name,
         )
 
@@ -230,24 +158,20 @@ def _remedy(read: Capture, trace: Trace) -> str:
     return f"make `{name}` {new_variable(read.holder, tf)}, and change it with `assign`"
 
 
-def _is_foreign_to(change: Event, read: Capture, replay: Replay) -> bool:
-    """Whether a change can make the graph stale.
-
-    Not if the reading function made it, to keep its own cache, and not if another entry point did.
-    """
+def _is_own_state(read: Capture, change: Write) -> bool:
+    """Whether the code that reads a slot also writes it, as it does to keep a cache."""
     changer, reader = (side.context.innermost(Invocation) for side in (change, read))
-    is_own_state = (
-        changer is not None and reader is not None and changer.function.site == reader.function.site
-    )
-    return not is_own_state and change.context.entry in (None, replay.context.entry)
+    if changer and reader and changer.function.site == reader.function.site:
+        return True
+    return read.context.trace is not None and read.context.trace.effects.writes(read.holder, read.key)
 
 
-def _differs(slot: Slot, read: Capture) -> bool:
-    holder, key = slot
+def _differs(read: Capture) -> bool:
+    holder, key = read.holder, read.key
     if key == ITEMS:
         return type(holder) is Array or holder.slots.get(ITEMS) is not None
     now, then = holder.slots.get(key, TRUE if key == "trainable" else None), read.value
-    if type(read) is FunctionRead:
+    if isinstance(then, Function | GraphFunction):
         new, old = definition_of(now), definition_of(then)
         return bool(new and old and (new.closure is not old.closure or not new.site.is_same_code(old.site)))
     if type(now) is Const and type(then) is Const:

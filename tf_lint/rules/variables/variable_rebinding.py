@@ -1,11 +1,11 @@
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.context import Context, Invocation, Loop
-from tf_lint.analysis.events import LibraryCall, Read, StateRead, Store
-from tf_lint.analysis.objects import HeapObject, Instance, Scope, Variable, grows_from
+from tf_lint.analysis.events import LibraryCall, Store
+from tf_lint.analysis.objects import Instance, Scope, Variable, grows_from
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.tensors import dtype_of, shape_of
@@ -62,14 +62,14 @@ class VariableRebinding(Rule):
         """,
         limits="""
             A local alias that is rebound and then used is left alone, since that is ordinary arithmetic.
-            So is an attribute that is replaced while its object is set up, or by a snapshot of a variable.
+            So is an attribute that is replaced while its object is set up, or by a snapshot of a variable,
+            and a variable that is put back afterwards.
             The fix is unsafe because the variable then really changes. It needs the shape and dtype to stay.
         """,
     )
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
-        self._unread: dict[tuple[HeapObject, Hashable], Store] = {}
         self._snapshots: set[Site] = set()
         self._other_targets: set[Site] = set()
 
@@ -81,11 +81,13 @@ class VariableRebinding(Rule):
             self._snapshots.add(event.site)
 
     def on_store(self, event: Store) -> None:
-        old, holder = event.old, event.holder
+        old, holder, write = event.old, event.holder, event.write
         if type(old) is not Variable:
             self._other_targets.add(event.assignment.statement)
-        if type(old) is not Variable or not (
-            type(event.value) is Tensor or scalar_kind(event.value) in ("int", "float")
+        if (
+            write is None
+            or type(old) is not Variable
+            or not (type(event.value) is Tensor or scalar_kind(event.value) in ("int", "float"))
         ):
             return
         if event.assignment.operator and not old.is_keras and not event.context.handles("RuntimeError"):
@@ -96,33 +98,23 @@ class VariableRebinding(Rule):
             )
         elif type(holder) is Scope and holder.kind != "module" and holder is _running_scope(event.context):
             if event.is_update:
-                self._unread[holder, event.key] = event
+                message = f"this only rebinds the name `{event.site.text}`: the variable never changes"
+                self._report_rebinding(event, message, unless=lambda: write.is_read_later)
         elif _is_lasting_mistake(event, is_snapshot=event.assignment.value in self._snapshots):
-            self._report_rebinding(
-                event, f"this replaces the variable `{event.site.text}` instead of updating it"
-            )
-
-    def on_read(self, event: Read) -> None:
-        self._unread.pop((event.holder, event.key), None)
-
-    def on_state_read(self, event: StateRead) -> None:
-        self._unread.pop((event.holder, event.key), None)
+            message = f"this replaces the variable `{event.site.text}` instead of updating it"
+            self._report_rebinding(event, message, unless=lambda: write.is_restored)
 
     def finish(self) -> None:
-        for event in self._unread.values():
-            self._report_rebinding(
-                event, f"this only rebinds the name `{event.site.text}`: the variable never changes"
-            )
         withhold_disputed_fixes(self.reports, self._other_targets)
 
-    def _report_rebinding(self, event: Store, message: str) -> None:
+    def _report_rebinding(self, event: Store, message: str, unless: Callable[[], bool] | None = None) -> None:
         name, statement = event.site.text, event.assignment.statement
         update = assign_method(event.assignment.operator)
         help = f"update it in place, with `{name}.{update}(...)`"
         if type(event.old) is Variable and _changes_shape(event.old, event.value):
             help = f"make the variable with `shape={event.site.tf}.TensorShape(None)`, and {help}"
         fix = _fix(event) if runs_at_once(event.context, self.world) else None
-        self.report(statement, event.context, message, help, fix=fix, subject=name)
+        self.report(statement, event.context, message, help, fix=fix, unless=unless, subject=name)
 
 
 def _running_scope(context: Context) -> Scope | None:

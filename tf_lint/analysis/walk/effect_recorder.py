@@ -1,0 +1,227 @@
+"""Fills each trace's effect record from the walk's events, before the rules hear them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Branch, Trace
+from tf_lint.analysis.effects import Access, Capture, Effect, How, Reading, Slot, Write, place_of, state_of
+from tf_lint.analysis.events import (
+    Assignment,
+    Condition,
+    Event,
+    FunctionRead,
+    Indexing,
+    ItemStore,
+    LibraryCall,
+    Mutation,
+    Operation,
+    Read,
+    Replay,
+    SkippedWrites,
+    StateRead,
+    Store,
+    TraceEnd,
+)
+from tf_lint.analysis.heap import Heap
+from tf_lint.analysis.objects import ITEMS, Array, Container, HeapObject, Instance, Variable
+from tf_lint.analysis.site import Site
+from tf_lint.analysis.values import UNKNOWN, Const, Value, scalar_kind
+from tf_lint.analysis.walk.repeatable import is_repeatable_mutation, is_repeatable_store
+from tf_lint.analysis.walk.state import Listener
+
+_STEPS = {"grow": "+", "shrink": "-"}
+
+
+def recording_effects(heap: Heap, emit: Listener) -> Listener:
+    handlers = _Recorder(heap).handlers
+
+    def send(event: Event) -> None:
+        if handler := handlers.get(type(event)):
+            handler(event)
+        emit(event)
+
+    return send
+
+
+class _Recorder:
+    """Only a slot that a trace has used, or whose variable was replaced, has a history."""
+
+    def __init__(self, heap: Heap) -> None:
+        self._heap = heap
+        self._time = 0
+        self._histories: dict[Slot, list[Access]] = defaultdict(list)
+        self._calls: dict[Site, Call] = {}
+        self._tested_variables: dict[Site, Value] = {}
+        self._operation: Operation | None = None
+        self._item_store: ItemStore | None = None
+        self.handlers: dict[type[Event], Callable[[Any], None]] = {
+            Store: self._on_store,
+            ItemStore: self._on_item_store,
+            Mutation: self._on_mutation,
+            SkippedWrites: self._on_skipped_writes,
+            StateRead: self._on_state_read,
+            FunctionRead: self._capture,
+            Read: self._on_read,
+            Indexing: self._on_indexing,
+            Operation: self._on_operation,
+            Condition: self._on_condition,
+            LibraryCall: self._on_call,
+            TraceEnd: self._on_trace_end,
+            Replay: self._on_replay,
+        }
+
+    def _tick(self) -> int:
+        self._time += 1
+        return self._time
+
+    def _write(
+        self, event: Event, holder: HeapObject, key: Hashable, how: How, values: tuple[Value, ...]
+    ) -> Write | None:
+        place, trace, old = place_of(holder, key), event.context.trace, holder.slots.get(key)
+        outlives = trace is not None and holder.predates(trace)
+        if not (outlives or type(old) is Variable or place in self._histories):
+            return None
+        statement = event.assignment.statement if type(event) is Store else event.site
+        history = self._histories[place]
+        write = Write(self._tick(), event.site, event.context, key, how, statement, old, values, history)
+        history.append(write)
+        if trace and outlives:
+            if place not in trace.effects.changes:
+                trace.effects.changes[place] = Effect(holder, state_of(*place))
+            write.effect = trace.effects.changes[place]
+            write.effect.writes.append(write)
+        if type(old) is Variable or (outlives and type(key) is tuple):
+            self._heap.watched.add(holder)
+        return write
+
+    def _on_store(self, event: Store) -> None:
+        how: How = "update" if event.is_update else "set"
+        write = event.write = self._write(event, event.holder, event.key, how, (event.value,))
+        if write is None or write.effect is None:
+            return
+        if _restores(event.site, event.assignment):
+            write.how = "restore"
+        elif not is_repeatable_store(event, self._calls):
+            write.is_repeatable, write.step = False, self._step_of(event.site, event.assignment)
+
+    def _on_item_store(self, event: ItemStore) -> None:
+        self._item_store = event
+
+    def _on_mutation(self, event: Mutation) -> None:
+        write = event.write = self._write(event, event.container, event.key, event.how, event.values)
+        if write is None or write.effect is None:
+            return
+        _drop_read(write.effect, event.target)
+        write.is_repeatable, write.step = is_repeatable_mutation(event), _STEPS.get(event.how)
+        if (store := self._item_store) and store.assignment.statement == event.site:
+            if _restores(store.site, store.assignment):
+                write.how, write.is_repeatable = "restore", True
+            elif event.how == "update":
+                write.step = self._step_of(store.site, store.assignment)
+
+    def _step_of(self, target: Site, assignment: Assignment) -> str | None:
+        """Returns `+` for `n += 1`, and for `n = n + 1`."""
+        last = self._operation
+        if assignment.operator or last is None or last.site != assignment.value:
+            return assignment.operator
+        operands = last.site.as_operation()
+        return last.operator if operands and operands.left.is_same_code(target) else None
+
+    def _on_skipped_writes(self, event: SkippedWrites) -> None:
+        for holder, key in event.slots:
+            self._write(event, holder, key, "unseen", ())
+
+    def _on_state_read(self, event: StateRead) -> None:
+        self._capture(event)
+        self._on_read(event)
+
+    def _capture(self, event: StateRead | FunctionRead) -> None:
+        value, context = event.value, event.context
+        # A tape is asked only while tracing, and the gradients are then part of the graph.
+        is_tape = type(value) is Instance and value.role == "GradientTape"
+        if is_tape or context.is_lifted:
+            return
+        slots = [(event.holder, event.key)]
+        if type(value) is Array or (type(value) is Container and value.kind == "list"):
+            slots.append((value, ITEMS))
+        innermost = context.innermost(Trace)
+        for slot in slots:
+            if innermost and slot not in innermost.effects.captures and not context.block("once"):
+                history = self._histories[place_of(*slot)]
+                capture = Capture(self._tick(), event.site, context, slot[1], value, slot[0], history)
+                for trace in context.all(Trace):
+                    trace.effects.captures.setdefault(slot, capture)
+
+    def _on_read(self, event: Read | StateRead) -> None:
+        trace, holder, value = event.context.trace, event.holder, event.value
+        if holder in self._heap.watched and (history := self._histories.get(place_of(holder, event.key))):
+            history.append(Reading(self._tick(), event.site, event.context, event.key, value))
+        if trace is None or not trace.effects.changes:
+            return
+        if effect := self._read(event, place_of(holder, event.key), event.key, value):
+            _drop_read(effect, event.site.receiver)
+        if isinstance(value, Container | Array):
+            self._read(event, (value, ITEMS), ITEMS, value)
+
+    def _on_indexing(self, event: Indexing) -> None:
+        if type(event.target) is Container and any(type(index) is not Const for index in event.indices):
+            self._read(event, (event.target, ITEMS), ITEMS, UNKNOWN)
+
+    def _read(self, event: Event, place: Slot, key: Hashable, value: Value) -> Effect | None:
+        effect = event.context.trace.effects.changes.get(place) if event.context.trace else None
+        if effect:
+            effect.reads.append(Reading(self._tick(), event.site, event.context, key, value))
+        return effect
+
+    def _on_operation(self, event: Operation) -> None:
+        self._operation = event
+
+    def _on_condition(self, event: Condition) -> None:
+        if type(event.value) is Variable:
+            self._tested_variables[event.site] = event.value
+
+    def _on_call(self, event: LibraryCall) -> None:
+        call, trace = event.call, event.context.trace
+        if trace is None:
+            return
+        self._calls[call.site] = call
+        if type(call.receiver) is Variable and call.method == "assign" and scalar_kind(call.first) == "bool":
+            arms = event.context.all(Branch)
+            trace.effects.once_arms.update(
+                arm for arm in arms if self._tested_variables.get(arm.site) is call.receiver
+            )
+
+    def _on_trace_end(self, event: TraceEnd) -> None:
+        effects = event.trace.effects
+        for place, effect in effects.changes.items():
+            effect.after = state_of(*place)
+        # Tracing a Dataset's callback is not a run, and capturing a loop's variable there is meant.
+        if event.trace.kind != "dataset":
+            effects.first_run = self._time
+
+    def _on_replay(self, event: Replay) -> None:
+        effects = event.trace.effects
+        if effects.first_run is None:
+            effects.first_run = self._time
+        for outer in event.context.all(Trace):
+            for slot, capture in list(effects.captures.items()):
+                outer.effects.captures.setdefault(slot, capture)
+
+
+def _drop_read(effect: Effect, container: Site | None) -> None:
+    """Naming a container in order to reach one item, or to change it, is no use of all its items."""
+    for position in reversed(range(len(effect.reads))):
+        if effect.reads[position].site == container:
+            del effect.reads[position]
+            break
+
+
+def _restores(target: Site, assignment: Assignment) -> bool:
+    """Whether a statement stores what a local has set aside from the same place."""
+    written = None if assignment.operator else assignment.value
+    earlier = written.assigned_values if written and written.name else []
+    return bool(earlier) and all(value.is_same_code(target) for value in earlier)
