@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tf_lint.analysis import naming
+from tf_lint.source.imports import Import, import_statements
 from tf_lint.source.lexing import COMMENT, STRING
 
 if TYPE_CHECKING:
@@ -25,9 +26,6 @@ _COMMENT_OR_STRING = re.compile(f"({STRING})|{COMMENT}")
 _SIGN_OF_TRACING = re.compile(
     r"function(?<!print_function)[ \t]*(\(|$)|\.\s*(map|fit|predict)\s*\(|def\s+(call|train_step)\b",
     re.MULTILINE,
-)
-_IMPORT = re.compile(
-    r"\bfrom\s+(\.*)\s*([\w.]*)\s+import\s*(\([^)]*\)|(?:\\\n|[^\n#;])+)|\bimport[ \t]+([^\n#;]+)"
 )
 _TEST_FOLDERS = {"test", "tests"}
 _TEST_CASE = re.compile(r"\btest\.TestCase\b")
@@ -48,15 +46,6 @@ _VERSION = re.compile(r"""\b__version__\b|\.(VERSION\b|version\s*\()|keras, ["']
 _WORDS_OF_VERSION = ("version", "VERSION", "keras, ")
 _HINT_OF_VERSION = re.compile(r"version|(tf|keras)_?v?\d|(attr|dir)\((tf|tensorflow|keras|k)\b")
 _REFUSAL = re.compile(r"\b(raise|assert)\b")
-_SETTINGS = (
-    *(
-        "KERAS_BACKEND",
-        "TF_USE_LEGACY_KERAS",
-        "set_backend",
-        "run_functions_eagerly",
-    ),
-    *("disable_eager_execution", "disable_v2_behavior", "enable_numpy_behavior"),
-)
 
 
 def without_prose(text: str) -> str:
@@ -103,19 +92,24 @@ class CodeFile:
     def code(self) -> str:
         return without_prose(self.source.text)
 
+    @cached_property
+    def _imports(self) -> list[Import]:
+        return list(import_statements(self.source.text))
+
     def imports(self, library: str) -> bool:
-        pattern = rf"(?m)^[ \t]*(from[ \t]+|import[ \t]+([\w. ]+,[ \t]*)*){library}\b"
-        return library in self.source.text and re.search(pattern, self.code) is not None
+        return library in self.source.text and any(
+            not each.level and each.module.partition(".")[0] == library for each in self._imports
+        )
 
     @cached_property
     def imported_names(self) -> list[tuple[int, str]]:
         """Each dotted name that may be an imported module, after the number of its leading dots."""
-        found: dict[tuple[int, str], None] = {}
-        for dots, package, names, modules in _IMPORT.findall(self.source.text):
-            words = re.findall(r"\w[\w.]*", names or modules)
-            for name in [package, *(f"{package}.{word}".lstrip(".") for word in words)]:
-                found[len(dots), name] = None
-        return [(level, name) for level, name in found if level or name]
+        found = (
+            (level, name)
+            for level, module, member in self._imports
+            for name in (module, f"{module}.{member}".strip("."))
+        )
+        return list(dict.fromkeys(found))
 
     @cached_property
     def is_notebook(self) -> bool:
@@ -146,11 +140,6 @@ class CodeFile:
         if words not in self._mentioned:
             self._mentioned[words] = any(map(self.mentions, words))
         return self._mentioned[words]
-
-    @cached_property
-    def may_change_settings(self) -> bool:
-        """Whether importing it may set something that `World` holds."""
-        return self.may_refuse_a_version or self.mentions_any(_SETTINGS)
 
     @cached_property
     def may_test_version(self) -> bool:

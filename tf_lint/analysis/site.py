@@ -190,13 +190,16 @@ class Site:
         )
 
     def literal_texts(self) -> list[str]:
-        """The strings that are written in it, and the fixed parts of its f-strings."""
+        """Returns its strings, without their quotes, and the fixed parts of its f-strings."""
         import libcst as cst
 
         from tf_lint.analysis.syntax import descendants
 
-        parts = descendants(self.node)
-        return [part.value for part in parts if isinstance(part, cst.SimpleString | cst.FormattedStringText)]
+        return [
+            part.raw_value if type(part) is cst.SimpleString else part.value
+            for part in descendants(self.node)
+            if isinstance(part, cst.SimpleString | cst.FormattedStringText)
+        ]
 
     def mentioned_names(self) -> list[str]:
         """Each name and attribute in the code."""

@@ -56,7 +56,7 @@ def is_under_probe(context: Context, of: Site | None = None, method: str = "") -
     tests = (
         arm.site.mentioned_names()
         for arm in context.branches_on_the_way()
-        if not arm.tests_version and [text.strip("\"'") for text in arm.site.literal_texts()] != [method]
+        if not arm.tests_version and arm.site.literal_texts() != [method]
     )
     subjects = of.mentioned_names()[-1:] if of else []
     return any(

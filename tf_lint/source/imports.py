@@ -39,6 +39,11 @@ def imports_in(path: Path, content: Content) -> frozenset[Import]:
 
 def _imports_in_code(text: str) -> Iterator[Import]:
     yield from (Import(0, name) for name in _BY_NAME.findall(text))
+    yield from import_statements(text)
+
+
+def import_statements(text: str) -> Iterator[Import]:
+    """Yields what the `import` statements of some Python code name, in their order."""
     top = text[: logical_line_end(text, text.rfind("import"))]  # mostly a small part of the file
     for dots, module, names in _STATEMENT.findall(_PROSE.sub(" ", top)):
         for name, *alias in filter(None, map(str.split, names.strip("()").split(","))):

@@ -193,7 +193,7 @@ def asks_for_eager_mode(owner: Instance, name: str) -> bool:
     names, texts = method.site.mentioned_names(), method.site.literal_texts()
     if name != "compile":
         return "executing_eagerly" in names and any("eager" in text.lower() for text in texts)
-    is_named = "run_eagerly" in (*names, *(text.strip("\"'") for text in texts))
+    is_named = "run_eagerly" in (*names, *texts)
     return is_named and "run_eagerly" not in method.parameter_names
 
 

@@ -19,6 +19,7 @@ from tf_lint.analysis.objects import ITEMS, Allocation, Container, Module, Scope
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import dotted
 from tf_lint.analysis.values import FORGOTTEN, UNKNOWN, Api, Const, Items, Lazy, OneOf, Unreadable, Value
+from tf_lint.analysis.walk.declared import may_change_settings
 from tf_lint.analysis.walk.keras2_names import check_import_from, check_name
 from tf_lint.analysis.walk.state import Frame, Walk
 from tf_lint.source.file import UnreadableError
@@ -122,7 +123,7 @@ def _note_import(walk: Walk, node: cst.CSTNode, path: str, level: int, is_rename
             walk.world.set("keras_imported")
         elif path == "tensorflow.compat.v1" and is_renamed and file is walk.file:
             walk.world.set("v1_mode")
-    elif file is walk.file or file.may_change_settings:
+    elif file is walk.file or may_change_settings(file):
         for end in range(0 if level else 1, len(parts) + 1):
             if not (location := walk.project.finder.find(".".join(parts[:end]), file.path, level)):
                 break
@@ -140,7 +141,7 @@ def run_for_settings(walk: Walk, location: Location) -> None:
         if path in walk.searched_for_settings or not (file := walk.project.read(path)):
             continue
         walk.searched_for_settings.add(path)
-        if file.may_change_settings:
+        if may_change_settings(file):
             run_module(
                 walk, module_at(walk, Location(path, path.parent if path.stem == "__init__" else None))
             )
