@@ -32,3 +32,10 @@ from tf_lint.source.imports import imports_in
 from tf_lint.source.notebook import Origin, parse_notebook
 from tf_lint.source.stack import on_big_stack
 from tf_lint.source.workspace import Workspace
+
+
+def storing_methods() -> set[str]:
+    """Returns the methods that put their argument into a container, as the linter's models declare them."""
+    from tf_lint.analysis.models.containers import storing_methods  # loads LibCST
+
+    return storing_methods()

@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from runtime_checker.linter import storing_methods
 from runtime_checker.verify.verdicts.syntax import Definition, Statement, inner_statements
 
 # A local name belongs to its function. An attribute or a global is the same wherever it is named.
 _Name = tuple[Definition | None, str]
-_STORING_METHODS = {"append", "extend", "add", "insert", "update", "setdefault"}
 
 
 def users_of(statement: Statement, tree: ast.Module) -> list[Statement]:
@@ -57,7 +57,7 @@ class _Names:
         stores += [
             method.value
             for method in methods
-            if isinstance(method, ast.Attribute) and method.attr in _STORING_METHODS
+            if isinstance(method, ast.Attribute) and method.attr in storing_methods()
         ]
         names = set(filter(None, (self._name(node, statement) for node in stores)))
         if isinstance(statement.node, ast.Return | Definition) and statement.function:
