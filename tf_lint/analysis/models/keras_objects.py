@@ -26,7 +26,7 @@ from tf_lint.analysis.objects import (
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import as_dims, named_dtype
 from tf_lint.analysis.values import FALSE, NONE, TRUE, UNKNOWN, Certainty, Const, Tensor, Value, is_false
-from tf_lint.analysis.walk.attributes import call_method, defines
+from tf_lint.analysis.walk.attributes import call_method, class_member, defines
 from tf_lint.analysis.walk.state import Walk
 
 _BASES_WITHOUT_STATE = ("keras.Metric",)
@@ -133,6 +133,9 @@ def apply_gradients(walk: Walk, call: Call) -> Value:
                 call_method(walk, optimizer, "build", call.passing(UNKNOWN))
     walk.op_count += 1
     schedule = optimizer.call.get("learning_rate") or UNKNOWN
+    if not walk.context.trace:
+        _note_eager_hook(walk, schedule, "__call__")
+        _note_eager_hook(walk, optimizer, "update_step")
     with walk.within(replace(walk.context, autograph=False)):
         if defines(schedule, "__call__"):
             walk.call(
@@ -144,6 +147,12 @@ def apply_gradients(walk: Walk, call: Call) -> Value:
         if defines(optimizer, "update_step"):
             call_method(walk, optimizer, "update_step", update_step_arguments(walk, call.site))
     return UNKNOWN
+
+
+def _note_eager_hook(walk: Walk, owner: Value, name: str) -> None:
+    """An eager update shows how the hook is meant to run, even in a function that nobody calls."""
+    if type(owner) is Instance and owner.cls and (hook := definition_of(class_member(owner.cls, name))):
+        walk.entry_points.eager_hooks.add(hook.node)
 
 
 def update_step_arguments(walk: Walk, site: Site) -> Call:

@@ -22,6 +22,7 @@ from tf_lint.analysis.values import (
     is_symbolic,
 )
 from tf_lint.analysis.world import World
+from tf_lint.rules.eager_only._either_way import at_worst
 from tf_lint.rules.eager_only._refusals import is_refused, measured_arguments
 
 _VALUE_METHODS = frozenset({"numpy", "item", "tolist", "astype"})
@@ -82,12 +83,18 @@ def argument_without_value(call: Call, context: Context, world: World) -> Argume
         else (each for each in measured_arguments(call) if is_refused(world, call, each, "value"))
     )
     return next(
-        (each for each in read if any(_lacks_value(part, call, context) for part in _parts(each.value))), None
+        (
+            each
+            for each in read
+            if any(_lacks_value(part, call, context) for part in _parts(each.value, context))
+        ),
+        None,
     )
 
 
-def _parts(value: Value) -> list[Value]:
-    return all_leaves(value.parts if type(value) is Zipped else [value])
+def _parts(value: Value, context: Context) -> list[Value]:
+    leaves = all_leaves(value.parts if type(value) is Zipped else [value])
+    return [at_worst(leaf, context) for leaf in leaves]
 
 
 def raised_by(call: Call) -> tuple[str, ...]:

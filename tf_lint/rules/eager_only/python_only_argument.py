@@ -9,6 +9,7 @@ from tf_lint.analysis.values import is_one_symbolic
 from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.eager_only._either_way import at_worst
 from tf_lint.rules.eager_only._refusals import assumed, is_refused, measured_arguments
 
 _REMEDIES = {
@@ -79,9 +80,8 @@ class PythonOnlyArgument(Rule):
         lacks_value = is_one_symbolic if call.name == "tf.constant" else is_run_time
         for argument in measured_arguments(call) if event.context.graph else ():
             refusal: Refusal = "tensor-item" if type(argument.value) is Container else "tensor"
-            if any(map(lacks_value, leaves(argument.value))) and is_refused(
-                self.world, call, argument, refusal
-            ):
+            parts = (at_worst(leaf, event.context) for leaf in leaves(argument.value))
+            if any(map(lacks_value, parts)) and is_refused(self.world, call, argument, refusal):
                 help = _REMEDIES.get(
                     (call.name, argument.name),
                     "pass a Python value, such as an entry of `.shape` that is fixed",
