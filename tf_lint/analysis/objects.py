@@ -421,7 +421,7 @@ class GraphFunction(HeapObject):
 
     @property
     def name(self) -> str:
-        return name_of(self.function) or self.options.argument("func", 0).text("the function")
+        return name_of(self.function) or self.options.argument("func").text("the function")
 
 
 @immutable

@@ -43,7 +43,7 @@ def _record(event: Event) -> None:
 def _record_call(event: LibraryCall, call: Call) -> None:
     receiver, context = call.receiver, event.context
     if call.name in _HOST_CODE:
-        if call.given("inp", 1):  # without, it only decorates
+        if call.given("inp"):  # without, it only decorates
             _note(event, context, "host", call)
     elif tables.op(call.name) or call.name == "tf.print":
         _note(event, context, "op", call, event.result)

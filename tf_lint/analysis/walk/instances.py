@@ -66,10 +66,8 @@ def role_of(cls: Class) -> str:
 
 
 def _field_values(walk: Walk, cls: Class, call: Call) -> dict[str, Value]:
-    return {
-        name: call.get(name, position) or _default(walk, cls, name, call)
-        for position, name in enumerate(cls.fields)
-    }
+    bound = call.bound_to(cls.fields)
+    return {name: bound.get(name) or _default(walk, cls, name, call) for name in cls.fields}
 
 
 def _default(walk: Walk, cls: Class, name: str, call: Call) -> Value:

@@ -50,6 +50,7 @@ from tf_lint.analysis.values import (
     comes_from_graph,
 )
 from tf_lint.analysis.walk.attributes import class_member, class_of
+from tf_lint.analysis.walk.declared import MUTATORS, SETTERS
 from tf_lint.analysis.walk.environment import set_variable
 from tf_lint.analysis.walk.graph_uses import note_skipped_call
 from tf_lint.analysis.walk.instances import escape
@@ -57,14 +58,7 @@ from tf_lint.analysis.walk.items import forget_order
 from tf_lint.analysis.walk.refinement import set_shape
 from tf_lint.analysis.walk.state import Walk
 from tf_lint.analysis.walk.symbols import forget_parts
-from tf_lint.analysis.world import Setting
 
-_MUTATORS = frozenset(
-    {
-        *("append", "appendleft", "add", "extend", "insert", "setdefault", "update"),
-        *("pop", "popleft", "popitem", "remove", "discard", "clear", "sort", "reverse"),
-    }
-)
 _SPECIAL_METHODS = (
     "__call__",
     "__enter__",
@@ -78,15 +72,6 @@ _SPECIAL_METHODS = (
     "@setter",
 )
 """These run without being named."""
-_SETTERS: dict[str, Setting] = {
-    "run_functions_eagerly": "eager_functions",
-    "experimental_run_functions_eagerly": "eager_functions",
-    "disable_check_numerics": "check_numerics",
-    "disable_eager_execution": "v1_mode",
-    "disable_v2_behavior": "v1_mode",
-    "experimental_enable_numpy_behavior": "numpy_behaviour",
-    "enable_numpy_behavior": "numpy_behaviour",
-}
 
 
 def skip_call(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Value:
@@ -255,7 +240,7 @@ class _Forgetting:
 
     def _forget_contents(self, container: Container) -> None:
         changes_items = self._footprint is not None and self._footprint.changes_items
-        if container.kind == "tuple" or not (changes_items or self._mentions(*_MUTATORS)):
+        if container.kind == "tuple" or not (changes_items or self._mentions(*MUTATORS)):
             return
         for key, value in list(container.entries()):
             if isinstance(value, Const | Scalar):
@@ -283,7 +268,7 @@ class _Forgetting:
 
     def forget_settings(self) -> None:
         names = self._footprint.names if self._footprint else set()
-        for name in names & _SETTERS.keys():
-            self._walk.world.set(_SETTERS[name], FORGOTTEN)
+        for name in names & SETTERS.keys():
+            self._walk.world.forget(SETTERS[name])
         for name in names.intersection(VARIABLES):
             set_variable(self._walk, Const(name), FORGOTTEN)
