@@ -19,6 +19,7 @@ from tf_lint.analysis.values import UNKNOWN, Api, Certainty, Const, Tensor, Valu
 from tf_lint.analysis.walk import instances, tracing
 from tf_lint.analysis.walk.attributes import call_method, class_member
 from tf_lint.analysis.walk.state import Walk
+from tf_lint.analysis.walk.trials import trial
 
 _OPEN_BATCH: Dims = (None, "...")
 _HOOKS_WITH_A_BATCH = {"Layer": "call", "Model": "call", "Loss": "call", "Metric": "update_state"}
@@ -40,13 +41,11 @@ def use_as_library(walk: Walk, instance_of: Callable[[Class], Instance]) -> None
 
 @contextmanager
 def _presuming(walk: Walk, site: Site, action: str) -> Iterator[None]:
-    checkpoint, definitions = walk.heap.checkpoint(walk.tick()), walk.entry_points.position
-    walk.context = Context(is_speculative=True).inside(Block(walk.tick(), site, "presumed", Const(action)))
-    walk.budget.renew(is_uncalled=True)
-    yield
-    walk.entry_points.truncate(definitions)
-    walk.heap.undo(checkpoint)
-    walk.updates.clear()
+    with trial(walk):
+        presumption = Block(walk.tick(), site, "presumed", Const(action))
+        walk.context = Context(is_speculative=True).inside(presumption)
+        walk.budget.renew(is_uncalled=True)
+        yield
 
 
 def _use_class(walk: Walk, cls: Class, instance_of: Callable[[Class], Instance]) -> None:

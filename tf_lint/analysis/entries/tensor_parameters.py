@@ -26,6 +26,7 @@ from tf_lint.analysis.syntax import parameters
 from tf_lint.analysis.values import Certainty, Member, Tensor, Unknown, Value, comes_from_graph
 from tf_lint.analysis.walk import tracing
 from tf_lint.analysis.walk.state import Walk
+from tf_lint.analysis.walk.trials import trial
 
 _HOST_LIBRARIES = ("numpy.", "math.", "scipy.", "pandas.", "sklearn.", "cv2.")
 _TENSOR_MEMBERS = ("shape", "get_shape", "dtype")
@@ -143,16 +144,11 @@ def tensor_parameters(
     """
     names, uses, site = required_parameters(function), _Uses(), function.site
     arguments: list[Value] = [Unknown(marks=frozenset([ARGUMENT, _GIVEN, _From(name)])) for name in names]
-    emit, walk.emit = walk.emit, uses.hear
-    checkpoint, definitions = walk.heap.checkpoint(walk.tick()), walk.entry_points.position
     # In doubt, so that what it reaches is not recorded as graph code.
-    with walk.within(replace(walk.context, doubt="skipped")):
+    with trial(walk, replace(walk.context, doubt="skipped"), uses.hear):
         trace = tracing.new_trace(walk, site, "function", "", function, has_caller=False)
         tracing.run_trace(walk, trace, lambda: run(Call(site, arguments)), autograph=True)
     gives_tensor = any(comes_from_graph(value) or any(value.marks_of(_From)) for value in uses.results)
-    walk.heap.undo(checkpoint)
-    walk.entry_points.truncate(definitions)
-    walk.emit = emit
     is_driver = bool(uses.wrapped) and uses.does_python_work
     is_for_eager_use = uses.makes_state or is_driver or not gives_tensor or _promises_no_tensor(function)
     if is_for_eager_use and not is_hook and function not in uses.wrapped:

@@ -31,6 +31,7 @@ from tf_lint.analysis.walk.dead_code import pass_over
 from tf_lint.analysis.walk.definitions import methods
 from tf_lint.analysis.walk.entry_points import EntryPoints
 from tf_lint.analysis.walk.state import Walk
+from tf_lint.analysis.walk.trials import trial
 
 
 class Uncalled:
@@ -87,24 +88,20 @@ class Uncalled:
     def _entry(self, target: HeapObject) -> Iterator[None]:
         """Walks one entry point, then whatever it has defined, and then undoes its writes for the next."""
         walk, start = self._walk, self._entry_points.position
-        checkpoint = walk.heap.checkpoint(walk.tick())
-        walk.context = Context(is_speculative=True, answers=target.allocation.context.answers)
-        walk.budget.renew(is_uncalled=True)
-        if definition := definition_of(target):
-            for name, value in self._entry_points.replaced.get(definition.node, {}).items():
-                walk.heap.write(definition.closure, name, value)
-        yield
-        if self._depth >= walk.limits.definition_depth:
-            for function in self._entry_points.functions[start[0] :]:
-                if function.node not in self._entry_points.walked:
-                    walk.note_skip(function.heading, SkipReason.DEFINITION_DEPTH)
-        elif self._entry_points.position != start:
-            self._depth += 1
-            self._walk_what_is_new(start)
-            self._depth -= 1
-        self._entry_points.truncate(start)
-        walk.heap.undo(checkpoint)
-        walk.updates.clear()
+        with trial(walk, Context(is_speculative=True, answers=target.allocation.context.answers)):
+            walk.budget.renew(is_uncalled=True)
+            if definition := definition_of(target):
+                for name, value in self._entry_points.replaced.get(definition.node, {}).items():
+                    walk.heap.write(definition.closure, name, value)
+            yield
+            if self._depth >= walk.limits.definition_depth:
+                for function in self._entry_points.functions[start[0] :]:
+                    if function.node not in self._entry_points.walked:
+                        walk.note_skip(function.heading, SkipReason.DEFINITION_DEPTH)
+            elif self._entry_points.position != start:
+                self._depth += 1
+                self._walk_what_is_new(start)
+                self._depth -= 1
 
     def _instance(self, cls: Class) -> Instance:
         if cls not in self._instances:
