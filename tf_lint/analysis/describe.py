@@ -21,7 +21,7 @@ from tf_lint.analysis.objects import (
     Partial,
     Variable,
 )
-from tf_lint.analysis.shapes import Dims
+from tf_lint.analysis.shapes import Dims, Size
 from tf_lint.analysis.values import (
     Api,
     Certainty,
@@ -51,12 +51,13 @@ def _unmarked(value: Value, depth: int) -> str:
     kind = type(value).__name__
     match value:
         case Const():
-            return repr(value.value)
+            return repr(value.value) + " of a shape" * (value.dim is not None)
         case Scalar():
             return value.kind
         case Tensor():
             prefix = "Keras" if value.is_keras_input else "Symbolic" if value.trace else ""
-            return f"{prefix}Tensor[{_layout(value)}]{_CERTAINTIES[value.certainty]}"
+            watched = " watched" if value.op and value.op.kind == "watch" else ""
+            return f"{prefix}Tensor[{_layout(value)}]{_CERTAINTIES[value.certainty]}{watched}"
         case Array() | Variable() | Spec():
             return f"{kind}[{_layout(value)}]"
         case Shape():
@@ -98,7 +99,21 @@ def _layout(value: Tensor | Array | Variable | Spec) -> str:
 
 
 def _axes(shape: Dims) -> str:
-    return f"({', '.join(map(str, shape))})"
+    return f"({', '.join(map(_size, shape))})"
+
+
+def _size(size: Size) -> str:
+    """Such as `3`, `None` or `? resized`."""
+    if isinstance(size, int):
+        return str(size)
+    facts = {
+        "resized": size.loops,
+        "differs": size.differs,
+        "rankless": size.is_rankless,
+        f"<= {size.at_most}": size.at_most,
+        f"from {size.origin and size.origin.name}": size.origin,
+    }
+    return " ".join([repr(size), *(fact for fact, holds in facts.items() if holds)])
 
 
 def describe_context(context: Context) -> str:

@@ -11,7 +11,6 @@ from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import (
     DIVERSE,
     NO_MARKS,
-    RAGGED,
     SKIPPED,
     SYMBOLIC,
     Marks,
@@ -45,6 +44,7 @@ from tf_lint.analysis.values import (
     Lazy,
     Member,
     OneOf,
+    Op,
     Scalar,
     Shape,
     Tensor,
@@ -56,6 +56,7 @@ from tf_lint.analysis.values import (
     comes_from_graph,
     forced,
     is_none,
+    op_of,
     scalar_kind,
     unknown,
 )
@@ -74,24 +75,22 @@ def join_all(values: Iterable[Value]) -> Value:
 
 
 def sample(values: Sequence[Value]) -> Value:
-    """One value that stands for any item of a sequence.
+    """Gives one value that stands for any item of a sequence.
 
-    It is `DIVERSE` if the items are many different constants, and `RAGGED` if they differ in length.
+    It is `DIVERSE` if the items are many different constants, and its size `differs` if their lengths do.
     """
     distinct = {value.value for value in values if type(value) is Const}
     result = join_all(values)
     if len(values) != 1:
         result = anonymous(result)
-    if (
-        len({value.contents.length for value in values if type(value) is Container} - {None}) > 2
-        and type(result) is Container
-    ):
-        result = replace(result, slots={**result.slots, ITEMS: result.contents.marked([RAGGED])})
-    elif (
-        len({value.shape for value in values if isinstance(value, Tensor | Array) and "?" not in value.shape})
-        > 2
-    ):
-        result = replace(result, marks=result.marks | {RAGGED})
+    if type(result) is Container:
+        if len({value.contents.length for value in values if type(value) is Container} - {None}) > 2:
+            contents = replace(result.contents, size=replace(result.contents.size, differs=True))
+            result = replace(result, slots={**result.slots, ITEMS: contents})
+    elif isinstance(result, Tensor | Array | Unknown) and len(values) > 2:
+        known = (value.shape for value in values if isinstance(value, Tensor | Array))
+        if len({shape for shape in known if shapes.SOME not in shape}) > 2:
+            result = replace(result, shape=shapes.differing(result.shape))
     is_diverse = len(distinct) > (MOST_STRING_MODES if scalar_kind(result) == "str" else 1)
     return result.marked([DIVERSE]) if is_diverse else result
 
@@ -136,7 +135,7 @@ def _shared_marks(left: Value, right: Value) -> Marks:
     if not (left.marks or right.marks):
         return NO_MARKS
     marks = joined(left.marks, right.marks)
-    # A symbolic tensor needs no mark, until it is result with something unknown.
+    # Joined with an unknown, a symbolic tensor becomes an unknown that is marked `SYMBOLIC`.
     is_symbolic = comes_from_graph(left) and comes_from_graph(right) and Unknown in (type(left), type(right))
     return marks | {SYMBOLIC} if is_symbolic else marks
 
@@ -144,7 +143,8 @@ def _shared_marks(left: Value, right: Value) -> Marks:
 def _join_alike(left: Value, right: Value, marks: Marks, depth: int) -> Value | None:
     match left, right:
         case Const(), Const() if left.value == right.value and type(left.value) is type(right.value):
-            return Const(left.value, marks=marks)
+            is_one_read = left.dim and right.dim and left.dim.read_at == right.dim.read_at
+            return Const(left.value, left.dim if is_one_read else None, marks=marks)
         case Tensor(), Tensor():
             return Tensor(
                 left.trace if left.trace is right.trace else None,
@@ -153,13 +153,17 @@ def _join_alike(left: Value, right: Value, marks: Marks, depth: int) -> Value | 
                 min(left.certainty, right.certainty, key=_WEAKEST_FIRST.index),
                 left.is_keras_input and right.is_keras_input,
                 left.is_constant or right.is_constant,
+                entries=shapes.ANY_SHAPE if _holds_sizes(left) or _holds_sizes(right) else None,
+                op=_either_op(left, right),
                 marks=marks,
             )
         case Items(), Items():
+            size = shapes.common_size(left.size, right.size)
+            assert isinstance(size, shapes.Dim)
             if depth and left.is_exact and right.is_exact and len(left.values) == len(right.values):
                 pairs = zip(left.values, right.values, strict=True)
-                return Items(tuple(join(a, b, depth - 1) for a, b in pairs), marks=marks)
-            return Items(samples(left.values + right.values), False, marks=marks)
+                return Items(tuple(join(a, b, depth - 1) for a, b in pairs), size=size, marks=marks)
+            return Items(samples(left.values + right.values), False, size=size, marks=marks)
         case Container(), Container() if left.kind == right.kind and depth:
             return _join_containers(left, right, depth)
         case Array(), Array():
@@ -180,17 +184,39 @@ def _join_alike(left: Value, right: Value, marks: Marks, depth: int) -> Value | 
         case TensorArray(), TensorArray():
             return left
         case Shape(), Shape():
-            return Shape(shapes.common(left.dims, right.dims), marks=marks)
+            return Shape(shapes.common(left.dims, right.dims), left.is_tuple and right.is_tuple, marks=marks)
     return None
 
 
+def _holds_sizes(tensor: Tensor) -> bool:
+    return tensor.entries is not None and not all(map(shapes.is_open, tensor.entries))
+
+
+def _either_op(left: Value, right: Value) -> Op | None:
+    one, other = op_of(left), op_of(right)
+    if one is other or (known := one or other) is None:
+        return one
+    return Op("either", "", known.site, known.context, (left, right))
+
+
+def _unknown_either(left: Value, right: Value, marks: Marks) -> Unknown:
+    """Gives an unknown that keeps what the ways to both values tell."""
+    shape, dim, op = shapes.ANY_SHAPE, None, _either_op(left, right)
+    if type(left) is Unknown and type(right) is Unknown:
+        shape = shapes.common(left.shape, right.shape)
+        dim = shapes.common_size(left.dim, right.dim) if left.dim and right.dim else None
+    if shape is shapes.ANY_SHAPE and dim is None and op is None:
+        return unknown(marks)
+    return Unknown(marks=marks, shape=shape, dim=dim if isinstance(dim, shapes.Dim) else None, op=op)
+
+
 def _how_much_it_has(library: Api) -> tuple[bool, bool]:
-    """Of two ways to Keras, the one with more names stands for both: a finding must hold on each."""
+    """Sorts Keras's import paths by the size of their API. The larger stands for both."""
     return tables.is_keras2_path(library.path), library.path.startswith("tensorflow.keras")
 
 
 def samples(values: tuple[Value, ...]) -> tuple[Value, ...]:
-    """Few values that stand for all of these."""
+    """Gives a few values that stand for all of these."""
     distinct = tuple(dict.fromkeys(map(anonymous, values)))
     if len(distinct) <= Limits.SAMPLES:
         return distinct
@@ -235,7 +261,7 @@ def _one_of(left: Value, right: Value, marks: Marks) -> Value:
     if len(options) > Limits.OPTIONS:
         return unknown(marks | {SKIPPED})
     if all(is_none(option) or isinstance(option, Unknown) for option in options):
-        return unknown(marks)
+        return _unknown_either(left, right, marks)
     return OneOf(options, marks=marks)
 
 

@@ -7,18 +7,17 @@ Each mark declares the routes by which a result inherits it, and what becomes of
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Final, Literal
 
 if TYPE_CHECKING:
     from tf_lint.analysis.context import Context, Loop
-    from tf_lint.analysis.objects import HeapObject, Instance
+    from tf_lint.analysis.objects import HeapObject
     from tf_lint.analysis.site import Site
     from tf_lint.analysis.values import Value
 
 Route = Literal[
     "op",  # tf.reduce_sum(v)
-    "elementwise",  # tf.abs(v), besides what any op passes on
     "arithmetic",  # v + 1, on Python's values
     "comparison",  # v > 1, or another result that takes only a few values
     "item",  # v[0], where v is unknown or an array
@@ -127,19 +126,6 @@ class Varies(Mark):
     join_mode = "either"
 
 
-@dataclass(slots=True, unsafe_hash=True)
-class Resizes(Mark):
-    """Has another length in each pass of the loop.
-
-    for end in range(10):
-        prefix = tokens[:end]  # Resizes
-    """
-
-    loop: Loop
-    routes = PYTHON - {"comparison", "item", "part"} | {"elementwise"}
-    join_mode = "both"
-
-
 @dataclass(slots=True, eq=False)
 class HostValue(Mark):
     """Comes from Python's clock or random numbers, asked while tracing.
@@ -182,110 +168,6 @@ class TensorText(Mark):
     join_mode = "either"
 
 
-@dataclass(slots=True, eq=False)
-class MissingSize(Mark):
-    """An entry of a static shape that is None, or a shape that has one.
-
-    x = keras.Input([4])
-    x.shape[0]  # MissingSize
-    """
-
-    site: Site
-    routes = PYTHON & {"item", "part"}
-    join_mode = "both"
-
-
-@dataclass(slots=True, eq=False)
-class Rankless(Mark):
-    """A tensor whose rank TensorFlow does not know. `set_shape` takes the mark off.
-
-    def load(data):
-        return tf.io.decode_image(data)  # Rankless, in a graph
-    """
-
-    name: str
-    site: Site
-    context: Context
-    routes = PYTHON | {"elementwise", "into_trace"}
-    join_mode = "both"
-
-
-@dataclass(slots=True, eq=False)
-class Through(Mark):
-    """Computed from a `keras.Input` by way of this layer, which so belongs to the functional model.
-
-    inputs = keras.Input([4])
-    outputs = dense(inputs)  # Through(dense)
-    """
-
-    layer: Instance
-    earlier: tuple[Through, ...] = field(repr=False)
-    """Those of the layer's inputs. A mark for each earlier layer would make a deep model quadratic."""
-    routes = PYTHON | {"op"}
-    join_mode = "either"
-
-
-def layers_behind(marks: Iterable[Through]) -> set[Instance]:
-    waiting, seen = list(marks), set[Through]()
-    while waiting:
-        if (mark := waiting.pop()) not in seen:
-            seen.add(mark)
-            waiting += mark.earlier
-    return {mark.layer for mark in seen}
-
-
-@dataclass(slots=True, unsafe_hash=True)
-class Output(Mark):
-    """Computed from one of several results of a `tf.function` that was called under a tape.
-
-    with tf.GradientTape():
-        hidden, loss = step(x)  # Output, at positions 0 and 1
-    """
-
-    call_time: int
-    position: int
-    name: str
-    routes = PYTHON | {"op"}
-    join_mode = "either"
-
-
-@dataclass(slots=True, unsafe_hash=True)
-class FromDatasetLoop(Mark):
-    """Computed under a tape in a graph loop over a Dataset, and used after the loop.
-
-    for x in dataset:
-        loss += model(x)  # after the loop, `loss` is FromDatasetLoop
-    """
-
-    loop: Loop
-    routes = PYTHON | {"op", "out_of_trace"}
-    join_mode = "either"
-
-
-@dataclass(slots=True, unsafe_hash=True)
-class Rows(Mark):
-    """An unknown value, of which only the length of the first axis is known.
-
-    state[np.newaxis]  # Rows(1)
-    """
-
-    count: int
-    routes = frozenset(["arithmetic"])
-    join_mode = "both"
-
-
-@dataclass(slots=True, unsafe_hash=True)
-class ResultOf(Mark):
-    """Computed, in a graph, from the result of an op that TFLite refuses. It drops one that leads nowhere.
-
-    1 + tf.cosh(x)  # ResultOf
-    """
-
-    site: Site
-    routes = frozenset(["op", "item", "into_trace", "out_of_trace"])
-    join_mode = "both"
-
-
 @dataclass(slots=True, unsafe_hash=True)
 class DefaultText(Mark):
     """A command-line option that is this text, unless the user gives another.
@@ -310,8 +192,6 @@ class Flag(Mark):
     join_mode: JoinMode = "either"
 
 
-WATCHED: Final = Flag("watched", PYTHON | {"op"})
-"""Computed, under a tape, from something that the tape watches: `variable * x`."""
 SYMBOLIC: Final = Flag("symbolic", PYTHON - {"text", "builtin"} | {"unknown_call"}, "both")
 """An unknown value that was computed from a symbolic tensor: `unknown_function(x)`."""
 DIVERSE: Final = Flag("diverse", PYTHON - {"comparison"} | {"numpy", "into_trace"})
@@ -324,10 +204,6 @@ PYTHON_VALUE: Final = Flag("python-value", PYTHON - {"builtin"})
 """Unknown, but surely no tensor: `x.ndim`, or a command-line option."""
 NOT_TF_DATA: Final = Flag("not-tf-data", PYTHON | {"unknown_method"})
 """Comes from a library whose objects also have a `map` method: `pandas.read_csv(path)`."""
-FIXED_SHAPE: Final = Flag("fixed-shape", PYTHON)
-"""An argument that was traced for its real shape, so that none of its sizes is None: `step(batch)`."""
-REAL_SIZE: Final = Flag("real-size", frozenset(["item", "part", "unknown_method"]), "both")
-"""A shape that eager code reads, or one of its sizes, which is then not None: `batch.shape[0]`."""
 STATIC: Final = Flag("static", PYTHON | {"numpy", "unknown_method"})
 """Computed from a shape, a rank or a dtype that graph code reads: `x.shape[-1]`."""
 RUN_TIME_TEXT: Final = Flag("run-time-text", PYTHON)
@@ -338,16 +214,12 @@ VERSION: Final = Flag("version", PYTHON | {"truth", "unknown_call"})
 """Tells which version of a library is installed: `tf.__version__`, or `hasattr(tf, "log")`."""
 LOADED: Final = Flag("loaded", frozenset())
 """Of a `tf` or `keras` that no import in sight binds, so that it may be `compat.v1` or `tf_keras`."""
-RAGGED: Final = Flag("ragged", PYTHON)
-"""Stands for sequences that differ in length: an item of `[[1], [1, 2], [1, 2, 3]]`."""
 KERAS_3_TENSOR: Final = Flag("keras-3", frozenset(["op", "arithmetic", "item", "part"]), "both")
 """Stems from a `keras.Input` of Keras 3, which no TensorFlow op takes. An unknown value may have it too."""
 PAST_UNSEEN_LAYER: Final = Flag("past-unseen-layer", KERAS_3_TENSOR.routes)
 """Stems from one by way of code that is out of sight: `tfa.layers.GroupNormalization()(inputs)`."""
 WIRED_IN_TRACE: Final = Flag("wired-in-trace", frozenset(), "either")
-"""A `keras.Input` that graph code makes for a model of its own, so that it is no stranger there."""
-TUPLE_SHAPE: Final = Flag("tuple-shape", frozenset(), "both")
-"""A shape that Keras 3 gives as a plain tuple: `keras.Input([4]).shape`, or the argument of `build`."""
+"""A `keras.Input` that graph code makes for a model of its own. Using it in that trace is no mistake."""
 TRAINING_FLAG: Final = Flag("training-flag", frozenset(), "both")
 """The `training` that Keras fills in, where it is True or False and not None."""
 KERAS_3_LAYER: Final = Flag("keras-3-layer", frozenset(), "both")
@@ -369,8 +241,6 @@ MAY_BE_SEQUENCE: Final = Flag("may-be-sequence", frozenset())
 PER_REPLICA: Final = Flag("per-replica", frozenset(), "both")
 """Holds a tensor for each replica: an element of `strategy.experimental_distribute_dataset(batches)`."""
 
-FED: Final = Flag("fed", frozenset(["op", "item", "into_trace", "out_of_trace"]), "both")
-"""Computed from the input of a graph that may be exported, so that no converter can fold it."""
 
 SKIPPED: Final = Flag(
     "skipped", PYTHON | {"truth", "numpy", "unknown_call", "any_call", "into_trace", "out_of_trace"}

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Final
 
 from tf_lint.analysis import shapes
-from tf_lint.analysis.context import Trace
+from tf_lint.analysis.context import Loop, Trace
 from tf_lint.analysis.limits import Limits
-from tf_lint.analysis.marks import Flag, Marks, MissingSize, Resizes, Varies
+from tf_lint.analysis.marks import Varies
 from tf_lint.analysis.objects import Array, Container, Variable, exact_items, leaves
-from tf_lint.analysis.shapes import ANY_SHAPE, Dim, Dims
+from tf_lint.analysis.shapes import ANY_SHAPE, NUMBER, OPEN, REST, Dim, Dims, Size, is_open
+from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import (
     Api,
+    Const,
+    Items,
+    Member,
     Shape,
     Spec,
     Tensor,
+    Unknown,
     Value,
     as_int,
     as_str,
@@ -31,25 +37,24 @@ _DTYPE_NAMES = frozenset(
 )
 
 
-PARTLY_KNOWN: Final = Flag("partly-known", frozenset(["op"]))
-"""TensorFlow may work out some of its items while tracing: `tf.shape(x)`, with only the batch open."""
+def holds_some_sizes(tensor: Tensor) -> bool:
+    """Whether TensorFlow may work out only some of its items while tracing: `tf.shape(x)` of a batch."""
+    return tensor.entries is not None and not tensor.is_constant and not all(map(is_open, tensor.entries))
 
 
 def is_run_time(value: Value) -> bool:
     """Whether it is a tensor of which TensorFlow can work out no item while tracing."""
-    return is_dynamic(value) and PARTLY_KNOWN not in value.marks
+    return type(value) is Tensor and is_dynamic(value) and not holds_some_sizes(value)
 
 
 def holding_shape(tensor: Tensor, dims: Dims) -> Tensor:
-    """The result of `tf.shape`, or a part of it."""
-    is_partly_known = None in dims and any(size is not None for size in dims)
-    marks = tensor.marks | {PARTLY_KNOWN} if is_partly_known else tensor.marks - {PARTLY_KNOWN}
-    return replace(tensor, entries=dims, is_constant=None not in dims, marks=marks)
+    """Gives the result of `tf.shape`, or a part of it."""
+    return replace(tensor, entries=dims, is_constant=not shapes.has_open(dims))
 
 
-def holding_size(tensor: Tensor, size: Dim) -> Tensor:
-    """One item of the result of `tf.shape`."""
-    return replace(tensor, is_constant=size is not None, marks=tensor.marks - {PARTLY_KNOWN})
+def holding_size(tensor: Tensor, size: Size) -> Tensor:
+    """Gives one item of the result of `tf.shape`."""
+    return replace(tensor, is_constant=not is_open(size), entries=None)
 
 
 def named_dtype(value: Value | None) -> str | None:
@@ -69,20 +74,29 @@ def dtype_of(value: Value) -> str | None:
 
 
 def shape_of(value: Value, depth: int = Limits.RANK) -> Dims:
-    if isinstance(value, Tensor | Variable | Array | Spec):
+    if isinstance(value, Tensor | Variable | Array | Spec | Unknown):
         return value.shape
     if scalar_kind(value):
         return ()
-    if depth and (items := exact_items(value)) is not None:
+    if type(value) is not Container:
+        return ANY_SHAPE
+    if depth and (items := exact_items(value)) is not None and not value.contents.size.loops:
         return (len(items), *(shape_of(items[0], depth - 1) if items else ()))
-    return ANY_SHAPE
+    if value.contents.size.loops:
+        return shapes.changing((value.contents.size, REST), length_changes(value))
+    return shapes.changing(ANY_SHAPE, length_changes(value))
 
 
-def as_dim(value: Value) -> Dim:
+def as_dim(value: Value) -> Size:
+    """Gives the size that a Python value asks for. It remembers the shape that it was read from."""
+    if isinstance(value, Const | Unknown) and value.dim:
+        return value.dim
     if is_none(value):
-        return None
+        return OPEN
     size = as_int(value)
-    return size if size is not None and size >= 0 else "?"
+    if size is not None and size >= 0:
+        return size
+    return shapes.resized_by(mark.loop for mark in value.marks_of(Varies) if scalar_kind(value))
 
 
 def as_dims(value: Value | None) -> Dims:
@@ -93,20 +107,34 @@ def as_dims(value: Value | None) -> Dims:
         return value.entries
     if (items := exact_items(value)) is not None:
         return tuple(map(as_dim, items))
-    return (as_dim(value),) if value is not None and scalar_kind(value) == "int" else ANY_SHAPE
+    if value is not None and scalar_kind(value) == "int":
+        return (as_dim(value),)
+    return shapes.changing(ANY_SHAPE, size_changes(value))
+
+
+def open_size_reads(value: Value) -> list[Site]:
+    """Gives the places where a None, or the Nones in a static shape, were read from a tensor."""
+    sizes = value.dims if type(value) is Shape else (value.dim,) if type(value) is Const else ()
+    return list(dict.fromkeys(size.read_at for size in sizes if type(size) is Dim and size.read_at))
+
+
+def real_size(value: Value) -> Dim | None:
+    """Gives the size of a value that eager code has read from a shape: `batch.shape[0]`, or the shape."""
+    if type(value) is Member:
+        return NUMBER if value.name == "shape" else real_size(value.owner)
+    return value.dim if type(value) is Unknown and value.dim and value.dim.is_number else None
 
 
 def concatenated_shape(left: Value, right: Value) -> Shape | None:
     """`left + right`, if one of them is a static shape with a size that is None."""
-    sides = [side for side in (left, right) if type(side) is Shape]
-    marks = frozenset(mark for side in sides for mark in side.marks_of(MissingSize))
-    if not marks or not all(isinstance(side, Shape | Container) for side in (left, right)):
+    is_open_shape = any(type(side) is Shape and open_size_reads(side) for side in (left, right))
+    if not is_open_shape or not all(isinstance(side, Shape | Container) for side in (left, right)):
         return None
     first, second = (
         side.dims if type(side) is Shape else shapes.concrete(as_dims(side)) for side in (left, right)
     )
     dims = first if shapes.rank(first) is None else first + second
-    return Shape(dims, marks=marks) if None in dims else None
+    return Shape(dims) if shapes.has_open(dims) else None
 
 
 def as_tensor(value: Value, trace: Trace | None) -> Value:
@@ -114,13 +142,32 @@ def as_tensor(value: Value, trace: Trace | None) -> Value:
     return Tensor(trace, dtype_of(value), ()) if scalar_kind(value) else value
 
 
-def length_changes(value: Value) -> list[Resizes]:
-    """The loops from pass to pass of which a sequence, or its rows, change length."""
+def length_changes(value: Value) -> frozenset[Loop]:
+    """Gives the loops from pass to pass of which a tensor, a sequence or its rows change length."""
     if type(value) is not Container:
-        return list(value.marks_of(Resizes)) if value.marks else []
+        if isinstance(value, Tensor | Array | Unknown):
+            return shapes.loops_of(value.shape)
+        return shapes.loops_of(value.dims) if type(value) is Shape else shapes.NO_LOOPS
     contents = value.contents
-    rows = [item.contents for item in contents.values if type(item) is Container]
-    return [mark for row in (contents, *rows) for mark in row.marks_of(Resizes)]
+    rows = [item.contents.size.loops for item in contents.values if type(item) is Container]
+    return contents.size.loops.union(*rows) if rows else contents.size.loops
+
+
+def size_history(value: Value) -> Hashable:
+    """Gives what rules may learn from a value's sizes, besides their numbers and kinds."""
+    if type(value) is Const:
+        return value.dim and value.dim.read_at
+    if type(value) is Items:
+        sizes: Dims = (value.size,)
+    elif isinstance(value, Tensor | Array | Unknown | Shape):
+        sizes = value.dims if isinstance(value, Shape) else value.shape
+    else:
+        return None
+    return tuple(
+        (bool(size.loops), size.differs, size.at_most, size.read_at, size.origin and size.origin.site)
+        for size in sizes
+        if type(size) is Dim and (size.loops or size.differs or size.at_most or size.read_at or size.origin)
+    )
 
 
 def first_size(value: Value) -> int | None:
@@ -128,12 +175,12 @@ def first_size(value: Value) -> int | None:
     return size if isinstance(size, int) else None
 
 
-def size_changes(size: Value | None) -> Marks:
-    """For `tf.zeros([n])` with an `n` that varies in a loop: the marks that say its length does."""
+def size_changes(size: Value | None) -> frozenset[Loop]:
+    """Gives the loops in which the `n` of `tf.zeros([n])` varies."""
     if type(size) is Tensor or size is None:
-        return frozenset()
+        return shapes.NO_LOOPS
     return frozenset(
-        Resizes(mark.loop) for leaf in leaves(size) if scalar_kind(leaf) for mark in leaf.marks_of(Varies)
+        mark.loop for leaf in leaves(size) if scalar_kind(leaf) for mark in leaf.marks_of(Varies)
     )
 
 

@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, Any, Final, Literal, TypeVar
 
 from tf_lint.analysis.marks import KERAS_3_TENSOR, NO_MARKS, SKIPPED, SYMBOLIC, Mark, Marks
 from tf_lint.analysis.releases import Package, Release
-from tf_lint.analysis.shapes import ANY_SHAPE, Dims
+from tf_lint.analysis.shapes import ANY_SHAPE, SOME, Dim, Dims
 
 if TYPE_CHECKING:
-    from tf_lint.analysis.context import Region, Trace
+    from tf_lint.analysis.call import Call
+    from tf_lint.analysis.context import Block, Context, Region, Trace
     from tf_lint.analysis.objects import Module
     from tf_lint.analysis.site import Site
 
 SomeMark = TypeVar("SomeMark", bound=Mark)
 SomeValue = TypeVar("SomeValue", bound="Value")
+SomeUnknown = TypeVar("SomeUnknown", bound="Unknown")
 ScalarKind = Literal["int", "float", "bool", "str"]
 
 
@@ -148,9 +150,61 @@ Answers = Mapping[Symbol, "bool | Const"]
 """What a path has assumed: the truth of some unknowns, and the very value of others."""
 
 
+OpKind = Literal[
+    "op",  # tf.add(a, b), a + b, a[0] or dense(a)
+    "input",  # a graph's placeholder; its input is the argument of the call that made the trace
+    "result",  # what a `tf.function` gives; its input is what the Python returned
+    "wiring",  # dense(keras.Input([4])), which adds the layer to a functional model
+    "loop",  # a variable after a graph loop; its input is what the body left
+    "watch",  # the same tensor, after `tape.watch`
+    "either",  # where two paths meet, it is one of its inputs
+]
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Op:
+    """What made a tensor. It never changes, and `lineage` follows it back.
+
+    with tf.GradientTape():
+        y = x * weight  # Op("op", "tf.multiply", inputs=(x, weight)), with one tape
+    """
+
+    kind: OpKind
+    name: str
+    """As in the tables: `tf.add`, for `+` too. It is empty where no library's function is called."""
+    site: Site
+    context: Context
+    inputs: tuple[Value, ...]
+    """The tensors, variables, arrays and unknown values that it takes, with nests flattened."""
+    call: Call | None = None
+    """The call that made it. All the results of one call share it, and a layer is its receiver."""
+
+    @property
+    def tapes(self) -> list[Block]:
+        """The `with` blocks of the tapes that were open, innermost first."""
+        from tf_lint.analysis.context import Block  # it needs the values
+
+        return [block for block in self.context.all(Block) if block.kind == "tape"]
+
+
 @immutable
 class Unknown(Value):
-    """Could be anything. No rule fires on it."""
+    """Could be anything. No rule fires on it, though the way to it may tell something."""
+
+    shape: Dims = field(default=ANY_SHAPE, kw_only=True)
+    """Its shape if it is an array or a sequence: `tokens[:end]`."""
+    dim: Dim | None = field(default=None, kw_only=True)
+    """The size that it is, if it was read from a shape: `x.shape[0]`."""
+    op: Op | None = field(default=None, kw_only=True)
+    """What made it, if it is a tensor on some path."""
+
+    def copy(self: SomeUnknown, marks: Marks, symbol: Symbol | None) -> SomeUnknown:
+        kind: Any = type(self)
+        fields = map(self.__getattribute__, kind.__match_args__)
+        made: SomeUnknown = kind(
+            *fields, marks=marks, symbol=symbol, shape=self.shape, dim=self.dim, op=self.op
+        )
+        return made
 
 
 UNKNOWN: Final = Unknown()
@@ -198,6 +252,8 @@ class Const(Value):
     """A Python constant whose value is known."""
 
     value: int | float | str | bytes | None
+    dim: Dim | None = None
+    """For a None that was read from a static shape, the open size that it stands for."""
 
 
 NONE: Final = Const(None)
@@ -246,7 +302,9 @@ class Tensor(Value):
     argument_of: Trace | None = None
     """The `tf.function` trace that received it, and forbids changing it if it is a list or dict."""
     entries: Dims | None = None
-    """For the result of `tf.shape`, the shape that it holds."""
+    """For a list of sizes, such as the result of `tf.shape`, the shape that it holds."""
+    op: Op | None = None
+    """None where the walk has not seen what made it."""
 
 
 @immutable
@@ -254,6 +312,8 @@ class Shape(Value):
     """A static shape, as `x.shape` gives it."""
 
     dims: Dims
+    is_tuple: bool = False
+    """Keras 3 gives a plain tuple in place of a `TensorShape`: `keras.Input([4]).shape`."""
 
 
 @immutable
@@ -314,6 +374,8 @@ class Items(Value):
     """How many of the samples are, even so, known to be the first items."""
     last: Value | None = None
     """The object that was appended last, if nothing has happened to the list since."""
+    size: Dim = SOME
+    """What is known of their number, unless they are exact."""
 
     @property
     def length(self) -> int | None:
@@ -377,6 +439,10 @@ def unknown(marks: Marks) -> Unknown:
     return Unknown(marks=marks) if marks else UNKNOWN
 
 
+def unknown_of_shape(shape: Dims, marks: Marks) -> Unknown:
+    return unknown(marks) if shape is ANY_SHAPE else Unknown(marks=marks, shape=shape)
+
+
 def marks_in(values: Iterable[Value]) -> Marks:
     marks = NO_MARKS
     for value in values:
@@ -422,6 +488,17 @@ def is_symbolic(value: Value | None) -> bool:
     return type(value) is Tensor and value.trace is not None
 
 
+def is_one_tensor(value: Value | None) -> bool:
+    """Whether it is surely one tensor, and no nest or mere presumption."""
+    return type(value) is Tensor and value.certainty is Certainty.TENSOR
+
+
+def op_of(value: Value) -> Op | None:
+    if type(value) is Member:  # such as `outputs.logits`
+        return op_of(value.owner)
+    return value.op if isinstance(value, Tensor | Unknown) else None
+
+
 def is_one_symbolic(value: Value) -> bool:
     return type(value) is Tensor and value.trace is not None and value.certainty is Certainty.TENSOR
 
@@ -449,7 +526,9 @@ def anonymous(value: Value) -> Value:
     """For a value that stands for several, such as a sample of a list: a test of one tells nothing."""
     if value.symbol is None:
         return value
-    return unknown(value.marks) if type(value) is Unknown else replace(value, symbol=None)
+    if type(value) is Unknown and value.shape is ANY_SHAPE and not (value.dim or value.op):
+        return unknown(value.marks)
+    return replace(value, symbol=None)
 
 
 def truth_in(answer: bool | Const) -> bool:

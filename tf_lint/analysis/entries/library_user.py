@@ -13,7 +13,7 @@ from tf_lint.analysis.entries import presumed, stand_ins
 from tf_lint.analysis.entries.tensor_parameters import required_parameters, tensor_parameters
 from tf_lint.analysis.models import keras_layers
 from tf_lint.analysis.objects import KEPT, Class, Decorated, Function, Instance, definition_of
-from tf_lint.analysis.shapes import Dims
+from tf_lint.analysis.shapes import OPEN_BATCH
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import UNKNOWN, Api, Certainty, Const, Tensor, Value, forced
 from tf_lint.analysis.walk import instances, tracing
@@ -21,7 +21,6 @@ from tf_lint.analysis.walk.attributes import call_method, class_member
 from tf_lint.analysis.walk.state import Walk
 from tf_lint.analysis.walk.trials import trial
 
-_OPEN_BATCH: Dims = (None, "...")
 _HOOKS_WITH_A_BATCH = {"Layer": "call", "Model": "call", "Loss": "call", "Metric": "update_state"}
 _RESETS = ("reset_state", "reset_states")
 # Keras calls these with other things than batches, or at other times than a user would.
@@ -83,7 +82,7 @@ def _is_property(member: Value | None) -> bool:
 def _arguments(walk: Walk, function: Function, tensors: dict[str, Certainty]) -> Call:
     """An option may have any value, but a function that is the default is left as it is."""
     values: list[Value] = [
-        Tensor(walk.context.graph, None, _OPEN_BATCH, tensors[name]) if name in tensors else UNKNOWN
+        Tensor(walk.context.graph, None, OPEN_BATCH, tensors[name]) if name in tensors else UNKNOWN
         for name in required_parameters(function)
     ]
     defaults = {name: forced(value) for name, value in function.defaults.items()}

@@ -8,15 +8,12 @@ from functools import cache
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import KerasValueAttribute, LibraryAttribute, LibraryCall
-from tf_lint.analysis.exports import OF_THE_SHAPE
 from tf_lint.analysis.marks import (
     AMONG_LAYERS,
-    FED,
     KERAS_3_TENSOR,
     NOT_TF_DATA,
     SYMBOLIC,
     VERSION,
-    ResultOf,
     carried,
 )
 from tf_lint.analysis.models import (  # noqa: F401  Importing them fills the registry.
@@ -67,7 +64,6 @@ from tf_lint.analysis.objects import (
     with_contents,
 )
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.tables import compilers
 from tf_lint.analysis.values import (
     Api,
     Dataset,
@@ -82,7 +78,6 @@ from tf_lint.analysis.values import (
     is_symbolic,
     scalar_kind,
 )
-from tf_lint.analysis.walk.iteration import rebuilt
 from tf_lint.analysis.walk.state import Walk
 
 _FAMILIES: dict[type, str] = {
@@ -165,7 +160,9 @@ def call(walk: Walk, callee: Value, call: Call) -> Value:
         family = call.name.partition(".")[0]
         is_unrelated = family in BUILTIN_FAMILIES or (family == "?" and run in (unmodelled, _RESHAPE.run))
     _check_tensors(walk, call)
-    result = keras_tensors.adjusted(call, run(walk, call))
+    outer, walk.library_call = walk.library_call, call
+    result = keras_tensors.adjusted(walk, call, run(walk, call))
+    walk.library_call = outer
     if run is unmodelled and not walk.context.graph:
         result = keras_tensors.past_unseen_code(call, result)
     # An op's result is a tensor whatever went in.
@@ -173,11 +170,6 @@ def call(walk: Walk, callee: Value, call: Call) -> Value:
         marks := carried("any_call", callee, *map(with_contents, call.values))
     ):
         result = result.marked(marks)
-    if walk.context.graph and compilers.refused_op(call.name):
-        result = _as_result_of(walk, call, result)
-    elif type(result) is Tensor and FED in result.marks and call.method in OF_THE_SHAPE:
-        kept = (mark for mark in result.marks if mark is not FED and type(mark) is not ResultOf)
-        result = replace(result, marks=frozenset(kept))
     if VERSION in callee.marks:
         result = result.marked([VERSION])
     if walk.context.trace or not is_unrelated or is_keras_3_tensor(call.first):
@@ -187,14 +179,6 @@ def call(walk: Walk, callee: Value, call: Call) -> Value:
         _bind_method(model, call.method, on_one)
         walk.emit(LibraryCall(call.site, walk.context, on_one, result))
     return result
-
-
-def _as_result_of(walk: Walk, call: Call, result: Value) -> Value:
-    if not any(FED in leaf.marks for leaf in leaves(call.first)):
-        return result
-    if type(result) is Container:
-        return rebuilt(walk, result, call.site, lambda item: item.marked([ResultOf(call.site)]))
-    return result.marked([ResultOf(call.site)])
 
 
 def _check_tensors(walk: Walk, call: Call) -> None:

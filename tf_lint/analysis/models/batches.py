@@ -7,7 +7,6 @@ from dataclasses import replace
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Loop
-from tf_lint.analysis.marks import Resizes
 from tf_lint.analysis.models import numpy_arrays
 from tf_lint.analysis.models.registry import model, unmodelled
 from tf_lint.analysis.objects import Array, HeapObject
@@ -46,7 +45,11 @@ def _pad(walk: Walk, call: Call) -> Value:
     if loop is None or call.given("maxlen") or call.is_open:
         return padded
     is_the_same = _was_padded_before(walk, sequences or UNKNOWN, loop, call)
-    return padded if is_the_same else replace(padded, marks=frozenset([Resizes(loop)]))
+    return (
+        padded
+        if is_the_same
+        else replace(padded, shape=(shapes.SOME, shapes.resized_by([loop]), shapes.REST))
+    )
 
 
 def _was_padded_before(walk: Walk, sequences: Value, loop: Loop, call: Call) -> bool:

@@ -11,6 +11,7 @@ from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.models.python_builtins import stream_for
 from tf_lint.analysis.models.registry import model, new_object, unmodelled
 from tf_lint.analysis.objects import BOUNDED, ITEMS, Container, ContainerKind, Instance, exact_items
+from tf_lint.analysis.shapes import resized_by
 from tf_lint.analysis.tensors import length_changes
 from tf_lint.analysis.values import (
     NONE,
@@ -54,9 +55,10 @@ def _sequence(walk: Walk, call: Call) -> Value:
     contents = stream_for(walk, call).as_items() if call.leading else Items(())
     values = contents.values[::-1] if call.method == "reversed" else contents.values
     is_exact = contents.is_exact and (call.method in ("list", "tuple", "reversed") or not values)
-    result = walk.sequence(call.site, kind, values, is_exact, frozenset(length_changes(source)))
+    size = resized_by(length_changes(source))
+    result = walk.sequence(call.site, kind, values, is_exact, size=size)
     if contents.prefix and call.method in ("list", "tuple"):
-        result = replace(result, slots={ITEMS: contents.marked(length_changes(source))})
+        result = replace(result, slots={ITEMS: replace(contents, size=size)})
     if call.given("maxlen"):
         walk.heap.flag(result, BOUNDED)
     return result

@@ -34,7 +34,7 @@ from tf_lint.analysis.walk.state import Walk
 
 
 def _result(walk: Walk, call: Call, value: Value) -> Value:
-    result = tracing.as_output(walk, value, call.site)
+    result = tracing.as_output(walk, value, call)
     walk.op_count += 1
     return (
         result
@@ -122,7 +122,7 @@ def _parts(nest: Container, fields: tuple[str, ...]) -> dict[str, Value]:
 
 
 def _without_shape(walk: Walk, value: Value, call: Call) -> Value:
-    output = tracing.as_output(walk, value, call.site)
+    output = tracing.as_output(walk, value, call)
     return (
         Tensor(output.trace, output.dtype, certainty=output.certainty) if type(output) is Tensor else output
     )

@@ -10,10 +10,10 @@ from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Trace
 from tf_lint.analysis.limits import Limits
-from tf_lint.analysis.marks import NOT_TF_DATA, RAGGED, Rankless
+from tf_lint.analysis.marks import NOT_TF_DATA
 from tf_lint.analysis.models.registry import model, unmodelled
 from tf_lint.analysis.objects import Array, Container, Variable, definition_of, exact_items
-from tf_lint.analysis.shapes import ANY_SHAPE, Dim
+from tf_lint.analysis.shapes import ANY_SHAPE
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import dtype_of, shape_of
 from tf_lint.analysis.values import (
@@ -108,9 +108,8 @@ def each_tensor(
     if type(value) is Dataset:
         return value
     if type(value) is Tensor:
-        kept = frozenset(value.marks_of(Rankless))
         certainty = Certainty.TENSOR if value.certainty is Certainty.TENSOR else Certainty.TENSOR_OR_NEST
-        return change(Tensor(None, value.dtype, value.shape, certainty, marks=kept))
+        return change(Tensor(None, value.dtype, value.shape, certainty))
     is_one = isinstance(value, Array | Variable | Spec | Container) or scalar_kind(value)
     shape = shapes.concrete(shape_of(value)) if type(value) is Variable else shape_of(value)
     return change(Tensor(None, dtype_of(value), shape) if is_one else NEST)
@@ -228,17 +227,17 @@ def _group(walk: Walk, call: Call) -> Value:
 def _batch(walk: Walk, call: Call) -> Value:
     dataset = _dataset(call)
     drops = call.get("drop_remainder")
-    size: Dim = as_int(call.get("batch_size")) or "?"
+    size = as_int(call.get("batch_size")) or shapes.SOME
     if not call.is_open and (drops is None or is_false(drops)):
-        size = None
+        size = shapes.OPEN
 
     def batched(item: Tensor) -> Tensor:
-        if any(item.marks_of(Rankless)):
+        if shapes.rankless_origin(item.shape):
             return item
         if call.method == "batch":
             return replace(item, shape=(size, *item.shape))
-        is_ragged = None in item.shape and not (call.given("padded_shapes") or call.is_open)
-        return replace(item, shape=(size, *ANY_SHAPE)).marked([RAGGED] * is_ragged)
+        is_ragged = shapes.has_open(item.shape) and not (call.given("padded_shapes") or call.is_open)
+        return replace(item, shape=(size, *(shapes.differing(ANY_SHAPE) if is_ragged else ANY_SHAPE)))
 
     return replace(dataset, element=each_tensor(walk, dataset.element, call.site, batched))
 

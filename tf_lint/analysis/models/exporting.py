@@ -20,6 +20,7 @@ from tf_lint.analysis.objects import (
     exact_items,
     leaves,
 )
+from tf_lint.analysis.shapes import OPEN_BATCH
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import (
     FALSE,
@@ -72,7 +73,7 @@ def _model_traces(walk: Walk, target: Value, call: Call, given: Value | None = N
 
     def run() -> Value:
         inputs = tracing.as_placeholder(walk, given or _inputs_of(target), call.site)
-        inner = call.passing(tracing.fed(walk, inputs, call.site))
+        inner = call.passing(inputs)
         inner.keywords = {"training": FALSE} if _takes_training(target) else {}
         return walk.call(target, inner)
 
@@ -95,7 +96,7 @@ def _inputs_of(target: Instance) -> Value:
         return declared
     options = declared.call.passed if type(declared) is Instance and declared.is_layer else set()
     if options & {"input_shape", "input_dim"} and not options & {"batch_size", "stateful"}:
-        return Spec(None, (None, "..."))
+        return Spec(None, OPEN_BATCH)
     return Tensor(None, certainty=Certainty.TENSOR_OR_NEST)
 
 

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import Wrap
-from tf_lint.analysis.marks import Rankless
+from tf_lint.analysis.models.open_sizes import rankless
 from tf_lint.analysis.models.registry import attribute_model, model
 from tf_lint.analysis.models.standard_library import awaiting_function
 from tf_lint.analysis.objects import KEPT, ConcreteFunction, Decorated, GraphFunction, HeapObject, exact_items
+from tf_lint.analysis.shapes import OPEN
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import NONE, UNKNOWN, Api, Certainty, OneOf, Value, is_none
 from tf_lint.analysis.walk import tracing
@@ -60,7 +61,7 @@ def _wrap(walk: Walk, target: Value, call: Call) -> GraphFunction:
 def _get_concrete_function(walk: Walk, call: Call) -> Value:
     function = call.receiver
     assert type(function) is GraphFunction
-    trace = tracing.trace_for(walk, function, call, is_for_export=not walk.context.trace)
+    trace = tracing.trace_for(walk, function, call)
     return ConcreteFunction(walk.allocate(call.site), function, trace) if trace else UNKNOWN
 
 
@@ -85,7 +86,7 @@ def _host_function(walk: Walk, call: Call) -> Value:
         result = replace(tracing.opaque_result(walk, call), certainty=certainty)
         if not walk.context.graph:
             return result
-        return replace(result, shape=(None, "...")).marked([Rankless(call.method, call.site, walk.context)])
+        return replace(result, shape=(OPEN, rankless(result)))
 
     declared = call.get("Tout")
     if (dtypes := exact_items(declared)) is not None:

@@ -8,6 +8,7 @@ from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Block, Context, Invocation
 from tf_lint.analysis.events import Build, StateRead
+from tf_lint.analysis.lineage import wired_layers
 from tf_lint.analysis.marks import (
     AMONG_LAYERS,
     FROM_STEP,
@@ -19,11 +20,6 @@ from tf_lint.analysis.marks import (
     PROVEN,
     STEP,
     TRAINING_FLAG,
-    TUPLE_SHAPE,
-    WATCHED,
-    Mark,
-    Through,
-    layers_behind,
 )
 from tf_lint.analysis.models.keras_tensors import (
     connection,
@@ -55,13 +51,16 @@ from tf_lint.analysis.values import (
     Const,
     Items,
     OneOf,
+    Op,
     Shape,
     Tensor,
     Unknown,
     Value,
     is_false,
+    is_one_tensor,
     is_true,
     marks_in,
+    op_of,
     scalar_kind,
 )
 from tf_lint.analysis.walk import tracing
@@ -129,7 +128,7 @@ def initialise(walk: Walk, layer: Instance, call: Call) -> None:
         unlisted = Items(()) if listed is None else Items((UNKNOWN,), is_exact=False)
         _set_layers(walk, layer, listed.contents if type(listed) is Container else unlisted, call)
     elif layer.role == "Model" and (outputs := call.get("outputs")):
-        passed = layers_behind(mark for leaf in leaves(outputs) for mark in leaf.marks_of(Through))
+        passed = wired_layers(outputs)
         known = sorted(passed, key=lambda inner: inner.allocation.time)
         unseen = [UNKNOWN] if PAST_UNSEEN_LAYER in marks_in(leaves(outputs)) else []
         walk.heap.write(layer, LAYERS, Items((*known, *unseen), is_exact=False))
@@ -169,7 +168,7 @@ def _set_layers(walk: Walk, sequential: Instance, layers: Items, call: Call) -> 
     options = first.call if type(first) is Instance else Call(call.site)
     declared = any(options.get(name) for name in ("input_shape", "input_dim", "batch_input_shape"))
     if type(first) is Tensor or declared or options.name == "keras.layers.InputLayer":
-        flowing: Value = first if type(first) is Tensor else keras_tensor(sequential.keras, (None, "..."))
+        flowing: Value = first if type(first) is Tensor else keras_tensor(sequential.keras, shapes.OPEN_BATCH)
         for layer in layers.values:
             if type(layer) is Instance and layer.is_unbuilt:
                 flowing = walk.call(layer, call.passing(flowing))
@@ -187,8 +186,7 @@ def build(walk: Walk, layer: Instance, site: Site, shape: Value = UNKNOWN) -> No
     is_first_build = is_false(state) or not walk.outlives_trace(layer)
     with walk.within(building(walk, layer if is_first_build else UNKNOWN, site)):
         if defines(layer, "build"):
-            is_tuple = type(shape) is Shape and layer.keras.has_own_tensors
-            given = shape.marked([TUPLE_SHAPE] if is_tuple else [])
+            given = replace(shape, is_tuple=layer.keras.has_own_tensors) if type(shape) is Shape else shape
             call_method(walk, layer, "build", Call(site, [given], rest=UNKNOWN))
         elif is_false(state) and (tables.layer_state(layer.api) == "weights" or _wraps_weights(layer)):
             walk.start_runtime(site)
@@ -237,7 +235,7 @@ def _call_layer(walk: Walk, call: Call) -> Value:
 
     result: Value = UNKNOWN
     batch = shapes.dim(shape_of(inputs[0]), 0)
-    if batch == "?" or isinstance(batch, int):
+    if not shapes.is_open(batch):
         walk.heap.flag(layer, _OFF_THE_BATCH)
     has_own_code = layer.cls is not None or layer.api == _LAMBDA or LAYERS in layer.slots
     if not has_own_code:
@@ -252,13 +250,11 @@ def _call_layer(walk: Walk, call: Call) -> Value:
     else:
         result = _trace_for_shapes(walk, layer, call)
         batch = _first_axis(result)
-    passed: list[Mark] = [Through(layer, tuple(mark for value in inputs for mark in value.marks_of(Through)))]
-    passed += [PAST_UNSEEN_LAYER] if PAST_UNSEEN_LAYER in marks_in(inputs) else []
-    is_one = type(result) is Tensor and result.certainty is Certainty.TENSOR
-    certainty = Certainty.TENSOR if is_one else Certainty.TENSOR_OR_NEST
+    certainty = Certainty.TENSOR if is_one_tensor(result) else Certainty.TENSOR_OR_NEST
+    op = Op("wiring", call.name, call.site, walk.context, tuple(inputs), call)
     if not any(type(value) is Tensor and value.is_keras_input for value in inputs):
-        return Tensor(None, None, (batch, "..."), certainty, marks=frozenset(passed))
-    return keras_tensor(layer.keras, (batch, "..."), None, certainty, passed)
+        return Tensor(None, None, (batch, shapes.REST), certainty, op=op, marks=frozenset(wiring_of(inputs)))
+    return keras_tensor(layer.keras, (batch, shapes.REST), None, certainty, wiring_of(inputs), op)
 
 
 def _with_keras_tensors(walk: Walk, layer: Instance, call: Call) -> Call:
@@ -272,7 +268,9 @@ def _with_keras_tensors(walk: Walk, layer: Instance, call: Call) -> Call:
             return rebuilt(walk, value, call.site, shown) if any(map(is_hidden, leaves(value))) else value
         if not is_hidden(value):
             return value
-        return keras_tensor(layer.keras, certainty=Certainty.TENSOR_OR_NEST, marks=wiring_of([value]))
+        return keras_tensor(
+            layer.keras, certainty=Certainty.TENSOR_OR_NEST, marks=wiring_of([value]), op=op_of(value)
+        )
 
     if not any(map(is_hidden, all_leaves(call.values))):
         return call
@@ -280,13 +278,13 @@ def _with_keras_tensors(walk: Walk, layer: Instance, call: Call) -> Call:
     return replace(call, positional=list(map(shown, call.positional)), keywords=keywords)
 
 
-def _first_axis(result: Value) -> shapes.Dim:
+def _first_axis(result: Value) -> shapes.Size:
     """A layer's own code need not keep the batch axis: it may sum over it, move it, or return a weight."""
     sizes = {shapes.dim(shape_of(leaf), 0) for leaf in leaves(result)}
-    return sizes.pop() if len(sizes) == 1 else "?"
+    return sizes.pop() if len(sizes) == 1 else shapes.SOME
 
 
-def _declared_first_axis(walk: Walk, layer: Instance, call: Call, batch: shapes.Dim) -> shapes.Dim:
+def _declared_first_axis(walk: Walk, layer: Instance, call: Call, batch: shapes.Size) -> shapes.Size:
     if not defines(layer, "compute_output_shape"):
         return batch
     given = [Shape(shape_of(leaf)) for leaf in leaves(call.first)]
@@ -318,7 +316,7 @@ def _note_eager(walk: Walk, layer: Instance) -> None:
 
 def run_layer(walk: Walk, layer: Instance, call: Call) -> Value:
     first = call.first
-    is_one = isinstance(first, Array) or (type(first) is Tensor and first.certainty is Certainty.TENSOR)
+    is_one = isinstance(first, Array) or is_one_tensor(first)
     build(walk, layer, call.site, Shape(shapes.concrete(shape_of(first))) if is_one else UNKNOWN)
     if defines(layer, "call"):
         return call_hook(walk, layer, "call", _hook_arguments(walk, layer, call))
@@ -418,8 +416,7 @@ def _output(walk: Walk, layer: Instance | None, call: Call) -> Tensor:
     batch = shapes.dim(shape_of(next(leaves(call.first), UNKNOWN)), 0)
     dtype = shapes.FLOATING if has_weights else None
     certainty = Certainty.TENSOR if is_one else Certainty.TENSOR_OR_NEST
-    result = walk.tensor(call.site, call.values, dtype, (batch, "..."), certainty, may_fold=False)
-    return result.marked([WATCHED] if walk.context.block("tape") else [])
+    return walk.tensor(call.site, call.values, dtype, (batch, shapes.REST), certainty, may_fold=False)
 
 
 @model("Layer: add_loss add_metric")

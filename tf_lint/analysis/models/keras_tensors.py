@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
@@ -12,10 +13,8 @@ from tf_lint.analysis.marks import (
     KERAS_3_TENSOR,
     PAST_UNSEEN_LAYER,
     PROVEN,
-    TUPLE_SHAPE,
     WIRED_IN_TRACE,
     Mark,
-    Through,
 )
 from tf_lint.analysis.models.registry import model
 from tf_lint.analysis.objects import Array, all_leaves
@@ -27,6 +26,8 @@ from tf_lint.analysis.values import (
     Certainty,
     Const,
     OneOf,
+    Op,
+    Shape,
     Tensor,
     Unknown,
     Value,
@@ -48,9 +49,10 @@ def keras_tensor(
     dtype: str | None = None,
     certainty: Certainty = Certainty.TENSOR,
     marks: Iterable[Mark] = (),
+    op: Op | None = None,
 ) -> Tensor:
     own = [KERAS_3_TENSOR] if keras.has_own_tensors else []
-    return Tensor(None, dtype, shape, certainty, is_keras_input=True, marks=frozenset([*marks, *own]))
+    return Tensor(None, dtype, shape, certainty, is_keras_input=True, op=op, marks=frozenset([*marks, *own]))
 
 
 def may_be_keras_tensor(value: Value) -> bool:
@@ -64,10 +66,8 @@ def stems_from_input(value: Value) -> bool:
 
 
 def wiring_of(inputs: Iterable[Value]) -> list[Mark]:
-    """The marks that tell which layers lie before these tensors."""
-    return [
-        mark for value in inputs for mark in value.marks if type(mark) is Through or mark is PAST_UNSEEN_LAYER
-    ]
+    """Gives the mark that says that code out of sight lies before these tensors, if it does."""
+    return [PAST_UNSEEN_LAYER] if any(PAST_UNSEEN_LAYER in value.marks for value in inputs) else []
 
 
 def past_unseen_code(call: Call, result: Value) -> Value:
@@ -85,7 +85,7 @@ def past_unseen_code(call: Call, result: Value) -> Value:
 @model("keras: Input")
 def _input(walk: Walk, call: Call) -> Value:
     size = call.given("batch_size")
-    batch: shapes.Dim = None if size is None and not call.is_open else as_int(size) or "?"
+    batch = shapes.OPEN if size is None and not call.is_open else as_int(size) or shapes.SOME
     shape = (
         as_dims(call.get("batch_shape"))
         if call.given("batch_shape")
@@ -103,7 +103,7 @@ def _is_keras_tensor(walk: Walk, call: Call) -> Value:
     return ask_kind(walk, call.first, "is_keras_tensor", decide, None, None)
 
 
-def adjusted(call: Call, result: Value) -> Value:
+def adjusted(walk: Walk, call: Call, result: Value) -> Value:
     """The result of a library's function, in view of any KerasTensor that it got."""
     if not call.name.startswith(("tf.", "keras.")):
         return result
@@ -111,7 +111,7 @@ def adjusted(call: Call, result: Value) -> Value:
         # It raises, and the remedy gives plain numbers. What is computed from them is no further mistake.
         return UNKNOWN if is_keras_3_tensor(call.first) else result
     if call.name == "keras.ops.shape" and is_keras_3_tensor(call.first):
-        return shape_value(shape_of(call.first), call.site, frozenset([TUPLE_SHAPE]))
+        return shape_value(shape_of(call.first), call.site, is_tuple=True)
     if call.name in _TENSOR_TESTS and is_keras_3_tensor(call.first):
         return Const(False, marks=frozenset([PROVEN]))
     if may_be_keras_tensor(result) or is_symbolic(result) or not keras_tensors.passes_on(call.name):
@@ -119,14 +119,16 @@ def adjusted(call: Call, result: Value) -> Value:
     inputs = all_leaves([call.first])
     if not (symbolic := list(filter(stems_from_input, inputs))):
         return result
-    passed = wiring_of(symbolic)
-    return keras_tensor(KERAS_3_PROFILE, (shapes.dim(shape_of(symbolic[0]), 0), "..."), marks=passed)
+    shape = (shapes.dim(shape_of(symbolic[0]), 0), shapes.REST)
+    return keras_tensor(
+        KERAS_3_PROFILE, shape, marks=wiring_of(symbolic), op=walk.op("op", call.site, symbolic, call.name)
+    )
 
 
 def adjusted_attribute(owner: Value, name: str, value: Value) -> Value:
     if name in ("input", "output") and KERAS_3_LAYER in owner.marks:
         return _one_or_more()
-    return value.marked([TUPLE_SHAPE]) if name == "shape" and is_keras_3_tensor(owner) else value
+    return replace(value, is_tuple=True) if type(value) is Shape and is_keras_3_tensor(owner) else value
 
 
 def _one_or_more() -> Tensor:

@@ -265,16 +265,16 @@ def _with_tuples(walk: Walk, value: Value, site: Site, depth: int = Limits.NESTI
     return walk.sequence(site, "tuple", items, value.contents.is_exact)
 
 
-def _batch_axis(call: Call, inputs: Value) -> shapes.Dim:
+def _batch_axis(call: Call, inputs: Value) -> shapes.Size:
     """Keras leaves the batch size out of the trace, unless all batches are equal."""
     rows = first_size(inputs)
     if call.method.endswith("on_batch") or call.is_open:
-        return rows or "?"
+        return rows or shapes.SOME
     requested = call.given("batch_size")
     size = _DEFAULT_BATCH_SIZE if requested is None else as_int(requested)
     if rows is None or not size:
-        return None if isinstance(inputs, Array | Tensor) and size != 1 else "?"
-    return None if rows > size and rows % size else min(rows, size)
+        return shapes.OPEN if isinstance(inputs, Array | Tensor) and size != 1 else shapes.SOME
+    return shapes.OPEN if rows > size and rows % size else min(rows, size)
 
 
 @model("Model: train_step test_step predict_step")
@@ -326,7 +326,7 @@ def _apply_compiled(
                     Tensor(
                         walk.context.graph,
                         None,
-                        (batch, "..."),
+                        (batch, shapes.REST),
                         Certainty.TENSOR if is_one else Certainty.TENSOR_OR_NEST,
                     )
                     for _ in range(2)

@@ -6,11 +6,11 @@ import re
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.marks import DIVERSE, PYTHON_VALUE, Marks, Resizes, carried
+from tf_lint.analysis.marks import DIVERSE, PYTHON_VALUE, Marks, carried
 from tf_lint.analysis.models.registry import attribute_model, model
 from tf_lint.analysis.objects import Array, all_leaves, exact_items
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.tensors import as_dims, length_changes, named_dtype, shape_of, size_changes
+from tf_lint.analysis.tensors import as_dims, length_changes, named_dtype, shape_of
 from tf_lint.analysis.values import NONE, Scalar, Unknown, Value, as_int, unknown
 from tf_lint.analysis.walk.items import note_mutation, shape_value
 from tf_lint.analysis.walk.state import Walk
@@ -28,9 +28,7 @@ def _derived(call: Call) -> Marks:
 
 
 def sized(walk: Walk, call: Call, size: Value | None, dtype: str | None, marks: Marks = frozenset()) -> Array:
-    return Array(
-        walk.allocate(call.site), shapes.concrete(as_dims(size)), dtype, marks=marks | size_changes(size)
-    )
+    return Array(walk.allocate(call.site), shapes.concrete(as_dims(size)), dtype, marks=marks)
 
 
 def apply(walk: Walk, call: Call) -> Value:
@@ -38,12 +36,12 @@ def apply(walk: Walk, call: Call) -> Value:
         return unknown(_derived(call))
     dtype = named_dtype(call.get("dtype"))
     if _KEEPS_SHAPE.fullmatch(call.method):
-        marks = _derived(call).union(length_changes(call.first))
-        return Array(walk.allocate(call.site), shapes.concrete(shape_of(call.first)), dtype, marks=marks)
+        return Array(
+            walk.allocate(call.site), shapes.concrete(shape_of(call.first)), dtype, marks=_derived(call)
+        )
     grows = call.method in ("stack", "vstack", "expand_dims")
-    return Array(
-        walk.allocate(call.site), dtype=dtype, marks=_derived(call).union(length_changes(call.first) * grows)
-    )
+    shape = shapes.changing(shapes.ANY_SHAPE, length_changes(call.first) if grows else ())
+    return Array(walk.allocate(call.site), shape, dtype, marks=_derived(call))
 
 
 @model("numpy: zeros ones empty full")
@@ -65,8 +63,12 @@ def _arange(walk: Walk, call: Call) -> Value:
 @model("numpy: concatenate hstack vstack append")
 def _concatenate(walk: Walk, call: Call) -> Value:
     parts = tuple(call.leading[:2]) if call.method == "append" else exact_items(call.first) or ()
-    marks = _derived(call).union(*map(length_changes, parts or [call.first]))
-    return Array(walk.allocate(call.site), extends=parts if len(parts) > 1 else (), marks=marks)
+    shape = shapes.changing(
+        shapes.ANY_SHAPE, [loop for part in parts or [call.first] for loop in length_changes(part)]
+    )
+    return Array(
+        walk.allocate(call.site), shape, extends=parts if len(parts) > 1 else (), marks=_derived(call)
+    )
 
 
 @model("ndarray: astype copy")
@@ -86,8 +88,8 @@ def _to_list(walk: Walk, call: Call) -> Value:
     if rank == 0:
         return _item(walk, call)
     item = Scalar("float", marks=_derived(call) | {DIVERSE}) if rank == 1 else unknown(_derived(call))
-    marks = frozenset(call.receiver.marks_of(Resizes))
-    return walk.sequence(call.site, "list", [item], False, marks) if rank else item
+    size = shapes.resized_by(length_changes(call.receiver))
+    return walk.sequence(call.site, "list", [item], False, size=size) if rank else item
 
 
 @model("ndarray: fill sort put")
@@ -114,7 +116,9 @@ def _method(walk: Walk, call: Call) -> Value:
 @attribute_model("ndarray")
 def _attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
     if name == "shape":
-        return shape_value(shape_of(owner), site, frozenset(owner.marks_of(Resizes)))
+        return shape_value(shapes.real(shape_of(owner)), site)
     if name == "T":
-        return Array(walk.allocate(site), marks=owner.marks)
+        return Array(
+            walk.allocate(site), shapes.changing(shapes.ANY_SHAPE, length_changes(owner)), marks=owner.marks
+        )
     return Unknown(marks=frozenset([PYTHON_VALUE])) if name in ("ndim", "size", "dtype") else None

@@ -5,14 +5,24 @@ from __future__ import annotations
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.objects import all_leaves, exact_items, leaves
-from tf_lint.analysis.shapes import ANY_SHAPE, Dims
+from tf_lint.analysis.shapes import ANY_SHAPE, OPEN, REST, SOME, Dim, Dims
 from tf_lint.analysis.tables.open_axes import open_axes
 from tf_lint.analysis.tensors import as_dims, is_run_time, shape_of
 from tf_lint.analysis.values import UNKNOWN, Shape, Tensor, Value, as_int, is_given, scalar_kind
 
 
+def decided_by_data(result: Tensor, is_open: bool) -> Dim:
+    """Gives a size that the data decides in the op that made this tensor."""
+    return Dim("open" if is_open else "unknown", result.op)
+
+
+def rankless(result: Tensor) -> Dim:
+    """Gives the axes of a tensor whose op leaves TensorFlow without their number."""
+    return Dim("rest", result.op, is_rankless=True)
+
+
 def measured_shape(call: Call) -> Dims:
-    """As far as the table tells: only which axes are None."""
+    """Gives what the table tells of the result, which is only the axes that are None."""
     entry = open_axes(call.name)
     if entry is None or call.is_open:
         return ANY_SHAPE
@@ -24,7 +34,7 @@ def measured_shape(call: Call) -> Dims:
     ):
         return ANY_SHAPE
     axes = entry.axes(causes, shapes.rank(source))
-    return (*(None if axis in axes else "?" for axis in range(max(axes, default=-1) + 1)), "...")
+    return (*(OPEN if axis in axes else SOME for axis in range(max(axes, default=-1) + 1)), REST)
 
 
 def _source(call: Call) -> Dims:
@@ -37,7 +47,7 @@ def _holds(cause: str, call: Call, source: Dims) -> bool:
     axis = call.get("axis")
     if kind == "tensor":
         return axis is None and all(_is_decided_by_tensor(call, word) for word in words)
-    if shapes.dim(source, 0) is not None or (axis is None) == bool(words):
+    if not shapes.is_open(shapes.dim(source, 0)) or (axis is None) == bool(words):
         return False
     if kind == "batch":
         # In a list, the tensor's first axis is not the argument's.
@@ -60,7 +70,7 @@ def _is_decided_by_tensor(call: Call, word: str) -> bool:
     if not position:
         return is_run_time(value)
     if type(value) is Tensor:
-        return value.entries is not None and shapes.dim(value.entries, int(position)) is None
+        return value.entries is not None and shapes.is_open(shapes.dim(value.entries, int(position)))
     items = exact_items(value) or ()
     # A nested list was measured item by item, which the walk's nesting need not match.
     is_flat = all(scalar_kind(item) or next(leaves(item), None) is item for item in items)
@@ -78,14 +88,14 @@ def requested_shape(size: Value | None, leaves_open: bool) -> Dims:
     if (items := exact_items(size)) is None:
         return dims if type(size) is Tensor else shapes.concrete(dims)
     sizes = zip(items, shapes.concrete(dims), strict=True)
-    return tuple(None if is_run_time(item) and shape_of(item) == () else dim for item, dim in sizes)
+    return tuple(OPEN if is_run_time(item) and shape_of(item) == () else dim for item, dim in sizes)
 
 
 def reshaped(source: Dims, size: Value | None) -> Dims:
     """With all sizes of the input known, TensorFlow works out the one that is missing."""
-    is_open = None in source
+    is_open = shapes.has_open(source)
     dims = requested_shape(size, is_open)
     items = exact_items(size) or ()
     if is_open and all(as_int(item) is not None for item in items[1:]) and items and as_int(items[0]) == -1:
-        return (None, *dims[1:])
+        return (OPEN, *dims[1:])
     return dims

@@ -9,13 +9,19 @@ from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import Varies
-from tf_lint.analysis.models.open_sizes import measured_shape, requested_shape, reshaped, spares_first_axis
+from tf_lint.analysis.models.open_sizes import (
+    decided_by_data,
+    measured_shape,
+    requested_shape,
+    reshaped,
+    spares_first_axis,
+)
 from tf_lint.analysis.models.registry import model
 from tf_lint.analysis.objects import ITEMS, Array, Container, Variable, exact_items, leaves
-from tf_lint.analysis.shapes import ANY_SHAPE, Dim, Dims
+from tf_lint.analysis.shapes import ANY_SHAPE, OPEN, OPEN_BATCH, REST, SOME, Dims, Size
 from tf_lint.analysis.tables.open_axes import open_axes
 from tf_lint.analysis.tensors import (
-    PARTLY_KNOWN,
+    as_dim,
     as_dims,
     dtype_of,
     holding_shape,
@@ -36,10 +42,11 @@ from tf_lint.analysis.values import (
     as_int,
     is_dynamic,
     is_false,
+    is_one_tensor,
     is_true,
     scalar_kind,
 )
-from tf_lint.analysis.walk.operators import FUNCTIONS, elementwise, tensor_operation
+from tf_lint.analysis.walk.operators import FUNCTIONS, tensor_operation
 from tf_lint.analysis.walk.refinement import set_shape
 from tf_lint.analysis.walk.state import Walk
 
@@ -62,7 +69,8 @@ def result_dtype(call: Call) -> str | None:
 
 
 def op_result(walk: Walk, call: Call, shape: Dims = ANY_SHAPE, dtype: str | None = None) -> Tensor:
-    shape = measured_shape(call) if shape == ANY_SHAPE else shape
+    if shape == ANY_SHAPE and (measured := measured_shape(call)) != ANY_SHAPE:
+        shape = shapes.changing(measured, shapes.loops_of(shape))
     return walk.tensor(
         call.site, call.values, dtype or result_dtype(call), shape, may_fold=".random" not in call.name
     )
@@ -77,16 +85,20 @@ def apply(walk: Walk, call: Call) -> Value:
         return walk.sequence(call.site, "list", [walk.tensor(call.site, call.values)], is_exact=False)
     first = call.first
     has_extras = any(name.startswith(("return", "compute_")) for name in call.passed)
-    if op.returns == "tensors" or has_extras or (call.name in _SOMETIMES_SEVERAL and not is_one(first)):
+    if (
+        op.returns == "tensors"
+        or has_extras
+        or (call.name in _SOMETIMES_SEVERAL and not is_one_tensor(first))
+    ):
         return walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST)
     if op.is_elementwise:
-        return elementwise(walk, call.site, [first, *call.values[1:]], result_dtype(call), shape_of(first))
+        return walk.tensor(call.site, [first, *call.values[1:]], result_dtype(call), shape_of(first))
     if op.broadcasts and len(call.leading) >= 2 and call.passed <= {*call.parameters[:2], "name"}:
         shape = shapes.broadcast(*map(shape_of, call.leading[:2]))
         # Of the shape, only this was measured for other arguments than tensors.
-        return op_result(walk, call, (None, "...") if shapes.dim(shape, 0) is None else ANY_SHAPE)
-    if "shape" in call.parameters and (size := call.get("shape")):
-        return op_result(walk, call, _static(call, "shape")).marked(size_changes(size))
+        return op_result(walk, call, OPEN_BATCH if shapes.is_open(shapes.dim(shape, 0)) else ANY_SHAPE)
+    if "shape" in call.parameters and call.get("shape"):
+        return op_result(walk, call, _static(call, "shape"))
     return op_result(walk, call)
 
 
@@ -127,7 +139,7 @@ def _filled_variable(walk: Walk, call: Call) -> Value:
 def _of_parts(result: Tensor, parts: Value) -> Tensor:
     """A tensor that is put together from a list. Of sizes, TensorFlow still knows those that it knew."""
     is_mixed = is_dynamic(result) and not all(map(is_run_time, leaves(parts)))
-    return result.marked([PARTLY_KNOWN]) if is_mixed and not shapes.is_floating(result.dtype) else result
+    return replace(result, entries=ANY_SHAPE) if is_mixed and not shapes.is_floating(result.dtype) else result
 
 
 @model(
@@ -136,27 +148,20 @@ def _of_parts(result: Tensor, parts: Value) -> Tensor:
 )
 def _convert(walk: Walk, call: Call) -> Value:
     source = call.first
-    if call.method == "identity" and not isinstance(source, Variable | Array) and not is_one(source):
+    if call.method == "identity" and not isinstance(source, Variable | Array) and not is_one_tensor(source):
         return walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST)
     requested = call.given("dtype") or call.given("dtype_hint")
     dtype = named_dtype(requested) if requested or call.is_open else dtype_of(source)
     shape = _static(call, "shape") if call.given("shape") else shape_of(source)
-    result = elementwise(walk, call.site, [source], dtype, shape)
+    result = walk.tensor(call.site, [source], dtype, shape)
     if call.method.endswith("_like"):
-        return result.marked([PARTLY_KNOWN] if is_dynamic(result) and "int" in (dtype or "") else [])
+        return replace(result, entries=ANY_SHAPE) if is_dynamic(result) and "int" in (dtype or "") else result
     return _of_parts(result, source) if type(source) is Container else result
-
-
-def is_one(value: Value) -> bool:
-    return type(value) is Tensor and value.certainty is Certainty.TENSOR
 
 
 @model("tf: fill")
 def _fill(walk: Walk, call: Call) -> Value:
-    size = call.get("dims")
-    return op_result(walk, call, _static(call, "dims"), dtype_of(call.get("value") or UNKNOWN)).marked(
-        size_changes(size)
-    )
+    return op_result(walk, call, _static(call, "dims"), dtype_of(call.get("value") or UNKNOWN))
 
 
 @model("tf: range", "keras.ops: arange")
@@ -165,23 +170,22 @@ def _range(walk: Walk, call: Call) -> Value:
     dtypes = {dtype_of(bound) for bound in bounds}
     default = "float32" if "float32" in dtypes else dtypes.pop() if len(dtypes) == 1 else None
     dtype = named_dtype(call.get("dtype")) if call.given("dtype") else default
-    length: Dim = (as_int(bounds[0]) if len(bounds) == 1 else None) or "?"
-    result = walk.tensor(call.site, bounds, dtype, (None if any(map(is_run_time, bounds)) else length,))
-    return result.marked(size_changes(bounds[0])) if len(bounds) == 1 else result
+    length: Size = as_dim(bounds[0]) if len(bounds) == 1 and scalar_kind(bounds[0]) else SOME
+    return walk.tensor(call.site, bounds, dtype, (OPEN if any(map(is_run_time, bounds)) else length or SOME,))
 
 
 @model("tf: linspace")
 def _linspace(walk: Walk, call: Call) -> Value:
     count = call.get("num")
     shape = requested_shape(count, leaves_open=False) if scalar_kind(call.first) else ANY_SHAPE
-    return walk.tensor(call.site, call.values, shapes.FLOATING, shape).marked(size_changes(count))
+    return walk.tensor(call.site, call.values, shapes.FLOATING, shapes.changing(shape, size_changes(count)))
 
 
 @model("tf: shape", "keras.backend: shape")
 def _shape(walk: Walk, call: Call) -> Value:
     dims = shape_of(call.first)
     dtype = named_dtype(call.get("out_type")) if call.given("out_type") else "int32"
-    result = walk.tensor(call.site, call.values, dtype, (shapes.rank(dims) or "?",))
+    result = walk.tensor(call.site, call.values, dtype, (shapes.rank(dims) or SOME,))
     marks = frozenset(mark for mark in result.marks if type(mark) is not Varies)
     return holding_shape(replace(result, marks=marks), dims)
 
@@ -189,8 +193,8 @@ def _shape(walk: Walk, call: Call) -> Value:
 @model("tf: size rank")
 def _size(walk: Walk, call: Call) -> Value:
     result = op_result(walk, call, ())
-    is_constant = call.method == "rank" or None not in shape_of(call.first)
-    return replace(result, is_constant=is_constant, marks=frozenset())
+    is_constant = call.method == "rank" or not shapes.has_open(shape_of(call.first))
+    return replace(result, is_constant=is_constant, entries=None, marks=frozenset())
 
 
 @model("keras.ops: shape ndim size", "keras.backend: ndim dtype", "tf: get_static_value")
@@ -223,9 +227,9 @@ def _reduce(walk: Walk, call: Call) -> Value:
 def _concat(walk: Walk, call: Call) -> Value:
     parts = tuple(call.leading[:2]) if call.method == "append" else exact_items(call.first) or ()
     shape = _concatenated([shape_of(part) for part in parts], as_int(call.get("axis")))
+    shape = shapes.changing(shape, [loop for part in parts or [call.first] for loop in length_changes(part)])
     result = replace(op_result(walk, call, shape), extends=parts if len(parts) > 1 else ())
-    result = _of_parts(result, call.first)
-    return result.marked(mark for part in parts or [call.first] for mark in length_changes(part))
+    return _of_parts(result, call.first)
 
 
 def _concatenated(parts: list[Dims], axis: int | None) -> Dims:
@@ -235,7 +239,7 @@ def _concatenated(parts: list[Dims], axis: int | None) -> Dims:
     sizes = [shapes.dim(part, axis) for part in parts]
     numbers = [size for size in sizes if isinstance(size, int)]
     result = list(known)
-    result[axis] = sum(numbers) if len(numbers) == len(sizes) else None if None in sizes else "?"
+    result[axis] = sum(numbers) if len(numbers) == len(sizes) else OPEN if OPEN in sizes else SOME
     return tuple(result)
 
 
@@ -245,16 +249,21 @@ def _add_axis(walk: Walk, call: Call) -> Value:
     shape = ANY_SHAPE
     if axis is None or as_int(axis) == 0:
         shape = shape_of(source) if call.method == "stack" else (1, *shape_of(source))
-    return _of_parts(op_result(walk, call, shape), source).marked(length_changes(source))
+    return _of_parts(op_result(walk, call, shapes.changing(shape, length_changes(source))), source)
 
 
 @model("tf: unstack split", "keras.ops: unstack split")
 def _unstack(walk: Walk, call: Call) -> Value:
     source, axis = call.first, call.get("axis")
     shape = shape_of(source)
-    keeps_batch = shapes.dim(shape, 0) is None and axis is not None and spares_first_axis(axis, shape)
-    part = walk.tensor(call.site, [source], dtype_of(source), (None, "...") if keeps_batch else ANY_SHAPE)
-    if call.method == "unstack" and type(source) is Tensor and (dims := source.entries) and None in dims:
+    keeps_batch = shapes.is_open(shapes.dim(shape, 0)) and axis is not None and spares_first_axis(axis, shape)
+    part = walk.tensor(call.site, [source], dtype_of(source), OPEN_BATCH if keeps_batch else ANY_SHAPE)
+    if (
+        call.method == "unstack"
+        and type(source) is Tensor
+        and (dims := source.entries)
+        and shapes.has_open(dims)
+    ):
         sizes = tuple(holding_size(replace(part, shape=()), size) for size in dims)
         is_exact = shapes.rank(dims) is not None
         items = Items(sizes, is_exact, 0 if is_exact else len(sizes) - 1)
@@ -284,12 +293,15 @@ def _select(walk: Walk, call: Call) -> Value:
         return walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST)
     dtype = "int64" if call.method == "where" else dtype_of(call.first)
     result = walk.tensor(call.site, call.values, dtype)
-    return replace(result, shape=(None, "...")) if is_dynamic(result) and not call.given("axis") else result
+    if call.given("axis"):
+        return result
+    return replace(result, shape=(decided_by_data(result, is_open=is_dynamic(result)), REST))
 
 
 @model("tf: unique")
 def _unique(walk: Walk, call: Call) -> Value:
-    values = walk.tensor(call.site, call.values, dtype_of(call.first), (None if walk.context.graph else "?",))
+    values = walk.tensor(call.site, call.values, dtype_of(call.first))
+    values = replace(values, shape=(decided_by_data(values, is_open=walk.context.graph is not None),))
     pair = walk.sequence(call.site, "tuple", [values, walk.tensor(call.site, call.values, "int32")])
     return replace(pair, fields=("y", "idx"))
 

@@ -79,7 +79,7 @@ def _range(walk: Walk, call: Call) -> Value:
             for bound in bounds
         )
     ):
-        return walk.tensor(call.site, bounds, "int32", (None,))
+        return walk.tensor(call.site, bounds, "int32", (shapes.OPEN,))
     numbers = [number for bound in bounds if (number := as_int(bound)) is not None]
     host = frozenset(mark for mark in marks_in(bounds) if type(mark) is HostValue)
     if (
@@ -131,7 +131,7 @@ def stream_for(walk: Walk, call: Call, argument: Argument | None = None) -> Stre
 @model("len")
 def _len(walk: Walk, call: Call) -> Value:
     value = call.first
-    marks: Marks = frozenset([*(Varies(mark.loop) for mark in length_changes(value)), *value.marks_of(State)])
+    marks: Marks = frozenset([*map(Varies, length_changes(value)), *value.marks_of(State)])
     size = first_size(value)
     if type(value) is Container:
         marks |= state_marks(walk, value)
@@ -144,7 +144,7 @@ def _len(walk: Walk, call: Call) -> Value:
         type(value) is Tensor
         and value.trace
         and walk.context.autograph
-        and shapes.dim(value.shape, 0) is None
+        and shapes.is_open(shapes.dim(value.shape, 0))
     ):
         return walk.tensor(call.site, [value], "int32", ())
     return Scalar("int", marks=marks) if size is None or scalar_kind(value) else Const(size, marks=marks)

@@ -10,7 +10,8 @@ from tf_lint.analysis.call import Call, Change
 from tf_lint.analysis.marks import SYMBOLIC, carried
 from tf_lint.analysis.objects import Instance, all_leaves
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import Value, is_symbolic, unknown
+from tf_lint.analysis.tensors import real_size
+from tf_lint.analysis.values import Unknown, Value, is_symbolic, unknown
 from tf_lint.analysis.walk.declared import MUTATORS, SETTERS
 from tf_lint.analysis.walk.instances import escape
 from tf_lint.analysis.walk.state import Walk
@@ -81,4 +82,6 @@ def unmodelled(walk: Walk, call: Call) -> Value:
     escape(walk, call.values)
     inputs = all_leaves([call.receiver, *call.values])
     marks = carried("unknown_method", call.receiver) | carried("unknown_call", *inputs)
+    if size := real_size(call.receiver):  # such as `batch.shape.as_list()`
+        return Unknown(marks=marks, dim=size)
     return unknown(marks | {SYMBOLIC} if any(map(is_symbolic, inputs)) else marks)

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.marks import PYTHON_VALUE, TUPLE_SHAPE, MissingSize
+from tf_lint.analysis.marks import PYTHON_VALUE
 from tf_lint.analysis.models.registry import attribute_model, model
-from tf_lint.analysis.objects import ITEMS, Container, ContainerKind, Instance, Variable, leaves
+from tf_lint.analysis.objects import ITEMS, Container, ContainerKind, Instance, Variable
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.tensors import as_dims, concatenated_shape
+from tf_lint.analysis.tensors import as_dims, concatenated_shape, shape_of
 from tf_lint.analysis.values import (
     FALSE,
     UNKNOWN,
-    Certainty,
     Const,
     Items,
     Scalar,
     Shape,
-    Tensor,
     Unknown,
     Value,
+    is_one_tensor,
 )
 from tf_lint.analysis.walk.items import dim_value, read_item, size_items
 from tf_lint.analysis.walk.state import Walk
@@ -45,10 +44,9 @@ def _as_list(walk: Walk, call: Call) -> Value:
 def _int_shape(walk: Walk, call: Call) -> Value:
     source = call.first
     # Of a variable or an eager tensor, and with no axis known to be None, it is just a tuple of numbers.
-    is_one = type(source) is Variable or (type(source) is Tensor and source.certainty is Certainty.TENSOR)
-    if not is_one or not isinstance(source, Tensor | Variable) or None not in source.shape:
+    if not (type(source) is Variable or is_one_tensor(source)) or not shapes.has_open(shape_of(source)):
         return UNKNOWN
-    return _listed(walk, size_items(Shape(source.shape), call.site), "tuple", call.site)
+    return _listed(walk, size_items(Shape(shape_of(source)), call.site), "tuple", call.site)
 
 
 @model("tf.compat: dimension_value")
@@ -60,7 +58,7 @@ def _dimension_value(walk: Walk, call: Call) -> Value:
 
 
 def _dimension(walk: Walk, size: Value, site: Site) -> Instance:
-    """Unlike its `value`, it computes with None."""
+    """Gives a `Dimension`, which can be computed with even if its `value` is None."""
     return Instance(walk.allocate(site), None, "", _DIMENSION, Call(site), slots={"value": size})
 
 
@@ -75,16 +73,7 @@ def _dimension_at_index(walk: Walk, call: Call) -> Value:
 @model("tf: TensorShape")
 def _tensor_shape(walk: Walk, call: Call) -> Value:
     given = call.first
-    if type(given) is Container:
-        return Shape(
-            as_dims(given),
-            marks=frozenset(mark for size in leaves(given) for mark in size.marks_of(MissingSize)),
-        )
-    return (
-        Shape(given.dims, marks=given.marks - {TUPLE_SHAPE})
-        if type(given) is Shape
-        else Shape(as_dims(given))
-    )
+    return Shape(given.dims, marks=given.marks) if type(given) is Shape else Shape(as_dims(given))
 
 
 @model("TensorShape: concatenate")
@@ -94,18 +83,18 @@ def _concatenate(walk: Walk, call: Call) -> Value:
 
 @model("TensorShape: with_rank with_rank_at_least with_rank_at_most")
 def _with_rank(walk: Walk, call: Call) -> Value:
-    return call.receiver if None in _receiver(call).dims else UNKNOWN
+    return call.receiver if shapes.has_open(_receiver(call).dims) else UNKNOWN
 
 
 @model("TensorShape: num_elements")
 def _num_elements(walk: Walk, call: Call) -> Value:
     shape = _receiver(call)
-    return dim_value(shape, None, call.site) if None in shape.dims else UNKNOWN
+    return dim_value(shape, shapes.OPEN, call.site) if shapes.has_open(shape.dims) else UNKNOWN
 
 
 @model("TensorShape: is_fully_defined")
 def _is_fully_defined(walk: Walk, call: Call) -> Value:
-    return FALSE if None in _receiver(call).dims else Scalar("bool")
+    return FALSE if shapes.has_open(_receiver(call).dims) else Scalar("bool")
 
 
 @model("TensorShape: *")
@@ -116,7 +105,7 @@ def _shape_method(walk: Walk, call: Call) -> Value:
 @attribute_model("TensorShape")
 def _shape_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
     assert type(owner) is Shape
-    if name == "dims" and None in owner.dims:
+    if name == "dims" and shapes.has_open(owner.dims):
         sizes = size_items(owner, site)
         known = sizes.values if sizes.is_exact else sizes.values[: sizes.prefix]
         values = (*(_dimension(walk, size, site) for size in known), *[UNKNOWN] * (not sizes.is_exact))

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.marks import PYTHON_VALUE, Rankless, Resizes
-from tf_lint.analysis.models.ops import is_one
+from tf_lint.analysis.marks import PYTHON_VALUE
 from tf_lint.analysis.models.registry import attribute_model, model
 from tf_lint.analysis.objects import Array, Container, Variable
 from tf_lint.analysis.site import Site
@@ -21,6 +20,7 @@ from tf_lint.analysis.values import (
     Unknown,
     Value,
     is_one_symbolic,
+    is_one_tensor,
     is_symbolic,
 )
 from tf_lint.analysis.walk.imports import api
@@ -37,7 +37,7 @@ def _is_tensor(walk: Walk, call: Call) -> Value:
             return True
         return (
             True
-            if is_one(value)
+            if is_one_tensor(value)
             else False
             if isinstance(value, Array | Container | Const | Scalar)
             else None
@@ -86,9 +86,9 @@ def _get_shape(walk: Walk, call: Call) -> Value:
 @attribute_model("Tensor", "Variable")
 def _attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value | None:
     if name == "shape":
-        return shape_value(
-            shape_of(owner), site, frozenset([*owner.marks_of(Resizes), *owner.marks_of(Rankless)])
-        )
+        is_placeholder = walk.context.trace or (type(owner) is Tensor and owner.is_keras_input)
+        dims = shape_of(owner)
+        return shape_value(dims if is_placeholder or shapes.has_open(dims) else shapes.real(dims), site)
     if name == "dtype":
         dtype = dtype_of(owner)
         return api(f"tensorflow.{dtype}") if dtype and dtype != shapes.FLOATING else UNKNOWN

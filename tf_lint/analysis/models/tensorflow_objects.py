@@ -9,7 +9,7 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Block
 from tf_lint.analysis.events import Build
 from tf_lint.analysis.limits import Limits
-from tf_lint.analysis.marks import MAY_BE_SEQUENCE, PER_REPLICA, SYMBOLIC, WATCHED
+from tf_lint.analysis.marks import MAY_BE_SEQUENCE, PER_REPLICA, SYMBOLIC
 from tf_lint.analysis.models.datasets import each_tensor
 from tf_lint.analysis.models.registry import attribute_model, model, new_object, unmodelled
 from tf_lint.analysis.objects import (
@@ -37,7 +37,7 @@ from tf_lint.analysis.values import (
     unknown,
 )
 from tf_lint.analysis.walk.iteration import rebuilt
-from tf_lint.analysis.walk.refinement import refine
+from tf_lint.analysis.walk.refinement import watch
 from tf_lint.analysis.walk.state import Walk
 
 
@@ -107,7 +107,7 @@ def _tensor_array_method(walk: Walk, call: Call) -> Value:
 def _watch(walk: Walk, call: Call) -> Value:
     for tensor in list(leaves(call.first)):
         if type(tensor) is Tensor:
-            refine(walk, tensor, tensor.marked([WATCHED]))
+            watch(walk, tensor, call.site)
     return NONE
 
 

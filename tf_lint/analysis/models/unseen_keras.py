@@ -11,16 +11,15 @@ from tf_lint.analysis.marks import (
     KERAS_3_TENSOR,
     NO_LOAD_STATUS,
     PAST_UNSEEN_LAYER,
-    TUPLE_SHAPE,
 )
 from tf_lint.analysis.models.keras_layers import SOME_LAYER, load_status
 from tf_lint.analysis.models.registry import model, unmodelled
 from tf_lint.analysis.objects import Instance, Variable
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import Member, OneOf, Value, is_none
+from tf_lint.analysis.values import Member, OneOf, Shape, Value, is_none
 from tf_lint.analysis.walk.state import Walk
 
-_HANDED_OUT = frozenset([AMONG_LAYERS, KERAS_3_LAYER, KERAS_3_TENSOR, NO_LOAD_STATUS, TUPLE_SHAPE])
+_HANDED_OUT = frozenset([AMONG_LAYERS, KERAS_3_LAYER, KERAS_3_TENSOR, NO_LOAD_STATUS])
 _ON_KERAS_2 = ("tf_keras", "tensorflow_hub", "tensorflow_model_optimization", "transformers")
 """The models of these packages are Keras 2's, whatever `tf.keras` is."""
 
@@ -35,6 +34,8 @@ def models_among(value: Value) -> list[Instance]:
 def is_from_keras_3(value: Value) -> bool:
     if type(value) is Variable:
         return value.is_keras
+    if type(value) is Shape:
+        return value.is_tuple
     return not _HANDED_OUT.isdisjoint(value.marks) or is_unseen_optimizer(value)
 
 

@@ -7,7 +7,7 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Block
 from tf_lint.analysis.events import Assignment
 from tf_lint.analysis.joins import join_all
-from tf_lint.analysis.marks import REAL_SIZE, STATIC, State
+from tf_lint.analysis.marks import STATIC, State
 from tf_lint.analysis.objects import (
     ESCAPED,
     IN_CONTAINER,
@@ -101,8 +101,6 @@ def read_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:
     value = switches.as_option(walk, owner, name, walk.library_attribute(owner, name, site))
     if walk.context.trace and (name in STATIC_ATTRIBUTES or STATIC in owner.marks):
         value = as_static(value)
-    if name == "shape" and not walk.context.trace and not (type(owner) is Tensor and owner.is_keras_input):
-        return value.marked([REAL_SIZE])
     if walk.context.trace and type(value) is Member:
         holder = owner if isinstance(owner, HeapObject) else None
         if holder is None or walk.outlives_trace(holder):

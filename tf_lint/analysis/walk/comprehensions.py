@@ -8,8 +8,8 @@ import libcst as cst
 
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.events import Assignment
-from tf_lint.analysis.marks import Resizes
 from tf_lint.analysis.objects import Container, ContainerKind, Scope
+from tf_lint.analysis.shapes import resized_by
 from tf_lint.analysis.tensors import length_changes
 from tf_lint.analysis.values import UNKNOWN, Value
 from tf_lint.analysis.walk import items
@@ -30,7 +30,7 @@ class _Collector:
         self.node = node
         self.results: list[tuple[Value, Value]] = []
         self.is_exact = True
-        self.lengths: list[Resizes] = []
+        self.lengths: list[Loop] = []
 
     def run(self, clause: cst.CompFor) -> None:
         walk = self.walk
@@ -80,7 +80,7 @@ def eval_comprehension(walk: Walk, node: Comprehension) -> Value:
     if not isinstance(node, cst.DictComp):
         values = [value for _, value in collector.results]
         return walk.sequence(
-            site, _KINDS[type(node)], values, collector.is_exact, frozenset(collector.lengths)
+            site, _KINDS[type(node)], values, collector.is_exact, size=resized_by(collector.lengths)
         )
     mapping = Container(walk.allocate(site), "dict")
     for key, value in collector.results:

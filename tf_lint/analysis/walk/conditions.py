@@ -13,10 +13,11 @@ from tf_lint.analysis import naming
 from tf_lint.analysis.context import Branch, Doubt, Guard
 from tf_lint.analysis.heap import Slot
 from tf_lint.analysis.joins import join, join_all
-from tf_lint.analysis.marks import PROVEN, REAL_SIZE, SKIPPED, SYMBOLIC, HostValue, State, carried
+from tf_lint.analysis.marks import PROVEN, SKIPPED, SYMBOLIC, HostValue, State, carried
 from tf_lint.analysis.objects import ITEMS, Container, HeapObject, Variable, with_contents
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import dotted
+from tf_lint.analysis.tensors import real_size
 from tf_lint.analysis.values import (
     NONE,
     UNKNOWN,
@@ -145,7 +146,7 @@ def _note_doubts(walk: Walk, node: cst.CSTNode, test: Test) -> None:
     name = (dotted(node.func if type(node) is cst.Call else node) or "").rpartition(".")[2]
     if SKIPPED in with_contents(test.value).marks:
         test.if_true.doubt = test.if_false.doubt = "skipped"
-    elif REAL_SIZE in test.value.marks and not walk.context.trace:
+    elif not walk.context.trace and real_size(test.value):
         test.if_false.doubt = "open_size"
     elif walk.context.graph and naming.means_eager(name):
         test.if_true.doubt = "eager"
@@ -282,7 +283,7 @@ def _comparison(walk: Walk, node: cst.Comparison) -> Test:
         matches.guard = _guard(
             walk, "other", left, is_opaque=isinstance(left, Unknown) and not _tested(walk, left)
         )
-        if REAL_SIZE in left.marks and not walk.context.trace:
+        if not walk.context.trace and real_size(left):
             matches.doubt = "open_size"
         if slot and type(left) is OneOf:
             matches.narrowed[slot], differs.narrowed[slot] = NONE, _without_none(left)

@@ -120,5 +120,5 @@ def _result(walk: Walk, frame: Frame, invocation: Invocation) -> Value:
         for jump in frame.returns
         for region in jump.context.in_function
     ):
-        return join_all(tracing.as_output(walk, jump.value, invocation.site) for jump in frame.returns)
+        return join_all(tracing.as_output(walk, jump.value, invocation.call) for jump in frame.returns)
     return join_paths(walk, [(jump.context, jump.value) for jump in frame.returns], invocation.time)

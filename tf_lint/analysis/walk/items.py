@@ -18,15 +18,12 @@ from tf_lint.analysis.marks import (
     DIVERSE,
     MAY_BE_SEQUENCE,
     PYTHON_VALUE,
-    REAL_SIZE,
     STATIC,
     SYMBOLIC,
     HostValue,
     Leaked,
     Marks,
-    MissingSize,
     OldValue,
-    Resizes,
     State,
     Varies,
     carried,
@@ -43,9 +40,9 @@ from tf_lint.analysis.objects import (
     Variable,
     objects_in,
 )
-from tf_lint.analysis.shapes import ANY_SHAPE, Dims
+from tf_lint.analysis.shapes import ANY_SHAPE, OPEN, OPEN_BATCH, REST, SOME, Dim, Dims, Size
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.tensors import holding_shape, holding_size, is_run_time
+from tf_lint.analysis.tensors import holding_shape, holding_size, is_run_time, open_size_reads, real_size
 from tf_lint.analysis.values import (
     NONE,
     UNKNOWN,
@@ -65,6 +62,7 @@ from tf_lint.analysis.values import (
     marks_in,
     scalar_kind,
     unknown,
+    unknown_of_shape,
 )
 from tf_lint.analysis.walk.attributes import call_special, defines
 from tf_lint.analysis.walk.environment import is_environment, set_variable
@@ -95,11 +93,15 @@ class Slice(Value):
             return None
         return slice(*map(as_int, self.bounds))
 
-    def length_marks(self) -> Marks:
-        """A slice changes length when one end moves and the other stays."""
+    def length(self) -> Dim:
+        """Gives the slice's length, which changes in a loop that moves one end while the other stays."""
         lower, upper = ({mark.loop for mark in bound.marks_of(Varies)} for bound in (self.lower, self.upper))
         fixed = self.upper if lower else self.lower
-        return frozenset(map(Resizes, lower ^ upper)) if type(fixed) is Const else frozenset()
+        return shapes.resized_by(lower ^ upper) if type(fixed) is Const else SOME
+
+
+def _resizing_loops(indices: list[Value]) -> list[Loop]:
+    return [loop for index in indices if type(index) is Slice for loop in index.length().loops]
 
 
 def eval_indices(walk: Walk, node: cst.Subscript) -> list[Value]:
@@ -143,17 +145,18 @@ def read_item(walk: Walk, target: Value, indices: list[Value], site: Site) -> Va
         return _read_dim(target, index, site)
     if isinstance(target, Tensor | Variable):
         return _read_tensor(walk, target, indices, flat, site)
-    lengths = frozenset(
-        mark for position in indices if type(position) is Slice for mark in position.length_marks()
-    )
-    marks = carried("item", target, *indices) | lengths
+    marks = carried("item", target, *indices)
     if type(target) is Array:
         return Array(walk.allocate(site), _indexed(target.shape, indices), target.dtype, marks=marks)
     if defines(target, "__getitem__"):
         return call_special(walk, target, "__getitem__", Call(site, [index]))
     if scalar_kind(target) == "str":
         return Scalar("str", marks=marks)
-    return as_part(walk, unknown(marks), target, (index.value,)) if type(index) is Const else unknown(marks)
+    if size := real_size(target):
+        item = Unknown(marks=marks, dim=size)
+    else:
+        item = unknown_of_shape(shapes.changing(ANY_SHAPE, _resizing_loops(indices)), marks)
+    return as_part(walk, item, target, (index.value,)) if type(index) is Const else item
 
 
 def read_key(walk: Walk, mapping: Container, key: Value, site: Site) -> Value | None:
@@ -190,7 +193,7 @@ def _read_position(walk: Walk, sequence: Container, index: Value, site: Site) ->
             return walk.sequence(site, sequence.kind, contents.values[bounds])
         if contents.prefix and (bounds := index.as_python()):
             return Container(walk.allocate(site), sequence.kind, slots={ITEMS: _sliced(contents, bounds)})
-        return walk.sequence(site, sequence.kind, _unplaced(contents.values), False, index.length_marks())
+        return walk.sequence(site, sequence.kind, _unplaced(contents.values), False, size=index.length())
     position = as_int(index)
     known = len(contents.values) if contents.is_exact else contents.prefix
     if position is not None and (-known if contents.is_exact else 0) <= position < known:
@@ -203,15 +206,13 @@ def _read_position(walk: Walk, sequence: Container, index: Value, site: Site) ->
 
 
 def _unplaced(values: tuple[Value, ...]) -> tuple[Value, ...]:
-    """Samples of a list of sizes after a cut or a change, which is how its None is got rid of."""
-    return tuple(
-        UNKNOWN if type(item) is Const and any(item.marks_of(MissingSize)) else item for item in values
-    )
+    """Drops the None from a list of sizes, since a cut or a change is how code gets rid of it."""
+    return tuple(UNKNOWN if type(item) is Const and item.dim else item for item in values)
 
 
 def _sliced(contents: Items, bounds: slice) -> Items:
-    """Of a sequence whose first items are known, just as of a shape whose rank is not."""
-    positions = shapes.sliced((*range(contents.prefix), "..."), bounds)
+    """Slices a sequence of which only the first items are known, as a shape of unknown rank is sliced."""
+    positions = shapes.sliced((*range(contents.prefix), REST), bounds)
     known = tuple(contents.values[position] for position in positions if isinstance(position, int))
     if shapes.rank(positions) is not None:
         return Items(known)
@@ -219,22 +220,28 @@ def _sliced(contents: Items, bounds: slice) -> Items:
 
 
 def size_items(shape: Shape, site: Site) -> Items:
-    sizes = tuple(dim_value(shape, "?" if size == "..." else size, site) for size in shape.dims)
+    sizes = tuple(dim_value(shape, shapes.one_of(size), site) for size in shape.dims)
     return Items(sizes) if shapes.rank(shape.dims) is not None else Items(sizes, False, len(sizes) - 1)
 
 
-def dim_value(shape: Shape, size: shapes.Dim, site: Site) -> Value:
+def dim_value(shape: Shape, size: Size, site: Site) -> Value:
+    """Gives the Python value of a size that is read from a shape."""
     marks = shape.marks & {STATIC}
-    if size is None:
-        return Const(None, marks=marks | {MissingSize(site)})
     if isinstance(size, int):
         return Const(size, marks=marks)
-    varying = (Varies(mark.loop) for mark in shape.marks_of(Resizes))
-    return Unknown(marks=shape.marks & {REAL_SIZE, STATIC} | {PYTHON_VALUE, *varying})
+    if size.kind == "open":
+        return Const(None, replace(size, read_at=site), marks=marks)
+    return Unknown(marks=marks | {PYTHON_VALUE, *map(Varies, size.loops)}, dim=size)
 
 
-def shape_value(dims: Dims, site: Site, marks: Marks = frozenset()) -> Shape:
-    return Shape(dims, marks=marks | {MissingSize(site)} if None in dims else marks)
+def shape_value(dims: Dims, site: Site, marks: Marks = frozenset(), is_tuple: bool = False) -> Shape:
+    """Gives a static shape as Python code reads it here."""
+    if shapes.has_open(dims):
+        dims = tuple(
+            replace(size, read_at=site) if type(size) is Dim and size.kind == "open" else size
+            for size in dims
+        )
+    return Shape(dims, is_tuple, marks=marks)
 
 
 def _read_dim(shape: Shape, index: Value, site: Site) -> Value:
@@ -244,24 +251,38 @@ def _read_dim(shape: Shape, index: Value, site: Site) -> Value:
             shapes.sliced(shape.dims, bounds) if bounds else ANY_SHAPE, site, shape.marks & {STATIC}
         )
     axis = as_int(index)
-    return dim_value(shape, "?" if axis is None else shapes.dim(shape.dims, axis), site)
+    return dim_value(
+        shape,
+        shapes.resized_by(shapes.loops_of(shape.dims)) if axis is None else shapes.dim(shape.dims, axis),
+        site,
+    )
 
 
 def _indexed(shape: Dims, indices: list[Value]) -> Dims:
+    if any(any(index.marks_of(Varies)) for index in indices):
+        shape = shapes.steady(shape)  # a loop takes many pieces of one whole before that changes again
+    return shapes.changing(_indexed_axes(shape, indices), _resizing_loops(indices))
+
+
+def _indexed_axes(shape: Dims, indices: list[Value]) -> Dims:
     first, size = indices[0], shapes.dim(shape, 0)
     if first is _ELLIPSIS:
         # A batch is taken to have one more axis at least.
         spares_batch = sum(not is_none(index) for index in indices[1:]) < (shapes.rank(shape) or 2)
-        return (None, "...") if size is None and spares_batch else ANY_SHAPE
+        return OPEN_BATCH if shapes.is_open(size) and spares_batch else ANY_SHAPE
     if type(first) is not Slice:
         return shapes.without_first(shape) if len(indices) == 1 and scalar_kind(first) == "int" else ANY_SHAPE
     bounds = first.as_python()
-    length: shapes.Dim = len(range(size)[bounds]) if isinstance(size, int) and bounds else "?"
-    if size is None or any(map(is_run_time, first.bounds)):
-        length = None
+    length: Size = (
+        len(range(size)[bounds])
+        if isinstance(size, int) and bounds and not first.length().loops
+        else first.length()
+    )
+    if shapes.is_open(size) or any(map(is_run_time, first.bounds)):
+        length = OPEN
     if len(indices) == 1:
         return (length, *shapes.without_first(shape))
-    return (length, "...") if length is None or all(map(is_none, first.bounds)) else ANY_SHAPE
+    return (length, REST) if shapes.is_open(length) or all(map(is_none, first.bounds)) else ANY_SHAPE
 
 
 def _read_tensor(
@@ -275,16 +296,21 @@ def _read_tensor(
         return replace(target, dtype=None, symbol=None) if is_nest else unknown(frozenset([SYMBOLIC]))
     if len(indices) > 1 and certainty is Certainty.TENSOR_OR_NEST:
         certainty = Certainty.TENSOR
-    shape = _indexed(target.shape, indices) if certainty is Certainty.TENSOR else ANY_SHAPE
-    result = walk.tensor(site, [target, *flat], target.dtype, shape, certainty)
+    shape = (
+        _indexed(target.shape, indices)
+        if certainty is Certainty.TENSOR
+        else shapes.changing(ANY_SHAPE, _resizing_loops(indices))
+    )
+    result = walk.tensor(site, [target, *flat], target.dtype, shape, certainty, name="tf.strided_slice")
     if certainty is Certainty.TENSOR_OR_NEST and type(first) is Slice:
         result = result.marked([MAY_BE_SEQUENCE])
-    if type(target) is Tensor and target.entries is not None:
+    if type(target) is Tensor and target.entries not in (None, ANY_SHAPE):
+        assert target.entries is not None
         if (axis := as_int(first)) is not None:
             result = holding_size(result, shapes.dim(target.entries, axis))
         elif type(first) is Slice and (bounds := first.as_python()):
             result = holding_shape(result, shapes.sliced(target.entries, bounds))
-    return result.marked(mark for index in indices if type(index) is Slice for mark in index.length_marks())
+    return result
 
 
 def write_item(
@@ -352,15 +378,17 @@ def put(walk: Walk, container: Container, index: Value, value: Value) -> None:
     if old.is_exact and position is not None and -len(old.values) <= position < len(old.values):
         values = list(old.values)
         values[position] = value
-        walk.heap.write(container, ITEMS, Items(tuple(values), marks=old.marks))
+        walk.heap.write(container, ITEMS, Items(tuple(values), size=old.size, marks=old.marks))
     else:
         added = UNKNOWN if type(index) is Slice else value
         # Storing into a list of sizes is how its unknown ones get replaced.
-        kept = (item for item in old.values if not any(item.marks_of(MissingSize)))
-        # A list with a batch size in it is taken to hold another size too.
+        kept = (item for item in old.values if not open_size_reads(item))
+        # `shape[-1] = n` is assumed to leave the batch size, which comes first, alone.
         first = old.values[: min(old.prefix, 1)] if position and position >= -1 else ()
         walk.heap.write(
-            container, ITEMS, Items((*first, *samples((*kept, added))), False, len(first), marks=old.marks)
+            container,
+            ITEMS,
+            Items((*first, *samples((*kept, added))), False, len(first), size=old.size, marks=old.marks),
         )
 
 
@@ -368,16 +396,17 @@ def extend(walk: Walk, sequence: Container, added: Items) -> None:
     old = sequence.contents
     loops = [loop for loop in walk.context.all(Loop) if sequence.predates(loop)]
     marks = old.marks | added.marks
-    if BOUNDED not in sequence.slots:
-        marks |= frozenset(map(Resizes, loops))
+    size = shapes.resized_by(
+        [*old.size.loops, *added.size.loops, *(() if BOUNDED in sequence.slots else loops)]
+    )
     values = old.values + added.values
     is_exact = old.is_exact and added.is_exact and not loops and sequence.kind == "list"
     if is_exact and len(values) <= Limits.EXACT_ITEMS:
-        walk.heap.write(sequence, ITEMS, Items(values, marks=marks))
+        walk.heap.write(sequence, ITEMS, Items(values, size=size, marks=marks))
     else:
         last = added.values[-1] if added.length and sequence.kind == "list" else None
         last = last if isinstance(last, HeapObject) else None  # a number from one pass is only a sample
-        walk.heap.write(sequence, ITEMS, Items(samples(values), False, last=last, marks=marks))
+        walk.heap.write(sequence, ITEMS, Items(samples(values), False, last=last, size=size, marks=marks))
 
 
 def forget_order(walk: Walk, container: Container, *added: Value) -> None:

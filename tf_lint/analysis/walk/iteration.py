@@ -10,10 +10,10 @@ from tf_lint.analysis.context import LoopKind
 from tf_lint.analysis.events import Iteration, Replay
 from tf_lint.analysis.joins import join_all, sample
 from tf_lint.analysis.limits import Limits
-from tf_lint.analysis.marks import DIVERSE, PER_REPLICA, RAGGED, SYMBOLIC, carried
+from tf_lint.analysis.marks import DIVERSE, PER_REPLICA, SYMBOLIC, carried
 from tf_lint.analysis.objects import ITEMS, Array, Container, Instance, Variable
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.tensors import first_size
+from tf_lint.analysis.tensors import first_size, real_size
 from tf_lint.analysis.values import (
     UNKNOWN,
     Certainty,
@@ -26,6 +26,7 @@ from tf_lint.analysis.values import (
     Scalar,
     Shape,
     Tensor,
+    Unknown,
     Value,
     Zipped,
     is_none,
@@ -77,12 +78,12 @@ def stream_of(walk: Walk, value: Value, site: Site) -> Stream:
             return _of_tensor(walk, value, site)
         case Array():
             marks = carried("item", value) | {DIVERSE}
-            row = Array(walk.allocate(site), shapes.without_first(value.shape), value.dtype, marks=marks)
+            row = Array(walk.allocate(site), _row_shape(value.shape), value.dtype, marks=marks)
             return Stream(row, length=first_size(value))
         case Shape(dims=dims) if shapes.rank(dims) is not None:
             sizes = tuple(dim_value(value, size, site) for size in dims)
             return Stream(join_all(sizes), sizes, len(sizes))
-        case Shape(dims=dims) if None in dims:
+        case Shape(dims=dims) if shapes.has_open(dims):
             return Stream(unknown(carried("part", value)), first=size_items(value, site).values[:-1])
         case OneOf(options=options):
             return Stream(
@@ -92,7 +93,14 @@ def stream_of(walk: Walk, value: Value, site: Site) -> Stream:
             return Stream(Scalar("str", marks=frozenset([DIVERSE])))
     if scalar_kind(value) == "str":
         return Stream(Scalar("str"))
+    if size := real_size(value):
+        return Stream(Unknown(marks=carried("part", value), dim=size))
     return Stream(unknown(carried("part", value)))
+
+
+def _row_shape(shape: shapes.Dims) -> shapes.Dims:
+    """All the rows of one tensor have one shape."""
+    return shapes.steady(shapes.without_first(shape))
 
 
 def replay_callbacks(walk: Walk, dataset: Dataset, site: Site, is_whole_pass: bool = True) -> None:
@@ -123,7 +131,7 @@ def _of_tensor(walk: Walk, value: Tensor | Variable, site: Site) -> Stream:
             if value.trace or value.is_keras_input
             else unknown(frozenset())
         )
-    row = walk.tensor(site, [value], value.dtype, shapes.without_first(value.shape), may_fold=False)
+    row = walk.tensor(site, [value], value.dtype, _row_shape(value.shape), may_fold=False)
     return Stream(
         row.marked([DIVERSE]), length=first_size(value), kind="tensor" if walk.context.graph else "python"
     )
@@ -160,8 +168,8 @@ def produced(walk: Walk, element: Value, site: Site, depth: int = Limits.NESTING
     graph = walk.context.graph
     if type(element) is not Tensor:
         return Tensor(graph, certainty=Certainty.TENSOR_OR_NEST, marks=frozenset([DIVERSE]))
-    marks = element.marks & {RAGGED, PER_REPLICA} | {DIVERSE}
-    shape = element.shape if graph else shapes.concrete(element.shape)
+    marks = element.marks & {PER_REPLICA} | {DIVERSE}
+    shape = shapes.steady(element.shape if graph else shapes.concrete(element.shape), keeps_differences=True)
     return Tensor(graph, element.dtype, shape, element.certainty, marks=marks)
 
 

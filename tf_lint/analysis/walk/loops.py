@@ -13,9 +13,9 @@ from tf_lint.analysis.events import Assignment, LoopEnd, LoopVariable
 from tf_lint.analysis.heap import Changes, Slot
 from tf_lint.analysis.joins import join
 from tf_lint.analysis.limits import Limits, SkipReason
-from tf_lint.analysis.marks import DIVERSE, RAGGED, WATCHED, FromDatasetLoop, Mark, Resizes, Varies
+from tf_lint.analysis.marks import DIVERSE, Varies
 from tf_lint.analysis.objects import Array, Container, grows_from
-from tf_lint.analysis.shapes import Dims
+from tf_lint.analysis.shapes import Size
 from tf_lint.analysis.syntax import descendants, dotted
 from tf_lint.analysis.tensors import as_tensor, length_changes
 from tf_lint.analysis.values import (
@@ -23,8 +23,10 @@ from tf_lint.analysis.values import (
     Certainty,
     Const,
     OneOf,
+    Op,
     Range,
     Tensor,
+    Unknown,
     Unsettled,
     Value,
     Zipped,
@@ -215,22 +217,23 @@ def _varying(walk: Walk, item: Value, loop: Loop, depth: int = Limits.NESTING) -
     """The item as a pass sees it: if the items differ from one another, it varies with the loop."""
     if type(item) is Container and item.kind == "tuple" and depth:
         return rebuilt(walk, item, loop.site, lambda part: _varying(walk, part, loop, depth - 1))
-    is_ragged = RAGGED in (item.contents if type(item) is Container else item).marks or length_changes(item)
     if type(item) is Container:
-        is_resized = is_ragged and item.kind == "list"
-        return (
-            walk.sequence(loop.site, "list", item.contents.values, False, frozenset([Resizes(loop)]))
-            if is_resized
-            else item
-        )
-    marks: list[Mark] = [Resizes(loop)] if is_ragged else []
-    if DIVERSE in item.marks or any(item.marks_of(Varies)):
-        return _with_marks(item, [Varies(loop), *marks])
-    return _with_marks(item, marks) if marks else item
+        if item.kind != "list" or not (item.contents.size.differs or length_changes(item)):
+            return item
+        return walk.sequence(loop.site, "list", item.contents.values, False, size=shapes.resized_by([loop]))
+    if isinstance(item, Tensor | Array | Unknown) and (shapes.differs(item.shape) or length_changes(item)):
+        item = replace(item, shape=tuple(_resized(size, loop) for size in item.shape))
+    if DIVERSE not in item.marks and not any(item.marks_of(Varies)):
+        return item
+    marks = item.marks | {Varies(loop)}
+    return replace(item, marks=marks) if type(item) is Array else item.marked(marks)
 
 
-def _with_marks(value: Value, marks: list[Mark]) -> Value:
-    return replace(value, marks=value.marks.union(marks)) if type(value) is Array else value.marked(marks)
+def _resized(size: Size, loop: Loop) -> Size:
+    """A size that differs between the items changes from pass to pass."""
+    if isinstance(size, int) or not (size.differs or size.loops):
+        return size
+    return replace(size, loops=size.loops | {loop}, differs=False)
 
 
 def _widen(walk: Walk, loop: Loop, before: Changes, updated: set[Slot]) -> None:
@@ -253,10 +256,12 @@ def _widen(walk: Walk, loop: Loop, before: Changes, updated: set[Slot]) -> None:
 
 def _growing(walk: Walk, value: Value, loop: Loop) -> Value:
     if type(value) is Container:
-        return walk.sequence(loop.site, value.kind, value.contents.values, False, frozenset([Resizes(loop)]))
+        return walk.sequence(
+            loop.site, value.kind, value.contents.values, False, size=shapes.resized_by([loop])
+        )
     assert isinstance(value, Tensor | Array)
-    shape: Dims = tuple("..." if size == "..." else "?" for size in value.shape)
-    return replace(value, shape=shape, marks=value.marks | {Resizes(loop)})
+    kept = tuple(size if size == shapes.REST else shapes.SOME for size in value.shape)
+    return replace(value, shape=shapes.changing(kept, {loop, *length_changes(value)}))
 
 
 def _run_graph_loop(
@@ -278,8 +283,8 @@ def _run_graph_loop(
         if after is None or type(after) is Unsettled:
             continue
         after = as_tensor(after, graph)
-        if loop.kind == "dataset" and WATCHED in after.marks:
-            after = after.marked([FromDatasetLoop(loop)])
+        if type(after) is Tensor:
+            after = replace(after, op=Op("loop", "", loop.site, walk.context.inside(loop), (after,)))
         if name in before and not is_none(before[name]):
             variables.append(LoopVariable(name, before[name], after, site))
             if type(after) is Tensor and shapes.conflict(

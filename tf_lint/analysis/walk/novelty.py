@@ -21,7 +21,9 @@ from tf_lint.analysis.objects import (
     Variable,
     all_leaves,
     definition_of,
+    with_contents,
 )
+from tf_lint.analysis.tensors import size_history
 from tf_lint.analysis.values import (
     NONE,
     Api,
@@ -76,7 +78,7 @@ def _describe(value: Value, depth: int) -> Hashable:
         mark if type(mark) is Flag else (type(mark).__name__, getattr(mark, "site", None))
         for mark in value.marks
     )
-    return type(value).__name__, marks, _details(value, depth)
+    return type(value).__name__, marks, size_history(with_contents(value)), _details(value, depth)
 
 
 def _details(value: Value, depth: int) -> Hashable:

@@ -19,7 +19,6 @@ from tf_lint.analysis.marks import (
     RUN_TIME_TEXT,
     STATIC,
     Marks,
-    Resizes,
     TensorText,
     Varies,
     carried,
@@ -36,7 +35,7 @@ from tf_lint.analysis.objects import (
     leaves,
 )
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.tensors import concatenated_shape, dtype_of, length_changes, shape_of
+from tf_lint.analysis.tensors import concatenated_shape, length_changes, shape_of
 from tf_lint.analysis.values import (
     UNKNOWN,
     Certainty,
@@ -52,6 +51,7 @@ from tf_lint.analysis.values import (
     marks_in,
     scalar_kind,
     unknown,
+    unknown_of_shape,
 )
 from tf_lint.analysis.walk.state import Walk
 
@@ -109,9 +109,15 @@ def binary(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> 
         return Scalar("float" if "float" in kinds or operator == "/" else "int", marks=marks - {PYTHON_VALUE})
     if operator == "+" and "str" in kinds:
         return Scalar("str", ending_of(right), marks=marks)
-    return unknown(
-        marks if all(PYTHON_VALUE in side.marks for side in (left, right)) else marks - {PYTHON_VALUE}
-    )
+    marks = marks if all(PYTHON_VALUE in side.marks for side in (left, right)) else marks - {PYTHON_VALUE}
+    return unknown_of_shape(_unknown_result(left, right), marks)
+
+
+def _unknown_result(left: Value, right: Value) -> shapes.Dims:
+    """Gives what arithmetic on unknown values keeps of their shapes: a window, and the loops that resize."""
+    if not any(type(side) is Unknown and side.shape is not shapes.ANY_SHAPE for side in (left, right)):
+        return shapes.changing(shapes.ANY_SHAPE, length_changes(left) | length_changes(right))
+    return shapes.broadcast(*(side.shape if type(side) is Unknown else () for side in (left, right)))
 
 
 def _on_scalars(operator: str, left: Value, right: Value, marks: Marks) -> Value:
@@ -200,14 +206,19 @@ def _on_containers(walk: Walk, site: Site, operator: str, left: Value, right: Va
         count = as_int(other)
         if count is not None and count <= Limits.LIST_REPEATS and contents.is_exact:
             return walk.sequence(site, sequence.kind, contents.values * max(count, 0))
-        marks = frozenset(Resizes(mark.loop) for mark in other.marks_of(Varies))
-        return walk.sequence(site, sequence.kind, contents.values, False, marks)
+        size = shapes.resized_by(mark.loop for mark in other.marks_of(Varies))
+        return walk.sequence(site, sequence.kind, contents.values, False, size=size)
     parts = [
-        side.contents if type(side) is Container else Items((unknown(side.marks),), False)
+        side.contents
+        if type(side) is Container
+        else Items((unknown(side.marks),), False, size=shapes.resized_by(length_changes(side)))
         for side in (left, right)
     ]
     is_exact = all(part.is_exact for part in parts)
-    result = walk.sequence(site, sequence.kind, parts[0].values + parts[1].values, is_exact, marks_in(parts))
+    size = shapes.resized_by(parts[0].size.loops | parts[1].size.loops)
+    result = walk.sequence(
+        site, sequence.kind, parts[0].values + parts[1].values, is_exact, marks_in(parts), size
+    )
     return replace(result, extends=(left, right))
 
 
@@ -236,8 +247,9 @@ def tensor_operation(
     if operator == "@":
         rows, columns = shape_of(left), shape_of(right)
         is_plain = shapes.rank(rows) == shapes.rank(columns) == 2
-        shape = (rows[0], columns[1]) if is_plain else shapes.common(rows, (None, "..."))
-    return elementwise(walk, site, [left, right], _result_dtype(operator, left, right), shape, certainty)
+        shape = (rows[0], columns[1]) if is_plain else shapes.common(rows, shapes.OPEN_BATCH)
+    dtype = _result_dtype(operator, left, right)
+    return walk.tensor(site, [left, right], dtype, shape, certainty, name=FUNCTIONS.get(operator, ""))
 
 
 def _result_dtype(operator: str, left: Value, right: Value) -> str | None:
@@ -252,29 +264,17 @@ def _result_dtype(operator: str, left: Value, right: Value) -> str | None:
     return dtype
 
 
-def elementwise(
-    walk: Walk,
-    site: Site,
-    inputs: list[Value],
-    dtype: str | None,
-    shape: shapes.Dims,
-    certainty: Certainty = Certainty.TENSOR,
-) -> Tensor:
-    """An op that keeps its inputs' shape, and so whatever is amiss with that shape."""
-    kept = carried("elementwise", *inputs).union(*map(length_changes, inputs))
-    return walk.tensor(site, inputs, dtype, shape, certainty).marked(kept)
-
-
 def unary(walk: Walk, node: cst.UnaryOperation) -> Value:
     value = walk.eval(node.expression)
     if type(value) is Const and isinstance(value.value, int | float) and type(node.operator) is cst.Minus:
         return Const(-value.value, marks=value.marks)
     if isinstance(value, Tensor | Variable):
-        return elementwise(walk, walk.site(node), [value], dtype_of(value), value.shape, certainty_of(value))
+        name = "tf.logical_not" if type(node.operator) is cst.BitInvert else "tf.negative"
+        return walk.tensor(walk.site(node), [value], value.dtype, value.shape, certainty_of(value), name=name)
     if kind := scalar_kind(value):
         return Scalar(kind, marks=value.marks)
     return (
         Array(walk.allocate(walk.site(node)), value.shape, marks=value.marks)
         if type(value) is Array
-        else unknown(value.marks)
+        else unknown_of_shape(_unknown_result(value, UNKNOWN), value.marks)
     )

@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 
+from tf_lint.analysis import shapes
 from tf_lint.analysis.context import Invocation
-from tf_lint.analysis.marks import Rankless
 from tf_lint.analysis.objects import Container, HeapObject, Instance, Scope
 from tf_lint.analysis.shapes import Dims
+from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Items, Tensor, Value
 from tf_lint.analysis.walk.state import Walk
 
@@ -23,16 +24,21 @@ def refine(walk: Walk, old: Value, new: Value) -> None:
 
 
 def set_shape(walk: Walk, tensor: Tensor, shape: Dims) -> None:
-    mended = frozenset(tensor.marks_of(Rankless))
+    mended = shapes.rankless_origin(tensor.shape)
 
     def convert(value: Value) -> Value:
         if value is tensor:
-            return replace(tensor, shape=shape, marks=tensor.marks - mended)
-        # A read may have made a copy of the tensor, which shares its marks.
-        is_copy = type(value) is Tensor and not mended.isdisjoint(value.marks)
-        return replace(value, marks=value.marks - mended) if is_copy else value
+            return replace(tensor, shape=shape)
+        # A read may have made a copy of the tensor, whose missing rank has the same origin.
+        if mended and type(value) is Tensor and shapes.rankless_origin(value.shape) is mended:
+            return replace(value, shape=shapes.concrete(value.shape))
+        return value
 
     _rewrite_slots(walk, cache(convert))
+
+
+def watch(walk: Walk, tensor: Tensor, site: Site) -> None:
+    refine(walk, tensor, replace(tensor, op=walk.op("watch", site, [tensor])))
 
 
 def _rewrite_slots(walk: Walk, convert: Callable[[Value], Value]) -> None:

@@ -134,7 +134,7 @@ class _Reach:
             return value.values
         elif type(value) is Module and value.scope:
             return (value.scope,)
-        elif type(value) is Tensor and (None in value.shape or value.marks):
+        elif type(value) is Tensor and (shapes.has_open(value.shape) or shapes.rankless_origin(value.shape)):
             self.tensors[value] = None
         return ()
 

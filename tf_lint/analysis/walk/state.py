@@ -17,7 +17,7 @@ from tf_lint.analysis.events import Event, ForeignTensorUse, Jump
 from tf_lint.analysis.heap import Changes, Slot
 from tf_lint.analysis.joins import samples
 from tf_lint.analysis.limits import Limits, Skip, SkipReason
-from tf_lint.analysis.marks import NO_MARKS, SYMBOLIC, WATCHED, WIRED_IN_TRACE, Mark, Marks, passing
+from tf_lint.analysis.marks import NO_MARKS, SYMBOLIC, WIRED_IN_TRACE, Mark, Marks, passing
 from tf_lint.analysis.objects import (
     ITEMS,
     MADE_ONCE,
@@ -33,15 +33,29 @@ from tf_lint.analysis.objects import (
 )
 from tf_lint.analysis.options import AnalysisOptions
 from tf_lint.analysis.project import Project
-from tf_lint.analysis.shapes import ANY_SHAPE, Dims, concrete
+from tf_lint.analysis.shapes import ANY_SHAPE, SOME, Dim, Dims, concrete
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import Facts
-from tf_lint.analysis.values import Certainty, Items, Symbol, Tensor, Unknown, Value
+from tf_lint.analysis.tensors import holds_some_sizes
+from tf_lint.analysis.values import (
+    Api,
+    Certainty,
+    Const,
+    Items,
+    Op,
+    OpKind,
+    Scalar,
+    Symbol,
+    Tensor,
+    Unknown,
+    Value,
+)
 from tf_lint.analysis.walk.budget import Budget
 from tf_lint.analysis.walk.entry_points import EntryPoints
 from tf_lint.analysis.world import World
 
 Listener = Callable[[Event], None]
+_PLAIN_PYTHON = frozenset([Const, Scalar, Api])
 
 
 class Flow(Enum):
@@ -109,6 +123,8 @@ class Walk(ABC):
         self.budget = Budget(options.limits)
         self.is_resolving = False
         self.op_count = 0
+        self.library_call: Call | None = None
+        """The innermost call into a library whose model is running. It names the ops that it makes."""
         self.second_pass_reasons = 0
         """Counts what may go differently next time, as a trace does. A loop with none gets one pass."""
         self.updates: list[Slot] = []
@@ -180,11 +196,14 @@ class Walk(ABC):
         values: Iterable[Value],
         is_exact: bool = True,
         marks: Marks = NO_MARKS,
+        size: Dim = SOME,
     ) -> Container:
         values = tuple(values)
         if not is_exact or len(values) > Limits.EXACT_ITEMS:
             values, is_exact = samples(values), False
-        return Container(self.allocate(site), kind, slots={ITEMS: Items(values, is_exact, marks=marks)})
+        return Container(
+            self.allocate(site), kind, slots={ITEMS: Items(values, is_exact, size=size, marks=marks)}
+        )
 
     def tensor(
         self,
@@ -194,25 +213,32 @@ class Walk(ABC):
         shape: Dims = ANY_SHAPE,
         certainty: Certainty = Certainty.TENSOR,
         may_fold: bool = True,
+        name: str = "",
     ) -> Tensor:
-        """The result of an op on the inputs, in the graph that is being built, if any.
+        """Gives the result of an op on the inputs, in the graph that is being built, if any.
 
         Unless `may_fold`, TensorFlow cannot work it out while tracing, even from constant inputs.
         """
         graph = self.context.graph
         is_constant, is_keras_input, is_v1 = may_fold, False, False
         marks: list[Mark] = []
+        taken: list[Value] = []
+        entries = None
         for value in inputs:
             for leaf in leaves(value) if type(value) is Container else (value,):
                 if leaf.marks:
                     marks += passing("op", leaf.marks)
+                if type(leaf) in _PLAIN_PYTHON:
+                    continue
+                taken.append(leaf)
                 if type(leaf) is Tensor:
                     self.use(leaf, site)
                     is_keras_input |= leaf.is_keras_input and graph is None
                     is_constant &= leaf.is_constant or leaf.trace is None
+                    if leaf.entries is not None and holds_some_sizes(leaf):
+                        entries = ANY_SHAPE  # TensorFlow may still know some items of the result
                 elif type(leaf) is Variable or (isinstance(leaf, Unknown) and SYMBOLIC in leaf.marks):
                     is_constant = False
-                    marks += [WATCHED] if self.context.block("tape") else []
         if graph:
             self.op_count += 1
         elif self.context.regions and self.context.block("v1_graph"):
@@ -220,9 +246,26 @@ class Walk(ABC):
         elif not is_keras_input:
             self.start_runtime(site)
             shape = concrete(shape)  # a variable's shape may be open, but not its value's
+        op = self.op("op", site, taken, name)
         return Tensor(
-            graph, dtype, shape, certainty, is_keras_input, is_constant, is_v1, marks=frozenset(marks)
+            graph,
+            dtype,
+            shape,
+            certainty,
+            is_keras_input,
+            is_constant,
+            is_v1,
+            entries=entries,
+            op=op,
+            marks=frozenset(marks),
         )
+
+    def op(self, kind: OpKind, site: Site, inputs: Iterable[Value], name: str = "") -> Op:
+        """Records an op here. One that a library's call makes gets the name of that call."""
+        call = self.library_call
+        if call is None or call.site is not site:
+            return Op(kind, name, site, self.context, tuple(inputs))
+        return Op(kind, name or call.name, site, self.context, tuple(inputs), call)
 
     def use(self, tensor: Tensor, site: Site) -> None:
         """Notes that an op takes a tensor, which is a mistake if the tensor belongs to another graph."""

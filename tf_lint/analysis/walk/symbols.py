@@ -68,7 +68,7 @@ def forget_parts(walk: Walk, owner: Value) -> None:
 
 def with_symbol(value: Value, symbol: Symbol | None) -> Value:
     if type(value) is Unknown:  # the commonest
-        return Unknown(marks=value.marks, symbol=symbol)
+        return Unknown(marks=value.marks, symbol=symbol, shape=value.shape, dim=value.dim, op=value.op)
     return value.copy(value.marks, symbol) if _is_undecided(value) else value
 
 

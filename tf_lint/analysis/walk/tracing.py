@@ -12,12 +12,9 @@ from tf_lint.analysis.context import Invocation, Trace, TraceKind
 from tf_lint.analysis.events import GraphCall, GraphUse, Replay, TraceEnd
 from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import (
-    FED,
-    FIXED_SHAPE,
     PYTHON_VALUE,
     SKIPPED,
     SYMBOLIC,
-    Output,
     Varies,
     carried,
 )
@@ -39,6 +36,7 @@ from tf_lint.analysis.values import (
     Const,
     Deferred,
     OneOf,
+    Op,
     Scalar,
     Spec,
     Tensor,
@@ -138,14 +136,15 @@ def as_placeholder(
             return Tensor(
                 graph,
                 value.dtype,
-                value.shape,
+                shapes.steady(value.shape),
                 value.certainty,
                 argument_of=owner,
+                op=walk.op("input", site, [value]),
                 marks=carried("into_trace", value),
                 symbol=value.symbol,
             )
         case Array() | Spec():
-            return Tensor(graph, value.dtype, value.shape)
+            return Tensor(graph, value.dtype, shapes.steady(value.shape), op=walk.op("input", site, []))
         case Container(kind="list" | "tuple" | "dict") if depth:
             copy = rebuilt(walk, value, site, lambda item: as_placeholder(walk, item, site, owner, depth - 1))
             return replace(copy, argument_of=owner)
@@ -157,6 +156,7 @@ def as_placeholder(
                 graph,
                 certainty=Certainty.PRESUMED,
                 argument_of=owner,
+                op=walk.op("input", site, [value]),
                 symbol=symbol_of(walk, value),
                 marks=carried("into_trace", value),
             )
@@ -167,19 +167,11 @@ def as_placeholder(
     return value
 
 
-def fed(walk: Walk, value: Value, site: Site, depth: int = Limits.NESTING) -> Value:
-    """An input of a graph that may be exported."""
-    if type(value) is Container and value.kind in ("list", "tuple", "dict") and depth:
-        copy = rebuilt(walk, value, site, lambda item: fed(walk, item, site, depth - 1))
-        return replace(copy, argument_of=value.argument_of)
-    return value.marked([FED]) if type(value) is Tensor else value
-
-
-def as_output(walk: Walk, value: Value, site: Site, depth: int = Limits.NESTING) -> Value:
-    """What a graph's result is to the code that ran the graph."""
+def as_output(walk: Walk, value: Value, call: Call, name: str = "", depth: int = Limits.NESTING) -> Value:
+    """Gives a result as the caller gets it, from the `tf.function` of this name or from a callback."""
     graph = walk.context.graph
     if type(value) is Container and depth:
-        return rebuilt(walk, value, site, lambda item: as_output(walk, item, site, depth - 1))
+        return rebuilt(walk, value, call.site, lambda item: as_output(walk, item, call, name, depth - 1))
     if isinstance(value, Tensor | Variable | Array):
         shape = value.shape if graph else shapes.concrete(value.shape)
         certainty = (
@@ -187,7 +179,8 @@ def as_output(walk: Walk, value: Value, site: Site, depth: int = Limits.NESTING)
             if type(value) is Tensor and value.certainty is not Certainty.TENSOR
             else Certainty.TENSOR
         )
-        return Tensor(graph, value.dtype, shape, certainty, marks=carried("out_of_trace", value))
+        op = Op("result" if name else "op", name or call.name, call.site, walk.context, (value,), call)
+        return Tensor(graph, value.dtype, shape, certainty, op=op, marks=carried("out_of_trace", value))
     if scalar_kind(value):
         return Tensor(graph, dtype_of(value), ())
     if isinstance(value, Unknown) and SKIPPED in value.marks:
@@ -230,22 +223,12 @@ def _outputs(walk: Walk, function: GraphFunction, trace: Trace | None, call: Cal
     walk.op_count += walk.context.graph is not None
     if trace is None:
         return unknown(carried("any_call", *call.values))
-    result = as_output(walk, trace.result, call.site)
+    result = as_output(walk, trace.result, call, function.name)
     varying = [mark for mark in marks_in(call.values) if type(mark) is Varies]
-    outputs = exact_items(result)
-    if outputs and len(outputs) > 1 and walk.context.block("tape"):
-        moment = walk.tick()
-        marked = (
-            output.marked([Output(moment, position, function.name)])
-            for position, output in enumerate(outputs)
-        )
-        return walk.sequence(call.site, "tuple", marked)
     return result.marked(varying)
 
 
-def trace_for(
-    walk: Walk, function: GraphFunction, call: Call, has_caller: bool = True, is_for_export: bool = False
-) -> Trace | None:
+def trace_for(walk: Walk, function: GraphFunction, call: Call, has_caller: bool = True) -> Trace | None:
     """The trace that serves a call: an earlier one if the arguments are alike, or else a new one.
 
     None if an earlier one may serve it, and the walk cannot tell which.
@@ -271,8 +254,6 @@ def trace_for(
 
     def run() -> Value:
         inputs = _inputs(walk, function, call, trace)
-        if is_for_export or (has_caller and function.signature and not trace.origin.trace):
-            inputs = _converted(walk, inputs, lambda value: fed(walk, value, call.site))
         trace.parameters = by_parameter(function.function, inputs)
         return walk.call(function.function, inputs)
 
@@ -305,8 +286,10 @@ def _inputs(walk: Walk, function: GraphFunction, call: Call, trace: Trace) -> Ca
     first = function.first_trace
     for name, value in real.items():
         if not function.relaxes_shapes:
-            if trace.origin.trace is None and isinstance(value, Tensor | Array):
-                placeholders[name] = placeholders[name].marked([FIXED_SHAPE])
+            given = placeholders[name]
+            if trace.origin.trace is None and isinstance(value, Tensor | Array) and type(given) is Tensor:
+                is_real = not shapes.has_open(given.shape)
+                placeholders[name] = replace(given, shape=shapes.real(given.shape)) if is_real else given
         elif first and not trace.is_first:
             placeholders[name] = _relaxed(placeholders[name], first.parameters.get(name), value)
     inputs.keywords = {name: placeholders[name] for name in call.keywords}
@@ -319,7 +302,7 @@ def _from_spec(walk: Walk, spec: Value, site: Site) -> Value:
     return (
         as_placeholder(walk, spec, site)
         if is_known
-        else Tensor(walk.context.graph, certainty=Certainty.TENSOR_OR_NEST)
+        else Tensor(walk.context.graph, certainty=Certainty.TENSOR_OR_NEST, op=walk.op("input", site, []))
     )
 
 
@@ -330,9 +313,13 @@ def _relaxed(placeholder: Value, earlier: Value | None, real: Value) -> Value:
     new, old = placeholder.shape, earlier.shape
     if shapes.conflict(new, old) and len(new) == len(old):
         sizes = zip(new, old, strict=True)
-        return replace(placeholder, shape=tuple(a if a == b or "?" in (a, b) else None for a, b in sizes))
+        return replace(
+            placeholder, shape=tuple(a if a == b or shapes.SOME in (a, b) else shapes.OPEN for a, b in sizes)
+        )
     return (
-        replace(placeholder, shape=(None,)) if length_changes(real) and shapes.rank(new) == 1 else placeholder
+        replace(placeholder, shape=(shapes.OPEN,))
+        if length_changes(real) and shapes.rank(new) == 1
+        else placeholder
     )
 
 

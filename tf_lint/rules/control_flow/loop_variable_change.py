@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.events import LoopEnd
-from tf_lint.analysis.marks import FIXED_SHAPE
 from tf_lint.analysis.objects import grows_from
 from tf_lint.analysis.values import Certainty, Tensor
 from tf_lint.rules import evidence as seen
@@ -97,7 +96,7 @@ def _reshapes(before: Tensor, after: Tensor) -> bool:
         return True
     if not grows_from(after, before):
         return False
-    if FIXED_SHAPE in before.marks or before.certainty is Certainty.PRESUMED:
+    if _has_only_real_sizes(before) or before.certainty is Certainty.PRESUMED:
         return True
     # An axis whose size we don't know may be None already, and then it is free to grow.
     return any(
@@ -105,3 +104,8 @@ def _reshapes(before: Tensor, after: Tensor) -> bool:
         for old, new in zip(before.shape, after.shape, strict=False)
         if shapes.rank(after.shape)
     )
+
+
+def _has_only_real_sizes(tensor: Tensor) -> bool:
+    """Whether it has the shape of a real argument, of which we lack some numbers."""
+    return shapes.is_real(tensor.shape) and not all(isinstance(size, int) for size in tensor.shape)

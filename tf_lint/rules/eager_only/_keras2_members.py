@@ -6,12 +6,12 @@ import re
 
 from tf_lint.analysis.context import Branch, Context, Loop
 from tf_lint.analysis.events import KerasValueAttribute, Store
-from tf_lint.analysis.marks import AMONG_LAYERS, KERAS_3_LAYER, NO_LOAD_STATUS, NO_MODEL, TUPLE_SHAPE
+from tf_lint.analysis.marks import AMONG_LAYERS, KERAS_3_LAYER, NO_LOAD_STATUS, NO_MODEL
 from tf_lint.analysis.objects import Function, Instance
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import keras2
 from tf_lint.analysis.tables.features import first_keras_3_with_name
-from tf_lint.analysis.values import Member, Value, is_keras_3_tensor
+from tf_lint.analysis.values import Member, Shape, Value, is_keras_3_tensor
 from tf_lint.analysis.world import World
 from tf_lint.rules import edits
 from tf_lint.rules.eager_only._keras2_problem import Problem, is_keras_weight, is_plain_keras_3
@@ -62,7 +62,7 @@ def _of_value(event: KerasValueAttribute, receiver: Site) -> Problem | None:
         return Problem(
             whole, what, f"leave `{name}` out: `load_weights` checks the file itself", "AttributeError"
         )
-    if TUPLE_SHAPE in owner.marks and name in keras2.lost_by_value("shape"):
+    if type(owner) is Shape and owner.is_tuple and name in keras2.lost_by_value("shape"):
         what = f"`{receiver.text}` is a tuple, which has no `{name}`"
         if name != "as_list":
             return Problem(whole, what, f"use `{site.tf}.TensorShape({receiver.text})`", "AttributeError")

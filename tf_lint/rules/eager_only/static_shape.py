@@ -3,12 +3,12 @@ from __future__ import annotations
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Argument, Call
 from tf_lint.analysis.events import Event, Indexing, LibraryCall, Operation
-from tf_lint.analysis.marks import TUPLE_SHAPE, MissingSize
 from tf_lint.analysis.objects import Variable, all_leaves, leaves
 from tf_lint.analysis.releases import Range
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.tables.arguments import Refusal
+from tf_lint.analysis.tensors import open_size_reads
 from tf_lint.analysis.values import Const, Shape, Tensor, Value
 from tf_lint.analysis.world import World
 from tf_lint.rules import edits
@@ -109,7 +109,7 @@ class StaticShape(Rule):
         if event.context.graph is None:
             # Wiring a functional model runs eagerly, on shapes whose batch axis is None.
             for argument in measured_arguments(call) if Shape in map(type, call.values) else ():
-                if type(argument.value) is Shape and TUPLE_SHAPE in argument.value.marks:
+                if type(argument.value) is Shape and argument.value.is_tuple:
                     self._check_wiring(event, argument)
             return
         if _needs_numbers(call):
@@ -119,7 +119,7 @@ class StaticShape(Rule):
 
     def _check_argument(self, event: LibraryCall, argument: Argument) -> None:
         call, is_bare = event.call, type(argument.value) is Const
-        sizes = [leaf for leaf in leaves(argument.value) if any(leaf.marks_of(MissingSize))]
+        sizes = [leaf for leaf in leaves(argument.value) if open_size_reads(leaf)]
         refusal: Refusal = "none" if is_bare else "none-item"
         if sizes and is_refused(self.world, call, argument, refusal):
             takes_tensor = not is_refused(self.world, call, argument, "tensor" if is_bare else "tensor-item")
@@ -133,7 +133,7 @@ class StaticShape(Rule):
         shape = argument.value
         if (
             type(shape) is Shape
-            and None in shape.dims
+            and shapes.has_open(shape.dims)
             and is_refused(self.world, event.call, argument, "none-item")
         ):
             self.report(
@@ -157,7 +157,7 @@ class StaticShape(Rule):
         )
 
     def _fix(self, site: Site) -> tuple[str, Suggestion] | None:
-        """With what the size becomes."""
+        """Gives the code that replaces the size, and the fix."""
         attribute, tensor, subscript, tf = _attribute_of(site), _tensor_of(site), site.as_subscript(), site.tf
         if not (attribute and tensor) or not (subscript or attribute == site):
             return None
@@ -191,8 +191,8 @@ class StaticShape(Rule):
         assumes: Range | None = None,
     ) -> None:
         for value in values:
-            for mark in value.marks_of(MissingSize) if isinstance(value, Const | Shape) else ():
-                site, tf, tensor = mark.site, mark.site.tf, _tensor_of(mark.site)
+            for site in open_size_reads(value):
+                tf, tensor = site.tf, _tensor_of(site)
                 is_whole = type(value) is Shape or _reads_all_sizes(site)
                 problem = "has an axis that is `None`" if is_whole else "is `None`"
                 self.report(
@@ -242,5 +242,5 @@ def _tensor_of(site: Site) -> Site | None:
 
 
 def _is_size_of(size: Value, tensor: Site) -> bool:
-    sources = (_tensor_of(mark.site) for mark in size.marks_of(MissingSize))
+    sources = map(_tensor_of, open_size_reads(size))
     return any(source and source.is_same_code(tensor) for source in sources)

@@ -1,10 +1,11 @@
 from __future__ import annotations
 
-from tf_lint.analysis import tables
+from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.events import LibraryCall
-from tf_lint.analysis.marks import Rankless
 from tf_lint.analysis.objects import Instance
 from tf_lint.analysis.tables import Names
+from tf_lint.analysis.tensors import shape_of
+from tf_lint.analysis.values import Shape
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
 
@@ -68,15 +69,17 @@ class UnknownRank(Rule):
         is_layer = layer is not None and _needs_rank(layer.api)
         if event.context.graph is None or not (call.name in NEEDS_RANK or is_layer) or call.given("num"):
             return
-        for mark in (call.receiver if call.method == "as_list" else call.first).marks_of(Rankless):
+        dims = call.receiver.dims if type(call.receiver) is Shape else shape_of(call.first)
+        if origin := shapes.rankless_origin(dims):
+            name = origin.name.rpartition(".")[2]
             self.report(
-                mark.site,
-                mark.context,
-                f"in a graph, the result of `{mark.name}` has no known rank, "
+                origin.site,
+                origin.context,
+                f"in a graph, the result of `{name}` has no known rank, "
                 f"which `{layer.name if layer else call.method}` needs: it raises",
                 "pass `expand_animations=False`, or use `decode_png` or `decode_jpeg`"
-                if mark.name == "decode_image"
-                else f"declare its shape, with `set_shape` or `{mark.site.tf}.ensure_shape`",
+                if name == "decode_image"
+                else f"declare its shape, with `set_shape` or `{origin.site.tf}.ensure_shape`",
                 notes=[(event.site, "the rank is needed here")],
                 raised_in=event.context,
             )

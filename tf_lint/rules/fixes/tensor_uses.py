@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from tf_lint.analysis import shapes
 from tf_lint.analysis.context import Invocation
 from tf_lint.analysis.events import Indexing, LibraryCall, Operation
-from tf_lint.analysis.marks import MissingSize
 from tf_lint.analysis.objects import Instance, Variable, leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
@@ -117,7 +116,7 @@ class TensorUses:
             if type(event) is not Operation or event.operator not in _OPERATORS:
                 raise _NeedsPythonError
             other = event.right if is_left else event.left
-            kind = "int" if any(other.marks_of(MissingSize)) and type(other) is Const else scalar_kind(other)
+            kind = "int" if type(other) is Const and other.dim else scalar_kind(other)
             if isinstance(other, Tensor | Variable):
                 yield _like(other, partner, event, way)
             elif kind in ("int", "float") and operation:

@@ -3,16 +3,16 @@ from __future__ import annotations
 from collections import Counter
 from math import prod
 
+from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Branch, Context, Loop
 from tf_lint.analysis.events import LibraryCall
-from tf_lint.analysis.marks import DIVERSE, Rows, Varies
+from tf_lint.analysis.marks import DIVERSE, Varies
 from tf_lint.analysis.objects import Array, Instance, leaves
 from tf_lint.analysis.releases import spelt
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables.features import first_keras_3_with
-from tf_lint.analysis.tensors import first_size
-from tf_lint.analysis.values import UNKNOWN, Tensor, Value, as_int
+from tf_lint.analysis.values import UNKNOWN, Tensor, Unknown, Value, as_int
 from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
@@ -146,8 +146,10 @@ def _is_one_look_at_the_data(loops: list[Loop], inputs: list[Value]) -> bool:
 
 
 def _rows_of(value: Value) -> int | None:
-    rows = first_size(value) if isinstance(value, Array | Tensor) else None
-    return rows or max((mark.count for mark in value.marks_of(Rows)), default=None)
+    if not isinstance(value, Array | Tensor | Unknown):
+        return None
+    rows = shapes.dim(value.shape, 0)
+    return (rows or None) if isinstance(rows, int) else rows.at_most
 
 
 def _most_rows(call: Call) -> int:

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from tf_lint.analysis import shapes
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.events import GraphCall
 from tf_lint.analysis.objects import Array, Container, GraphFunction, leaves
@@ -63,7 +64,7 @@ class VaryingShapeArgument(Rule):
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._called: set[tuple[GraphFunction, Site]] = set()
-        self._shapes: dict[tuple[GraphFunction, Site, str], set[Dims]] = defaultdict(set)
+        self._shapes: dict[tuple[GraphFunction, Site, str], list[Dims]] = defaultdict(list)
 
     def on_graph_call(self, event: GraphCall) -> None:
         if not may_retrace(event):
@@ -77,12 +78,16 @@ class VaryingShapeArgument(Rule):
             is_list = type(value) is Container and bool(length_changes(value))
             if function.relaxes_shapes and not is_list:
                 continue
-            changes = [mark.loop for leaf in (value, *leaves(value)) for mark in length_changes(leaf)]
+            changes = [loop for leaf in (value, *leaves(value)) for loop in length_changes(leaf)]
             loop = repeating_loop(event, changes) if is_repeat else None
-            shapes = self._shapes[function, event.site, name]
-            if isinstance(value, Tensor | Array) and all(isinstance(size, int) for size in value.shape):
-                shapes.add(value.shape)
-            if loop or len(shapes) >= _FEWEST_SHAPES:
+            met = self._shapes[function, event.site, name]
+            if isinstance(value, Tensor | Array) and all(_surely_differ(value.shape, each) for each in met):
+                met += (
+                    [value.shape]
+                    if any(isinstance(size, int) for size in value.shape) or not value.shape
+                    else []
+                )
+            if loop or len(met) >= _FEWEST_SHAPES:
                 self._report_argument(event, name, is_list, loop)
 
     def _report_argument(self, event: GraphCall, name: str, is_list: bool, loop: Loop | None) -> None:
@@ -98,3 +103,7 @@ class VaryingShapeArgument(Rule):
             subject=name,
             traced=function.definition,
         )
+
+
+def _surely_differ(left: Dims, right: Dims) -> bool:
+    return shapes.conflict(left, right) or shapes.have_other_numbers(left, right)

@@ -4,13 +4,13 @@ from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Block, Trace, Usage
 from tf_lint.analysis.events import FunctionEnd, LibraryCall
-from tf_lint.analysis.exports import TARGET_SPEC
-from tf_lint.analysis.marks import FED, ResultOf
+from tf_lint.analysis.exports import OF_THE_SHAPE, TARGET_SPEC
+from tf_lint.analysis.lineage import surely_depends
 from tf_lint.analysis.objects import Container, Instance, all_leaves, leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import compilers
 from tf_lint.analysis.tensors import first_size, shape_of
-from tf_lint.analysis.values import UNKNOWN, Api, Tensor, Value, is_false
+from tf_lint.analysis.values import UNKNOWN, Api, Op, Tensor, Value, is_false
 from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.advice import where_keras_supports
@@ -66,15 +66,15 @@ class TfliteUnsupported(Rule):
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
-        self._layer_results: set[Site] = set()
-        """The ops that lead to the output of a layer in a Sequential or functional model."""
+        self._layer_results: list[Value] = []
+        """What the layers of Sequential and functional models have returned."""
         self._given_fixed_batch: set[Value] = set()
         """The walk runs each layer of a functional model on the model's input, whatever lies between."""
 
     def on_function_end(self, event: FunctionEnd) -> None:
         around = event.context.regions[-2:-1]
         if around and type(around[0]) is Block and around[0].kind == "model":
-            self._layer_results |= _sources([jump.value for jump in event.returns])
+            self._layer_results += [jump.value for jump in event.returns]
 
     def on_call(self, event: LibraryCall) -> None:
         given = event.call.first
@@ -89,12 +89,11 @@ class TfliteUnsupported(Rule):
         if found is None or not _has_only_built_ins(found[0]):
             return
         for trace in found[1].served:
-            needed = _sources([trace.result])
             for usage in trace.sure_usages():
-                in_model = usage.context.block("model") and usage.site in self._layer_results
+                in_model = self._layer_results if usage.context.block("model") else []
                 if usage.kind == "layer":
                     self._check_layer(event, usage, trace)
-                elif usage.call and _is_refused(usage, usage.call, bool(in_model or usage.site in needed)):
+                elif usage.call and _is_refused(usage, usage.call, trace, in_model):
                     self._report(event, usage.site, f"`{usage.site.callee.text}`", _NO_KERNEL)
 
     def _check_layer(self, event: LibraryCall, usage: Usage, trace: Trace) -> None:
@@ -110,7 +109,7 @@ class TfliteUnsupported(Rule):
         ):
             return
         refusal, given = compilers.refused_layer(inner.api), next(leaves(usage.call.first), UNKNOWN)
-        if refusal is None or FED not in given.marks:
+        if refusal is None or not _is_fed(given, trace):
             return
         switches = (inner.slots.get(name) or inner.call.get(name) for name in refusal.remedies)
         if any(switch and not is_false(switch) for switch in switches):
@@ -138,7 +137,7 @@ class TfliteUnsupported(Rule):
 
 
 def _has_open_batch(value: Value) -> bool:
-    return shapes.dim(shape_of(value), 0) is None
+    return shapes.is_open(shapes.dim(shape_of(value), 0))
 
 
 def _fixes_a_batch(trace: Trace) -> bool:
@@ -146,8 +145,29 @@ def _fixes_a_batch(trace: Trace) -> bool:
     return any(result and first_size(result) for result in results)
 
 
-def _sources(values: list[Value]) -> set[Site]:
-    return {mark.site for leaf in all_leaves(values) for mark in leaf.marks_of(ResultOf)}
+def _takes_values(op: Op) -> bool:
+    """Whether its result needs the values of its inputs, and not only their shapes."""
+    return op.call is None or op.call.method not in OF_THE_SHAPE
+
+
+def _is_fed(value: Value, served: Trace) -> bool:
+    """Whether it is computed from the graph's input, so that the converter cannot fold it."""
+
+    def is_input(op: Op) -> bool:
+        trace = op.context.innermost(Trace) if op.kind == "input" else None
+        # A function that was first traced by itself keeps those placeholders when another calls it.
+        has_own_inputs = trace and trace.wrapper and trace.wrapper.signature and not trace.origin.trace
+        return trace is served or bool(has_own_inputs)
+
+    return surely_depends(value, is_input, _takes_values)
+
+
+def _is_needed(usage: Usage, call: Call, served: Trace, results: list[Value]) -> bool:
+    """Whether the op lies between the graph's input and a result. The converter drops or folds others."""
+    return any(_is_fed(leaf, served) for leaf in leaves(call.first)) and any(
+        surely_depends(leaf, lambda op: op.site == usage.site and op.name == call.name, _takes_values)
+        for leaf in all_leaves(results)
+    )
 
 
 def _has_only_built_ins(converter: Instance) -> bool:
@@ -167,11 +187,15 @@ def _has_only_built_ins(converter: Instance) -> bool:
     )
 
 
-def _is_refused(usage: Usage, call: Call, is_needed: bool) -> bool:
+def _is_refused(usage: Usage, call: Call, served: Trace, layer_results: list[Value]) -> bool:
     if usage.kind == "host" or call.name == "tf.print":
         return True  # it has an effect, so it is neither folded nor dropped
     refusal = compilers.refused_op(call.name)
-    if refusal is None or not is_needed or call.is_open:
+    if (
+        refusal is None
+        or call.is_open
+        or not _is_needed(usage, call, served, [served.result, *layer_results])
+    ):
         return False
     if any(each.name not in (*refusal.parameters, "name") for each in call.arguments):
         return False
@@ -179,6 +203,6 @@ def _is_refused(usage: Usage, call: Call, is_needed: bool) -> bool:
 
 
 def _takes_the_input(usage: Usage, call: Call) -> bool:
-    """Then no formula leads up to it that could be fused with it."""
+    """Whether the op reads a graph input directly, so that it cannot be fused with earlier ops."""
     trace = usage.context.trace
     return trace is not None and any(call.first is given for given in trace.parameters.values())

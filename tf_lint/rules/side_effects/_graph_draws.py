@@ -5,6 +5,7 @@ from __future__ import annotations
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.marks import HostValue
 from tf_lint.analysis.objects import leaves
+from tf_lint.analysis.shapes import has_open
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Shape, scalar_kind
 
@@ -27,7 +28,7 @@ def has_plain_arguments(call: Call) -> bool:
         return True
     size = call.get("size")
     return all(
-        (type(value) is Shape and None not in value.dims)
+        (type(value) is Shape and not has_open(value.dims))
         or all(scalar_kind(leaf) == "int" for leaf in leaves(value))
         if value is size
         else scalar_kind(value) in ("int", "float")

@@ -1,9 +1,11 @@
 from __future__ import annotations
 
+from tf_lint.analysis.context import Loop
 from tf_lint.analysis.events import LibraryCall
-from tf_lint.analysis.marks import FromDatasetLoop, Output
-from tf_lint.analysis.objects import Instance, leaves
-from tf_lint.analysis.values import UNKNOWN
+from tf_lint.analysis.lineage import upstream
+from tf_lint.analysis.marks import SYMBOLIC
+from tf_lint.analysis.objects import Instance, Variable, leaves
+from tf_lint.analysis.values import UNKNOWN, Op, Unknown, Value
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
 
@@ -67,27 +69,60 @@ class LostGradient(Rule):
         ):
             return
         target, sources = event.call.get("target") or UNKNOWN, event.call.get("sources") or UNKNOWN
-        for mark in target.marks_of(FromDatasetLoop):
-            if tape.predates(mark.loop):
+        for loop in _dataset_loops(target):
+            if tape.predates(loop):
                 self.report(
-                    mark.loop.site,
+                    loop.site,
                     event.context,
                     "gradients do not flow through a traced loop over a Dataset: the tape gives `None`",
                     "take the gradient inside the loop, and add the gradients up",
                     notes=[(event.site, "the gradient is asked for here")],
                 )
-        reached = set(target.marks_of(Output))
         for source in leaves(sources):
-            outputs = list(source.marks_of(Output))
-            if (
-                len(outputs) == 1
-                and outputs[0] not in reached
-                and outputs[0].call_time in {output.call_time for output in reached}
-            ):
+            if (output := _only_output(source)) and _is_unrelated(output, target):
                 self.report(
                     event.site,
                     event.context,
-                    f"to a tape outside `{outputs[0].name}`, two of its outputs are unrelated: "
+                    f"to a tape outside `{output.name}`, two of its outputs are unrelated: "
                     "the gradient is `None`",
-                    f"move the tape inside `{outputs[0].name}`, or take `tf.function` off it",
+                    f"move the tape inside `{output.name}`, or take `tf.function` off it",
                 )
+
+
+def _dataset_loops(target: Value) -> set[Loop]:
+    """Gives the graph loops over a Dataset that compute a part of the target from something watched."""
+    loops = set()
+    for op in upstream([target]):
+        loop = op.context.innermost(Loop) if op.kind == "loop" else None
+        if loop and loop.kind == "dataset" and any(map(_is_watched, upstream(op.inputs))):
+            loops.add(loop)
+    return loops
+
+
+def _is_watched(op: Op) -> bool:
+    """Whether a tape records it: it takes a variable, or what may hide one, as a layer does."""
+    if op.kind != "op":
+        return op.kind == "watch"
+    is_layer = op.call is not None and type(op.call.receiver) is Instance and op.call.receiver.is_layer
+    takes_variable = any(
+        type(each) is Variable or (isinstance(each, Unknown) and SYMBOLIC in each.marks) for each in op.inputs
+    )
+    return (is_layer or takes_variable) and bool(op.tapes)
+
+
+def _is_output(op: Op) -> bool:
+    """Whether a `tf.function` returned it to code under a tape."""
+    return op.kind == "result" and bool(op.tapes)
+
+
+def _only_output(source: Value) -> Op | None:
+    """Gives the output of a `tf.function` that the source is computed from, if there is just one."""
+    near = upstream([source], lambda op: () if op.kind in ("input", "result") else op.inputs)
+    outputs = list(filter(_is_output, near))
+    return outputs[0] if len(outputs) == 1 else None
+
+
+def _is_unrelated(output: Op, target: Value) -> bool:
+    """Whether the target is computed from another output of the same call, and not from this one."""
+    siblings = [op for op in upstream([target]) if op.call is output.call]
+    return bool(siblings) and output not in siblings

@@ -1,0 +1,67 @@
+"""Questions about what a value was computed from, answered by following its `Op` back.
+
+Each search visits an op once and uses no recursion, since a chain of layers may be thousands long.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+from tf_lint.analysis.objects import Instance, all_leaves
+from tf_lint.analysis.values import OneOf, Op, Value, op_of
+
+OpTest = Callable[[Op], bool]
+
+
+def ops_of(values: Iterable[Value]) -> list[Op]:
+    """Gives the ops that made some values, or the items and options in them."""
+    leaves = all_leaves(values)
+    options = (option for leaf in leaves for option in (leaf.options if type(leaf) is OneOf else (leaf,)))
+    return [op for option in options if (op := op_of(option))]
+
+
+def inputs_of(op: Op) -> Iterable[Value]:
+    """Gives what an op's result may depend on.
+
+    One trace serves many calls, so the way out of it leads to the arguments of this call, and not through
+    its placeholders to those of the first.
+    """
+    if op.kind == "input":
+        return ()
+    return (*op.call.values, *op.inputs) if op.kind == "result" and op.call else op.inputs
+
+
+def upstream(values: Iterable[Value], follow: Callable[[Op], Iterable[Value]] = inputs_of) -> Iterator[Op]:
+    """Yields each op that the values were computed from, on any path. `follow` says what an op leads to."""
+    waiting, seen = ops_of(values), set[Op]()
+    while waiting:
+        if (op := waiting.pop()) not in seen:
+            seen.add(op)
+            yield op
+            waiting += ops_of(follow(op))
+
+
+def surely_depends(value: Value, is_source: OpTest, passes: OpTest) -> bool:
+    """Whether, on every path, the value is computed from a source, by way of ops that `passes` accepts."""
+    answers: dict[Op | None, bool] = {None: False}
+    start = op_of(value)
+    waiting = [start] if start else []
+    while waiting:
+        op = waiting[-1]
+        if op not in answers and (is_source(op) or not passes(op)):
+            answers[op] = is_source(op)
+        if op not in answers:
+            earlier = [op_of(each) for each in op.inputs]
+            if unanswered := [each for each in earlier if each and each not in answers]:
+                waiting += unanswered
+                continue
+            combine = all if op.kind == "either" else any
+            answers[op] = combine(answers[each] for each in earlier)
+        waiting.pop()
+    return answers[start]
+
+
+def wired_layers(outputs: Value) -> set[Instance]:
+    """Gives the layers that lie between a `keras.Input` and the outputs of a functional model."""
+    calls = (op.call for op in upstream([outputs]) if op.kind == "wiring")
+    return {call.receiver for call in calls if call and type(call.receiver) is Instance}
