@@ -47,8 +47,9 @@ def _return(walk: Walk, node: cst.Return) -> Flow:
 
 
 def _raise(walk: Walk, node: cst.Raise) -> Flow:
-    # Its message is not looked into, and after a Python `return` it may be a case that never comes up.
-    if walk.context.trace and all(jump.context.tensor_branch for jump in walk.frame.returns):
+    # If Python may have returned in this tensor arm, the `raise` may never come up.
+    arm = walk.context.tensor_branch
+    if walk.context.trace and not any(jump.context.tensor_branch is arm for jump in walk.frame.returns):
         kind = node.exc.func if type(node.exc) is cst.Call else node.exc
         walk.emit(
             Jump(
