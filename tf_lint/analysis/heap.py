@@ -24,6 +24,8 @@ class Heap:
     def __init__(self) -> None:
         self._log: list[tuple[HeapObject, Hashable, Value | None]] = []
         self._watched_until = -1
+        self.generations: HeapObject | None = None
+        """Its slots tell which unknowns have been changed on this path. `walk/symbols.py` makes it."""
         self.watched: set[HeapObject] = set()
         """The objects whose slots send a `Read` in eager code too, since the effect record asks for it."""
 

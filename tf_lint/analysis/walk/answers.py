@@ -1,4 +1,14 @@
-"""What follows from the tests that a path has passed: one unknown has one answer."""
+"""Works out what follows from the tests that a path has passed, so that one unknown gets one answer.
+
+    is_training = mode == "train"  # `mode` is unknown; the result gets a symbol, with a `Proof`
+    if is_training or debug:  # `or` makes a `Choice`: True if `is_training`, else `debug`
+        if not debug:  # `assume` adds that `debug` is false, so only the first side of the choice is left
+            if mode == "test":  # `answer_for` says False, since `mode` is "train" here
+                ...
+
+The answers belong to the arm's context, and end with it. There is no solver: under `if n > 2:`, both arms
+of `if n > 1:` are still walked.
+"""
 
 from __future__ import annotations
 
@@ -52,7 +62,7 @@ def answer_for(symbol: Symbol, answers: Answers) -> bool | None:
 
 
 def _open_sides(choice: Choice, answers: Answers) -> dict[bool, bool | None]:
-    """The sides that the path may have come by, each with the truth of the value there."""
+    """Returns the sides that the path may have come by, each with the truth of the value there."""
     taken = answer_for(choice.condition, answers)
     return {side: _truth_on_side(choice, side, answers) for side in (True, False) if taken in (None, side)}
 
@@ -76,7 +86,7 @@ def contradicts(proof: Proof, answers: Answers) -> bool:
 
 
 def plain_form(symbol: Symbol, truth: bool) -> tuple[Symbol, bool]:
-    """The same statement without `not`, `bool`, or a flag that only copies a test."""
+    """Returns the same statement without `not`, `bool`, or a flag that only copies a test."""
     while choice := symbol.choice:
         yes, no = choice.if_true, choice.if_false
         if type(yes) is not Const or type(no) is not Const or bool(yes.value) == bool(no.value):
