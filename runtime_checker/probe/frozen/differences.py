@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-import tensorflow as tf
-
 from runtime_checker.probe import internals
 from runtime_checker.probe.frozen import slots
 from runtime_checker.probe.graphs import UNSTABLE_ATTRIBUTES, stack_of
@@ -35,16 +33,20 @@ class Outline:
                 continue
             inputs = tuple((self.keys.get(tensor.op), tensor.value_index) for tensor in op.inputs)
             role = self._captured.get(op, (positions.get(op), results.get(op))) if is_outermost else None
-            self.keys[op] = hash((_content(op), inputs, role))
+            self.keys[op] = hash((content_of(op), inputs, role))
             for called in internals.called_graphs(op):
                 self._add(called)
 
 
 def _captured(tensor: Any) -> object:
-    return id(tensor) if tensor.dtype in (tf.resource, tf.variant) else slots.fingerprint(tensor)
+    """A tensor that each trace makes anew from the same data counts as the same, however large it is."""
+    if not (internals.is_eager_tensor(tensor) and tensor.dtype.is_numpy_compatible):
+        return slots.fingerprint(tensor)
+    return slots.checksum(tensor)
 
 
-def _content(op: Any) -> tuple[object, ...]:
+def content_of(op: Any) -> tuple[object, ...]:
+    """Returns the op's type and the attributes that are the same in each trace of the same code."""
     attributes = [
         (name, value.SerializeToString())
         for name, value in op.node_def.attr.items()
@@ -63,3 +65,13 @@ def first_differences(one: Outline, other: Outline) -> list[Any]:
     # Equal constants stand on many lines, and only one of them may be new.
     counts = [Counter(mark for _, mark in side) for side in sides]
     return [op for side in sides for op, mark in side if counts[0][mark] != counts[1][mark]]
+
+
+def changed_ops(one: Any, other: Any) -> list[Any]:
+    """Returns the ops at which two concrete functions begin to differ, if they do."""
+    outlines = Outline(one), Outline(other)
+    if outlines[0].counts == outlines[1].counts:
+        return []
+    counts = [outline.counts for outline in outlines]
+    unmatched = [op for side in outlines for op, key in side.keys.items() if counts[0][key] != counts[1][key]]
+    return first_differences(*outlines) or unmatched

@@ -104,11 +104,15 @@ def fingerprint(value: Any, depth: int = 0, identify: Callable[[Any], object] = 
     if is_a(value, tf.Tensor) and not internals.is_eager_tensor(value):
         return SYMBOLIC
     if _is_small_array(value):
-        array = np.asarray(value)
-        return array.shape, zlib.crc32(
-            repr(array.tolist()).encode() if array.dtype == object else array.tobytes()
-        )
+        return checksum(value)
     return (id(value.__func__), id(value.__self__)) if is_a(value, MethodType) else identify(value)
+
+
+def checksum(value: Any) -> object:
+    """Returns a key for the contents of an array or an eager tensor."""
+    array = np.asarray(value)
+    data = repr(array.tolist()).encode() if array.dtype == object else array.tobytes()
+    return array.shape, zlib.crc32(data)
 
 
 def _members(container: Any) -> list[Any]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +12,7 @@ import tensorflow as tf
 
 from runtime_checker.probe import graphs, hooks, op_facts
 from runtime_checker.probe.events import Place, ShapeRead
+from runtime_checker.probe.frozen.differences import changed_ops, content_of
 from runtime_checker.probe.journal import MemoryJournal
 from runtime_checker.probe.observer import Observer
 from runtime_checker.probe.proofs.proposals import NotProvenError
@@ -27,33 +27,9 @@ def ops_of(concrete: Any) -> list[Any]:
     return list(graphs.with_nested(concrete.graph.get_operations()))
 
 
-def _content(op: Any) -> tuple[object, ...]:
-    values = [
-        (name, value.SerializeToString())
-        for name, value in sorted(op.node_def.attr.items())
-        if value.WhichOneof("value") in ("f", "i", "b", "s", "tensor")
-        and not graphs.UNSTABLE_ATTRIBUTES.match(name)
-    ]
-    return (op.type, *values)
-
-
-def _captures(concrete: Any) -> Counter[object]:
-    return Counter(
-        id(tensor) if tensor.dtype in (tf.resource, tf.variant) else tf.io.serialize_tensor(tensor).numpy()
-        for tensor in concrete.captured_inputs
-    )
-
-
-def changed_ops(old: Any, new: Any) -> list[Any]:
-    """The ops and constants, of either graph, that the other lacks or has another number of."""
-    sides = [[(_content(op), op) for op in reversed(ops_of(concrete))] for concrete in (new, old)]
-    counts = [Counter(content for content, _ in side) for side in sides]
-    return [op for side in sides for content, op in side if counts[0][content] != counts[1][content]]
-
-
 def ops_that_differ(old: Any, new: Any) -> list[Any]:
     """For two traces with other numbers: the ops of `new` that have another in their place in `old`."""
-    return [op for twin, op in zip(ops_of(old), ops_of(new)) if _content(twin) != _content(op)]
+    return [op for twin, op in zip(ops_of(old), ops_of(new)) if content_of(twin) != content_of(op)]
 
 
 def only_converts(old: Any, new: Any, number: Any) -> bool:
@@ -68,7 +44,7 @@ def only_converts(old: Any, new: Any, number: Any) -> bool:
 
 
 def require_same_graph(ran: Any, again: Any) -> None:
-    if (changed := changed_ops(ran, again)) or _captures(ran) != _captures(again):
+    if changed := changed_ops(ran, again):
         reason = "its graph holds a Python value that changes, and fewer traces would freeze it"
         raise NotProvenError("differs", reason, next(filter(None, map(graphs.place_of, changed)), None))
 

@@ -15,6 +15,7 @@ import tensorflow as tf
 
 from runtime_checker.probe import frames, internals, op_facts
 from runtime_checker.probe.events import Place, Progress, Proof, ProofOutcome, WaitingForEdits
+from runtime_checker.probe.frozen.differences import changed_ops
 from runtime_checker.probe.plan import Plan
 from runtime_checker.probe.proofs import frozen_values, graph_checks, later_calls
 from runtime_checker.probe.proofs.capture import Capture, Sample
@@ -208,7 +209,7 @@ class _Prover:
         if proposal.function and makers.lose_a_size(self._inputs, inputs):
             reason = "its first call makes variables, whose sizes might then be unknown. Build them before it"
             raise NotProvenError("not-compared", reason)
-        if proposal.text and not any(graph_checks.changed_ops(*pair) for pair in pairs):
+        if proposal.text and not any(changed_ops(*pair) for pair in pairs):
             raise NotProvenError("not-compared", "no kept call reaches the edited code")
 
     def _compare_call(self, edited: Version, sample: Sample, when: str) -> int:
