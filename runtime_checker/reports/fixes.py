@@ -74,7 +74,7 @@ def as_data(result: FixResult, run: Run) -> dict[str, Any]:
                 "kind": (candidate := decision.candidate).kind,
                 "summary": candidate.summary,
                 **common.place_json(run, candidate.place),
-                "function": candidate.function and candidate.function.definition.name,
+                "function": candidate.function.definition.name if candidate.function else candidate.step,
                 "code": candidate.finding and candidate.finding.code,
                 "outcome": decision.outcome,
                 "reason": decision.reason,

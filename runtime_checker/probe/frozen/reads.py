@@ -12,7 +12,7 @@ import inspect
 import re
 import sys
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from types import FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, Literal
@@ -64,10 +64,13 @@ class Reads:
     by_slot: dict[Slot, Read] = field(default_factory=dict)
     draws: dict[Draw, None] = field(default_factory=dict)
     has_users_code: bool = False
+    attributes: set[str] = field(default_factory=set)
+    """The names of all attributes that the user's code mentions."""
 
     def include(self, inner: Reads) -> None:
         self.by_slot = {**inner.by_slot, **self.by_slot}
         self.draws.update(inner.draws)
+        self.attributes |= inner.attributes
         self.has_users_code |= inner.has_users_code
 
 
@@ -101,7 +104,7 @@ def _may_hold_state(filename: str) -> bool:
 
 def reads_of(traced: Any, seen: Frames) -> Reads:
     """`traced` is the `tf.function` whose trace has just ended."""
-    reader = _Reader()
+    reader = Reader()
     *_, body = internals.layers_of(traced)
     reader.follow(
         internals.data_callback(body) or internals.keras_step(body) or internals.plain_callable(traced)
@@ -115,7 +118,9 @@ def reads_of(traced: Any, seen: Frames) -> Reads:
 _Binding = tuple[Any, "Slot | None"]
 
 
-class _Reader:
+class Reader:
+    """Fills `reads` from functions and from frames that have run."""
+
     def __init__(self) -> None:
         self.reads = Reads()
         self._done: set[object] = set()
@@ -123,8 +128,8 @@ class _Reader:
         self._ways: dict[int, Slot] = {}
         """By id, the way to each object that cannot be held weakly. A local name for it needs that."""
 
-    def follow(self, function: Any) -> None:
-        self._enter(function, UNKNOWN, [], ())
+    def follow(self, function: Any, arguments: Iterable[Any] = ()) -> None:
+        self._enter(function, UNKNOWN, list(map(self._bound, arguments)), ())
         self._read_waiting()
 
     def read_frame(self, frame: FrameType, place: Place | None) -> None:
@@ -197,6 +202,7 @@ class _Reader:
         while self._waiting:
             body, namespace, names, callers = self._waiting.popleft()
             self.reads.has_users_code = True
+            self.reads.attributes |= body.attributes
             scope = _Scope(body, namespace, names)
             for use in body.uses:
                 for binding in scope.bindings_of(use.name):

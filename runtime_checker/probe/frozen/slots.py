@@ -108,6 +108,14 @@ def fingerprint(value: Any, depth: int = 0, identify: Callable[[Any], object] = 
     return (id(value.__func__), id(value.__self__)) if is_a(value, MethodType) else identify(value)
 
 
+def is_seen_whole(value: Any, depth: int = 0) -> bool:
+    """Whether its fingerprint would show any change to the data in it."""
+    if is_container(value):
+        is_within_reach = len(value) <= (_MOST_ITEMS if depth < _DEEPEST else 0)
+        return is_within_reach and all(is_seen_whole(member, depth + 1) for member in _members(value))
+    return _is_small_array(value) or not is_a(value, np.ndarray)
+
+
 def checksum(value: Any) -> object:
     """Returns a key for the contents of an array or an eager tensor."""
     array = np.asarray(value)

@@ -57,6 +57,9 @@ class Body:
         self.returns = [Place(filename, part.lineno) for part in returns] or [Place(filename, node.lineno)]
         loops = (part for part in self._nodes if isinstance(part, (ast.For, ast.comprehension)))
         self.loops = {loop.target.id: loop.iter for loop in loops if isinstance(loop.target, ast.Name)}
+        handlers = (part for part in self._nodes if isinstance(part, ast.ExceptHandler))
+        self.handlers = [Place(filename, part.lineno) for part in handlers]
+        self.attributes = {part.attr for part in self._nodes if isinstance(part, ast.Attribute)}
         self.uses = [self._use(name) for name in sorted(names, key=lambda name: name.lineno)]
 
     def _around(self, node: ast.AST) -> Iterator[ast.AST]:

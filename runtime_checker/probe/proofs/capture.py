@@ -10,11 +10,12 @@ from typing import Any
 
 import tensorflow as tf
 
-from runtime_checker.probe import frames, internals
+from runtime_checker.probe import frames, hooks, internals
 from runtime_checker.probe.events import Place
 from runtime_checker.probe.hooks import TraceRequest
 from runtime_checker.probe.observer import Observer, Reporter
 from runtime_checker.probe.proofs.first_calls import Makers
+from runtime_checker.probe.proofs.steps import Steps
 from runtime_checker.probe.replay.calls import Call, KeptCalls
 
 
@@ -32,6 +33,8 @@ class Capture(Reporter):
         super().__init__(observer.journal)
         self.observer = observer
         self.makers = Makers()
+        self.steps = Steps(observer.journal)
+        hooks.add(self.steps)
         # The ids of the functions whose graphs the program also uses in other ways than by calling them.
         self.used_as_graphs: set[str] = set()
         # By the function's id: the user's lines that led to its calls.
@@ -44,7 +47,7 @@ class Capture(Reporter):
 
     @property
     def has_calls(self) -> bool:
-        return bool(self._kept)
+        return bool(self._kept) or self.steps.has_calls
 
     def samples(self, definition: str) -> list[Sample]:
         wrappers = self.observer.wrappers

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from runtime_checker.probe import graphs, hooks, op_facts
+from runtime_checker.probe import frames, graphs, hooks, internals, op_facts
 from runtime_checker.probe.events import Place, ShapeRead
 from runtime_checker.probe.frozen.differences import changed_ops, content_of
 from runtime_checker.probe.journal import MemoryJournal
@@ -65,6 +65,18 @@ def require_plain_arithmetic(old: Any, new: Any) -> None:
         before, after = ([op for op in ops_of(concrete) if is_suspect(op)] for concrete in (old, new))
         if len(after) > len(before):
             raise NotProvenError("differs", reason, graphs.place_of(after[0]))
+
+
+def require_no_branch(concrete: Any) -> None:
+    """AutoGraph may give a branch or a loop another meaning, and a replay takes only one way through it."""
+    for op in filter(_is_python_control_flow, ops_of(concrete)):
+        lines = [
+            line for line in internals.lines_of_op(op) if not line[0].startswith(internals.TENSORFLOW_FOLDER)
+        ]
+        for place in frames.user_places(lines[:1]):
+            raise NotProvenError(
+                "not-compared", "it branches or loops on a tensor, and a replay goes one way", place
+            )
 
 
 def _is_python_control_flow(op: Any) -> bool:

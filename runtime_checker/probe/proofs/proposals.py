@@ -19,9 +19,10 @@ _PATIENCE_SECONDS = 600.0
 class Proposal:
     """One edit to prove, by replaying the functions whose ids are in `replayed`.
 
-    It either changes how `function` is traced, or gives `filename` a new `text`. `specs` has the path, such
-    as `batch['ids']`, of each spec in `signature`. `numbers` has the dtypes to try for each Python number.
-    `uses` has the file, first line and last line of each call in the source that a signature would bind.
+    It changes how `function` is traced, or gives `filename` a new `text`, or decorates the plain function
+    whose file and line are in `step`. `specs` has the path, such as `batch['ids']`, of each spec in
+    `signature`. `numbers` has the dtypes to try for each Python number. `uses` has the file, first line and
+    last line of each call in the source that a signature or the decorator would bind.
     """
 
     replayed: Sequence[str]
@@ -33,6 +34,7 @@ class Proposal:
     uses: Sequence[tuple[str, int, int]] = ()
     filename: str = ""
     text: str = ""
+    step: tuple[str, int] | None = None
 
     @property
     def key(self) -> str:

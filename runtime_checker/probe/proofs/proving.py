@@ -6,21 +6,21 @@ import contextlib
 import itertools
 import sys
 import time
-import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from runtime_checker.probe import frames, internals, op_facts
-from runtime_checker.probe.events import Place, Progress, Proof, ProofOutcome, WaitingForEdits
+from runtime_checker.probe import internals, op_facts
+from runtime_checker.probe.events import Progress, Proof, WaitingForEdits
 from runtime_checker.probe.frozen.differences import changed_ops
 from runtime_checker.probe.plan import Plan
-from runtime_checker.probe.proofs import frozen_values, graph_checks, later_calls
+from runtime_checker.probe.proofs import decorating, frozen_values, graph_checks, later_calls, requirements
 from runtime_checker.probe.proofs.capture import Capture, Sample
 from runtime_checker.probe.proofs.first_calls import Inputs
 from runtime_checker.probe.proofs.proposals import NotProvenError, Proposal, receive
+from runtime_checker.probe.proofs.requirements import RaisedError, explaining
 from runtime_checker.probe.proofs.versions import Edit, Version, leaves_by_path
 from runtime_checker.probe.replay import agreement, closeness, guard, state
 from runtime_checker.probe.replay.patching import patched
@@ -41,9 +41,8 @@ def prove_all(capture: Capture, plan: Plan) -> None:
     for number, proposal in enumerate(proposals, start=1):
         journal.emit(Progress(f"proving edit {number} of {len(proposals)}"))
         try:
-            with guard.guarded(), _explaining("not-compared", "once the program has ended, the original"):
-                edit, proof = _Prover(capture, proposal, proven).prove()
-            proven += [edit] if proposal.function and proof.outcome == "agrees" else []
+            with guard.guarded(), explaining("not-compared", "once the program has ended, the original"):
+                proof = _prove(capture, proposal, proven)
         except guard.DeclinedError as declined:
             reason = f"{declined}. --repeat-side-effects lets it do that again"
             proof = Proof(proposal.key, "not-compared", reason, declined.refusal.place)
@@ -52,22 +51,13 @@ def prove_all(capture: Capture, plan: Plan) -> None:
         journal.emit(proof)
 
 
-class _RaisedError(NotProvenError):
-    """The program's code has raised."""
-
-
-@contextlib.contextmanager
-def _explaining(outcome: ProofOutcome, who: str) -> Iterator[None]:
-    """Only the type of an exception is told, since its message may quote the program's data."""
-    try:
-        yield
-    except NotProvenError:
-        raise
-    except Exception as error:
-        lines = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-        _, converted = internals.autograph_cause(error) or ("", [])
-        place = next(iter(frames.user_places([*converted, *reversed(lines)])), None)
-        raise _RaisedError(outcome, f"{who} raises {type(error).__name__}", place) from error
+def _prove(capture: Capture, proposal: Proposal, proven: list[Edit]) -> Proof:
+    """Adds an edit that later proofs must have in place to `proven`."""
+    if proposal.step:
+        return decorating.prove(capture, proposal, {edit.proposal.function for edit in proven})
+    edit, proof = _Prover(capture, proposal, proven).prove()
+    proven += [edit] if proposal.function and proof.outcome == "agrees" else []
+    return proof
 
 
 class _Prover:
@@ -117,19 +107,15 @@ class _Prover:
                 except NotProvenError as error:
                     failures.append((edit, error))
         # Most dtypes simply do not fit. One that does tells more.
-        edit, best = min(failures, key=lambda failure: isinstance(failure[1], _RaisedError))
+        edit, best = min(failures, key=lambda failure: isinstance(failure[1], RaisedError))
         dtypes_tried = tuple(edit.dtypes.values())
         return edit, Proof(proposal.key, best.outcome, str(best), best.place, edit.signature, dtypes_tried)
 
     def _require_only_known_uses(self) -> None:
-        """A signature binds every use of the function, and only the calls of the run can be compared."""
         if not self._capture.used_as_graphs.isdisjoint(self._proposal.replayed):
             raise NotProvenError("not-compared", "the program also takes its graph, as a concrete function")
         ran = self._capture.callers[self._proposal.function]
-        for filename, first, last in self._proposal.uses:
-            if ran.isdisjoint(Place(filename, line) for line in range(first, last + 1)):
-                reason = "this line may use it too and made no call, so a signature might not fit it"
-                raise NotProvenError("not-compared", reason, Place(filename, first))
+        requirements.all_uses_ran(self._proposal, ran, "a signature")
 
     def _trace_original(self) -> None:
         variables = []
@@ -140,10 +126,7 @@ class _Prover:
                 self._inputs.append(inputs)
                 graph_checks.require_restorable_state(concrete)
                 variables += [*concrete.variables, *sample.call.leaves()]
-        self._snapshot = state.Snapshot(variables)
-        for name, value in self._snapshot.values.items():
-            if np.any(value != value):
-                raise NotProvenError("not-compared", f"{name} holds NaN, which would hide any difference")
+        self._snapshot = requirements.snapshot_without_nan(variables)
 
     def _try_original(self, sample: Sample) -> Any:
         with contextlib.suppress(Exception):
@@ -198,7 +181,7 @@ class _Prover:
         proposal, makers, pairs = self._proposal, self._capture.makers, []
         with graph_checks.reads_of_open_axes() as open_reads, makers.watching() as inputs:
             for sample in self._samples:
-                with _explaining("differs", "with the edit, tracing it"):
+                with explaining("differs", "with the edit, tracing it"):
                     pairs.append((self._original.trace(sample), edited.trace(sample)))
         for old, new in pairs if proposal.numbers else ():
             graph_checks.require_plain_arithmetic(old, new)
@@ -218,18 +201,14 @@ class _Prover:
         old, new = self._original.runner(sample), edited.runner(sample)
         epsilon = agreement.epsilon_of(self._original.trace(sample))
         try:
-            with _explaining("differs", f"{when}, the edit"):
+            with explaining("differs", f"{when}, the edit"):
                 found = agreement.compare_runs(
                     old, new, sample.call, self._snapshot, closeness.SAME_KERNELS, epsilon
                 )
-        except _RaisedError:
+        except RaisedError:
             self._snapshot.run(old, sample.call)  # It may be the original that raises.
             raise
-        if found.difference:
-            raise NotProvenError("differs", f"{when}, {found.difference.describe()}")
-        if found.opaque:
-            raise NotProvenError("not-compared", f"{found.opaque[0]} has no value to compare")
-        return found.elements
+        return requirements.agreeing(found, when)
 
 
 @contextlib.contextmanager

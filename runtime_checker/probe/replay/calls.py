@@ -33,6 +33,10 @@ class Call:
         """The copy is safe from code that changes its lists, dicts and arrays. Other objects are shared."""
         return self.map(lambda leaf: leaf.copy() if isinstance(leaf, np.ndarray) else leaf)
 
+    @property
+    def bytes(self) -> int:
+        return sum(map(_bytes_of, self.leaves()))
+
     def describe(self) -> str:
         return ", ".join(map(_describe, self.leaves()))
 
@@ -55,6 +59,10 @@ class KeptCalls:
     def shapes(self) -> int:
         return len(self._counts)
 
+    @property
+    def bytes(self) -> int:
+        return sum(size for _, size in self._kept.values())
+
     def add(self, call: Call) -> None:
         key = hash(tuple(map(self._shape_of, call.leaves())))
         self.calls += 1
@@ -63,10 +71,8 @@ class KeptCalls:
             self.last_new_shape, self._newest = self.calls, key
         if key in self._kept:
             return
-        self._kept[key] = (call, sum(map(_bytes_of, call.leaves())))
-        while len(self._kept) > 1 and (
-            len(self._kept) > _MOST_CALLS or sum(size for _, size in self._kept.values()) > _MOST_BYTES
-        ):
+        self._kept[key] = (call, call.bytes)
+        while len(self._kept) > 1 and (len(self._kept) > _MOST_CALLS or self.bytes > _MOST_BYTES):
             del self._kept[min(list(self._kept)[1:], key=self._priority)]
         if key in self._kept:
             self._kept[key] = (call.copy(), self._kept[key][1])

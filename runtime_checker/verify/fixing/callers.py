@@ -16,12 +16,12 @@ class Callers:
         self._targets = [*edited, *linter.callers_for(edited, always=True)]
         self._before = self._findings({})
 
-    def new_finding(self, files: Mapping[str, bytes]) -> Finding | None:
+    def new_finding(self, files: Mapping[str, bytes], counts_retraces: bool) -> Finding | None:
         """Returns one that the files bring about with this text, whatever the settings and `noqa`s hide."""
         old = Counter(map(_identity, self._before))
         for finding in self._findings(files):
             old[_identity(finding)] -= 1
-            if old[_identity(finding)] < 0:
+            if old[_identity(finding)] < 0 and (counts_retraces or not _is_a_retrace(finding)):
                 return finding
         return None
 
@@ -34,9 +34,7 @@ class Callers:
         finally:
             for name in files:
                 workspace.set_overlay(name, None)
-        findings = (detection.finding for report in reports.values() for detection in report.detections)
-        # Mending one retrace can uncover another on the same line, which is no harm.
-        return [finding for finding in findings if not _is_a_retrace(finding)]
+        return [detection.finding for report in reports.values() for detection in report.detections]
 
 
 def _is_a_retrace(finding: Finding) -> bool:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 from runtime_checker.linter import EditError, Finding, all_rules, decode_python, evidence
-from runtime_checker.probe.events import Place, Proof, runs_key
+from runtime_checker.probe.events import Hooked, Place, Proof, runs_key
 from runtime_checker.probe.proofs.proposals import Proposal
 from runtime_checker.records.record import FunctionRecord, Record
 from runtime_checker.retracing.input_signatures import Draft
@@ -61,6 +61,27 @@ def _outlines(seen: Verification, code: Code) -> Iterator[tuple[Candidate, Calla
             summary = f"{finding.code}: {finding.fix.message}"
             outline = Candidate("lint-fix", summary, seen.run.sources.place(finding), finding=finding)
             yield outline, partial(_lint_fix, verdict, seen, code)
+    for step in (step for step in seen.diagnosis.untraced if step.kind == "function"):
+        outline = Candidate(
+            "decorator", f"decorate `{step.name}` with `@tf.function`", step.place, step=step.name
+        )
+        yield outline, partial(_decorator, seen, code)
+
+
+def _decorator(seen: Verification, code: Code, candidate: Candidate) -> None:
+    file = code.at(candidate.place)
+    definition = file.definition_at(candidate.place.line)
+    if not isinstance(definition, ast.FunctionDef):
+        raise NoEditError("no `def` in the source makes it")
+    edits = file.with_decorator(definition)
+    candidate.edits = lambda proof: edits
+    if definition.decorator_list:
+        raise NoEditError("it has another decorator, which may count on its running in Python")
+    if len(seen.run.record.all(Hooked)) > 1:
+        raise NoEditError("the program runs in several processes, and a replay sees only one")
+    is_method = file.is_method(definition)
+    uses = code.uses_of({definition.name}, file.filename, is_method, counts_mentions=True)
+    candidate.proposal = Proposal((), uses=uses, step=(file.filename, candidate.place.line))
 
 
 def _strings(function: FunctionRecord, seen: Verification) -> list[Number]:

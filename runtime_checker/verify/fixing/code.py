@@ -56,17 +56,34 @@ class CodeFile:
         calls = (node for node in ast.walk(self._tree) if isinstance(node, ast.Call))
         return [call for call in calls if call.lineno <= line <= (call.func.end_lineno or 0)]
 
-    def uses_of(self, names: Collection[str], is_attribute: bool) -> Iterator[tuple[str, int, int]]:
+    def is_method(self, definition: ast.FunctionDef) -> bool:
+        return any(
+            isinstance(node, ast.ClassDef) and definition in node.body for node in ast.walk(self._tree)
+        )
+
+    def uses_of(
+        self, names: Collection[str], is_attribute: bool, counts_mentions: bool
+    ) -> Iterator[tuple[str, int, int]]:
         """Unless the function `is_attribute` of an object, `env.step(...)` is no use of `step`."""
-        for call in (node for node in ast.walk(self._tree) if isinstance(node, ast.Call)):
-            callee = call.func
+        for node in ast.walk(self._tree):
+            if isinstance(node, ast.Call):
+                named = node.func
+            elif (
+                counts_mentions
+                and isinstance(node, ast.Name | ast.Attribute)
+                and isinstance(node.ctx, ast.Load)
+            ):
+                named = node
+            else:
+                continue
+            callee = named
             if isinstance(callee, ast.Attribute) and callee.attr == "get_concrete_function":
                 callee = callee.value
             imported = self.imported_as(callee)
             is_named = (imported or ast.unparse(callee)).rpartition(".")[2] in names
             is_tensorflows = imported.startswith(("tensorflow.", "keras.", "numpy."))
             if is_named and not is_tensorflows and (imported or is_attribute or isinstance(callee, ast.Name)):
-                yield self.filename, call.lineno, call.func.end_lineno or 0
+                yield self.filename, node.lineno, named.end_lineno or 0
 
     def names_assigned_at(self, line: int) -> set[str]:
         """Returns `self.step` for `self.step = tf.function(...)`."""
@@ -137,6 +154,15 @@ class CodeFile:
             text = "".join([f"{callee}(\n", *(f"{margin}{step}{row}\n" for row in rows), f"{margin})"])
         return (*imports, (self.filename, Edit(text, self._start(maker), self._end(maker))))
 
+    def with_decorator(self, definition: ast.FunctionDef) -> Edits:
+        """Puts `@tf.function` right above the `def`."""
+        tf, imports = self._tensorflow(definition.lineno)
+        margin, start = (
+            self._lines[definition.lineno - 1][: definition.col_offset],
+            Position(definition.lineno, 1),
+        )
+        return (*imports, (self.filename, Edit(f"{margin}@{tf}.function\n", start, start)))
+
     def as_tensor(self, argument: ast.expr, dtype: str) -> Edits:
         tf, imports = self._tensorflow(argument.lineno)
         text = f"{tf}.constant({self._source(argument)}, {tf}.{dtype})"
@@ -193,12 +219,14 @@ class Code:
         self._linter = linter
         self.files: dict[str, CodeFile] = {}
 
-    def uses_of(self, names: Collection[str], home: str, is_attribute: bool) -> list[tuple[str, int, int]]:
+    def uses_of(
+        self, names: Collection[str], home: str, is_attribute: bool, counts_mentions: bool = False
+    ) -> list[tuple[str, int, int]]:
         """Finds what may call a function of these names, in its file and in those that import that."""
         uses: list[tuple[str, int, int]] = []
         for path in (home, *sorted(map(os.path.realpath, self._linter.callers_of([Path(home)])))):
             with contextlib.suppress(*_UNREADABLE):  # The linter explains a file that it cannot read.
-                uses += CodeFile(path, read_bytes(path)).uses_of(names, is_attribute)
+                uses += CodeFile(path, read_bytes(path)).uses_of(names, is_attribute, counts_mentions)
         return uses
 
     def at(self, place: Place) -> CodeFile:

@@ -106,17 +106,19 @@ class _Judge:
             )
         if not self._spoilt.isdisjoint(proposal.replayed):
             return Decision(candidate, "not-tried", "it was proven only along with a rejected edit", files)
-        if objection := self._objection(edits):
+        if objection := self._objection(candidate, edits):
             self._spoilt.update(proposal.replayed)
             return Decision(candidate, "rejected", objection, files)
         self._edits += edits
         return Decision(candidate, "kept", _evidence(candidate, proof), files)
 
-    def _objection(self, edits: Edits) -> str | None:
+    def _objection(self, candidate: Candidate, edits: Edits) -> str | None:
         originals = self._result.originals
         self._callers = self._callers or Callers(self._linter, originals)
+        # Mending one retrace can uncover another on the same line, which is no harm.
+        counts_retraces = candidate.kind == "decorator"
         try:
-            finding = self._callers.new_finding(edited_files(self._edits + edits, originals))
+            finding = self._callers.new_finding(edited_files(self._edits + edits, originals), counts_retraces)
         except EditError as error:
             return str(error)
         if finding is None:

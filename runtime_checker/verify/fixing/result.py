@@ -23,16 +23,18 @@ class NoEditError(Exception):
 
 @dataclass(eq=False)
 class Candidate:
-    """An edit for a `function` that retraces, or for a `finding`. It has a `proposal` or an `obstacle`.
+    """An edit for a `function` that retraces, for a `finding`, or for the untraced `step` of this name.
 
+    It has a `proposal` or an `obstacle`.
     `edits` takes the proof, if there is one, since that settles the open axes and the dtypes.
     """
 
-    kind: Literal["input-signature", "tensor-argument", "lint-fix"]
+    kind: Literal["input-signature", "tensor-argument", "lint-fix", "decorator"]
     summary: str
     place: Place
     function: FunctionRecord | None = None
     finding: Finding | None = None
+    step: str | None = None
     edits: Callable[[Proof | None], Edits] = lambda proof: ()
     proposal: Proposal | None = None
     obstacle: str = ""

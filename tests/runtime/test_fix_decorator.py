@@ -1,0 +1,99 @@
+"""`verify --fix` adds `@tf.function` to a step that nobody traced, only where that changes nothing."""
+
+import ast
+import shutil
+from pathlib import Path
+
+from runtime_checker.probe.events import Place
+from runtime_checker.retracing import diagnosis
+from runtime_checker.retracing.untraced import UntracedStep
+from tests.runtime.fix_checks import fixed
+from tests.runtime.fork_server import shared_server
+from tests.runtime.harness import write_program
+
+STEP = """
+weight = tf.Variable(0.3)
+def step(x):
+    with tf.GradientTape() as tape:
+        loss = tf.reduce_sum((weight * x - 1) ** 2)
+    weight.assign_sub(1e-4 * tape.gradient(loss, weight))
+    return loss
+"""
+
+
+def name_as_steps(monkeypatch, program, names):
+    """A run names only the few steps that take much of its time, so these tests name their own."""
+    functions = (
+        node for node in ast.walk(ast.parse(program.read_text())) if isinstance(node, ast.FunctionDef)
+    )
+    steps = [
+        UntracedStep("function", node.name, Place(str(program.resolve()), node.lineno), 1.0)
+        for node in functions
+        if node.name in names
+    ]
+    monkeypatch.setattr(diagnosis, "untraced_steps", lambda *_: steps)
+
+
+def test_the_step_that_a_run_names_is_decorated_and_learns_the_same(tmp_path):
+    loop = "for _ in range(600): loss = step(tf.ones([2, 4]))\nprint(f'{loss.numpy():.3f}')"
+    program = write_program(tmp_path, STEP, loop)
+    before = program.read_text()
+    seen = fixed(program)
+    seen.expect(step=("kept", "agree on 1 replayed call"))
+    assert seen.edits["step"]["kind"] == "decorator"
+    assert program.read_text() == before.replace("def step", "@tf.function\ndef step")
+    assert shared_server().run(program).stdout == seen.stdout
+
+
+def test_a_decorator_that_would_change_something_is_only_shown(tmp_path, monkeypatch):
+    program = Path(shutil.copy(Path(__file__).with_name("fix_programs") / "plain_steps.py", tmp_path))
+    expected = {
+        node.name: tuple(text.split(": ", 1))
+        for node in ast.walk(ast.parse(program.read_text()))
+        if isinstance(node, ast.FunctionDef) and (text := ast.get_docstring(node))
+    }
+    name_as_steps(monkeypatch, program, expected)
+    seen = fixed(program)
+    seen.expect(**expected)
+    assert all("@tf.function" in edit["diff"] for edit in seen.edits.values())
+    assert program.read_text().count("@tf.function") == 2
+    assert "    @tf.function\n    def learn" in program.read_text()
+    assert "the numbers that `tf.random` draws" in seen.report
+
+
+def test_watching_a_step_keeps_no_file_open(tmp_path, monkeypatch):
+    program = write_program(
+        tmp_path,
+        """
+        class Log:
+            def __init__(self):
+                self.file = open("log", "w")
+                self.file.write("begun")
+            def step(self, x):
+                return x * 2
+        def main():
+            log = Log()
+            for _ in range(20): log.step(tf.ones(2))
+        main()
+        print(open("log").read())
+        """,
+    )
+    name_as_steps(monkeypatch, program, ["step"])
+    seen = fixed(program)
+    assert seen.stdout == "begun\n"
+    seen.expect(step=("not-tried", "is gone by the end"))
+
+
+def test_a_profiler_of_the_programs_is_left_in_place(tmp_path, monkeypatch):
+    own = """
+    import sys
+    def own(*_): pass
+    sys.setprofile(own)
+    tf.function(step)(tf.ones(2))
+    print(sys.getprofile() is own)
+    """
+    program = write_program(tmp_path, STEP, "step(tf.ones(2))\n", own)
+    name_as_steps(monkeypatch, program, ["step"])
+    seen = fixed(program)
+    assert seen.stdout == "True\n"
+    seen.expect(step=("not-tried", "runs a profiler"))
