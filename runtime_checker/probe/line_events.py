@@ -79,6 +79,7 @@ class Tracing:
                 frame.f_trace = self._local(frame.f_trace)
         self.switch_on()
         schedule.after_observing(self.switch_off)  # Python is about to empty the modules that we need.
+        schedule.after_observing(lambda: threading.settrace(for_threads))  # Replays get new threads.
 
     def switch_on(self) -> bool:
         """Switches it on for this thread, and returns whether that changed anything."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _io
 import contextlib
 import functools
 import logging
@@ -13,12 +14,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
 from runtime_checker.probe import internals
 from runtime_checker.probe.events import RefusalKind
 from runtime_checker.probe.plan import Plan
 from runtime_checker.probe.replay import op_guard, open_files, refusals
-from runtime_checker.probe.replay.patching import live, patched
+from runtime_checker.probe.replay.patching import live, one_search, patched
 from runtime_checker.probe.replay.refusals import DeclinedError, guarded, refuse
 
 __all__ = ["DeclinedError", "guarded", "raised"]
@@ -67,10 +69,17 @@ def raised(folder: str, plan: Plan) -> Iterator[None]:
         if not plan.repeat_side_effects:
             refusals.bystanders.update(thread for thread in threading.enumerate() if _is_the_programs(thread))
             stack.enter_context(patched(logging.Logger, "callHandlers", lambda *_: None))
-            stack.enter_context(open_files.disconnected(folders))
-            stack.enter_context(op_guard.checking_ops())
-            _PythonGuard(folders, stack).start()
+            with one_search(*_guarded_classes()):
+                stack.enter_context(open_files.disconnected(folders))
+                stack.enter_context(op_guard.checking_ops())
+                _PythonGuard(folders, stack).start()
         yield
+
+
+def _guarded_classes() -> list[type]:
+    """Lists the classes whose instances the guards look for."""
+    connections = [sys.modules["sqlite3"].Connection] if "sqlite3" in sys.modules else []
+    return [_io._IOBase, tf.summary.SummaryWriter, tf.data.Dataset, internals.GFile, np.memmap, *connections]
 
 
 def _is_the_programs(thread: threading.Thread) -> bool:
