@@ -1,10 +1,8 @@
-"""Boils data down to a number, so that a later value can be compared with one that is gone."""
+"""Tells whether a value that a cell has made anew is the same as the earlier one, which is gone."""
 
 from __future__ import annotations
 
 import contextlib
-import itertools
-import zlib
 from collections.abc import Iterator
 from types import FunctionType
 from typing import Any
@@ -12,21 +10,14 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from runtime_checker.plugins.live.definitions import is_plain
 from runtime_checker.probe import internals
+from runtime_checker.probe.frozen import slots
 from runtime_checker.probe.values import is_a
 
-_MOST_ELEMENTS = 100_000
-_MOST_PARTS = 1000
+_MOST_ITEMS = 1000
 _DEEPEST = 6
 # Keras numbers the names, and fills in the others when it builds.
 _NOT_SETTINGS = {"name", "dtype", "layers", "inputs", "outputs"}
-
-
-def is_array(value: object) -> bool:
-    return is_a(value, np.ndarray, np.generic) or (
-        is_a(value, tf.Tensor) and internals.is_eager_tensor(value)
-    )
 
 
 def is_for_state(value: object) -> bool:
@@ -43,37 +34,21 @@ def has_state(value: Any) -> bool:
 
 
 def digest(value: object) -> int | None:
-    """Hashes an array, list, loss or layer, or a part of a large one. Returns None for anything else."""
-    if is_array(value) or type(value) in (list, tuple) or _is_keras(value, "Layer", "Loss"):
-        return hash(tuple(map(repr, itertools.islice(_parts(value, 0), _MOST_PARTS))))
-    return None
+    """Hashes an array, list, loss or layer. Returns None for anything else."""
+    is_data = is_a(value, np.ndarray, np.generic, tf.Tensor) or type(value) in (list, tuple)
+    return hash(repr(_key(value, _DEEPEST))) if is_data or _is_keras(value, "Layer", "Loss") else None
 
 
-def _parts(value: Any, depth: int) -> Iterator[object]:
-    inner: Any = ()
-    if is_plain(value):
-        yield value
-    elif is_array(value):
-        yield tuple(value.shape), value.dtype.name, _checksum(value)
-    elif is_a(value, list, tuple):
-        yield len(inner := value)
-    elif is_a(value, dict):
-        inner = itertools.chain.from_iterable(dict.items(value))
-    else:
-        yield (value if is_a(value, FunctionType) else type(value)).__qualname__
-        inner = _settings(value) if _is_keras(value, "Layer", "Loss") else ()
-    for member in inner if depth < _DEEPEST else ():
-        yield from _parts(member, depth + 1)
+def _key(value: object, levels: int) -> object:
+    """A cell makes its objects anew each time, so they count by their kind and settings."""
 
+    def identify(part: Any) -> object:
+        if is_a(part, np.ndarray, tf.Tensor):
+            return tuple(part.shape), part.dtype.name
+        settings = list(_settings(part)) if levels and _is_keras(part, "Layer", "Loss") else []
+        return (part if is_a(part, FunctionType) else type(part)).__qualname__, _key(settings, levels - 1)
 
-def _checksum(value: Any) -> int | None:
-    is_opaque = is_a(value, tf.Tensor) and not value.dtype.is_numpy_compatible
-    if is_opaque or np.prod(tuple(value.shape)) > _MOST_ELEMENTS:
-        return None
-    array = np.asarray(value)
-    if array.dtype.hasobject:
-        return hash(tuple(repr(element) for element in array.flat if is_plain(element)))
-    return zlib.crc32(array.tobytes())
+    return slots.fingerprint(value, identify, levels, _MOST_ITEMS)
 
 
 def _settings(value: Any) -> Iterator[object]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dis
 import functools
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from types import CodeType, FunctionType, MethodType
 
 from runtime_checker.probe import frames, internals
@@ -63,15 +63,24 @@ def definitions_in(
             yield (*outer, name), function
 
 
-def with_nested(code: CodeType) -> Iterator[CodeType]:
+def look_up(namespace: Mapping[str, object], path: Sequence[str]) -> object:
+    """Follows one of the paths of `definitions_in`."""
+    value = namespace.get(path[0])
+    for name in path[1:]:
+        value = vars(value).get(name) if is_a(value, type) else None
+    return value
+
+
+def _with_nested(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from with_nested(constant)
+            yield from _with_nested(constant)
 
 
+@functools.lru_cache(maxsize=1024)
 def rows_of(code: CodeType) -> range:
-    last = max(row or 0 for part in with_nested(code) for *_, row in part.co_lines())
+    last = max(row or 0 for part in _with_nested(code) for *_, row in part.co_lines())
     return range(code.co_firstlineno, last + 1)
 
 

@@ -1,28 +1,32 @@
-"""What a graph was made from: the user's functions that ran for it, and the globals that they read."""
+"""Picks from what a trace read the functions and globals that a cell can replace, and compares them later."""
 
 from __future__ import annotations
 
+import os
 import sys
 import weakref
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, Literal
 
 from runtime_checker.plugins.live import contents, definitions
 from runtime_checker.plugins.live.bindings import Binding, Bindings
-from runtime_checker.plugins.live.definitions import is_plain
-from runtime_checker.plugins.live.reads import Path, look_up, paths_read, spelled
+from runtime_checker.plugins.live.definitions import is_plain, look_up
 from runtime_checker.plugins.live.staleness import Holder, Route, Stale
 from runtime_checker.probe import frames, internals
 from runtime_checker.probe.events import Place
+from runtime_checker.probe.frozen import syntax
+from runtime_checker.probe.frozen.reads import Reads
+from runtime_checker.probe.frozen.slots import Slot
+from runtime_checker.probe.frozen.syntax import Use
 from runtime_checker.probe.privacy import brief
-from runtime_checker.probe.values import UNKNOWN, is_a
+from runtime_checker.probe.values import follow, is_a
 
 Namespace = dict[str, Any]
-_Caller = tuple[str, int, str]
-_Stack = frozenset[_Caller]
-_ONLY_THE_FORM = {"shape", "dtype", "ndim", "size", "__len__"}
+Path = tuple[str, ...]
+
+_ONLY_THE_FORM = {"shape", "dtype", "ndim", "size"}
 _KERAS_FILES: dict[Route, tuple[str, ...]] = {
     "layer": internals.KERAS_LAYER_FILES,
     "compile": internals.KERAS_COMPILE_FILES,
@@ -42,6 +46,8 @@ class Ingredient:
     """None unless a cell bound it."""
     referent: Callable[[], object] = field(default=lambda: None, compare=False)
     """The object, or a method's class."""
+    slot: Slot | None = field(default=None, compare=False)
+    """The way to a value. A function is looked up by its path."""
     route: Route = field(default="name", compare=False)
     needs_edit: bool = field(default=False, compare=False)
     """Whether a change counts only if the cell that bound it was edited."""
@@ -50,7 +56,7 @@ class Ingredient:
 
     def difference(self) -> str | None:
         """Describes the name's new value. Returns None if it is unchanged, or now another kind of thing."""
-        now = look_up(self.namespace, self.path)
+        now = self.slot.get() if self.slot else look_up(self.namespace, self.path)
         if self.kind == "value":
             return brief(now) if is_plain(now) and repr(now) != repr(self.was) else None
         if self.kind == "object":
@@ -73,18 +79,18 @@ class Ingredient:
             return None  # Another cell has its own use for the name.
         if (difference := self.difference()) is None:
             return None
-        name = spelled(self.path).removesuffix(".__init__")
+        name = ".".join(self.path).replace(".[", "[").removesuffix(".__init__")
         stale = Stale(self.kind, name, difference, self.holders, self.route, is_elsewhere)
         if self.kind == "value":
             return replace(stale, was=brief(self.was))
         function = definitions.defined_as(self.path[-1], look_up(self.namespace, self.path))
         if self.kind != "function" or function is None:
             return stale
-        code, owner = function.__code__, self.referent()
+        owner = self.referent()
         is_new = len(self.path) > 1 and look_up(self.namespace, self.path[:-1]) is not owner
         return replace(
             stale,
-            edited_at=Place(frames.real_path(code.co_filename), code.co_firstlineno),
+            edited_at=_place_of(function),
             has_new_class=is_new,
             heirs=tuple(self._heirs(owner)) if is_new else (),
         )
@@ -109,34 +115,21 @@ class Ingredients:
                 self._known[function] = self._function(self._cells, path, function)
 
     def of(
-        self,
-        graph: Any,
-        roots: Collection[FunctionType],
-        converted: Collection[FunctionType],
-        inherited: Collection[Ingredient],
+        self, reads: Reads, roots: Sequence[FunctionType], inherited: Collection[Ingredient]
     ) -> set[Ingredient]:
-        """`roots` were handed to TensorFlow, and `inherited` come from the graphs that this one calls.
-
-        `converted` is what AutoGraph ran for it. Other code shows only in the stacks of its ops.
-        """
-        stacks = _stacks(graph)
-        callers = {caller for caller in frozenset().union(*stacks) if not frames.is_library(caller[0])}
-        entered = [*list(roots)[:1], *converted]
-        codes = [function.__code__ for function in entered]
-        files = {filename for filename, _, _ in callers} | {code.co_filename for code in codes}
-        defined = dict(self._defined_in(files)) if files else {}
-        ran = {
-            function: defined[function] for function in defined if _has_run(function.__code__, codes, callers)
-        }
+        """`roots` were handed to TensorFlow, and `inherited` come from the graphs that this one calls."""
+        lines = {**{_place_of(root): set[str]() for root in roots[:1]}, **reads.ran}
+        defined = dict(self._defined_in({place.filename for place in lines})) if lines else {}
+        ran = {function: defined[function] for function in defined if any(_lines_in(function, lines))}
         found: dict[Ingredient, Ingredient] = {}
         named = set()
-        for function in dict.fromkeys([*ran, *entered]):
-            own = ran[function].path[0] if function in ran else None
-            for path in paths_read(function.__code__):
-                values = [look_up(function.__globals__, path[: end + 1]) for end in range(len(path))]
-                named |= {id(value) for value in values if path[0] != own}  # Not `super(Net, self)`.
-                if read := self._read(function.__globals__, path, values):
-                    found[read] = read
+        for slot, uses in _globals_read(reads, lines):
+            for use in uses:
+                own = (ran[function].path[0] for function in ran if any(_lines_in(function, [use.place])))
+                named |= set() if use.name in own else {id(slot.get())}  # Not `super(Net, self)`.
+            is_a_part = any(whole.slot and whole.slot.leads_to(slot) for whole in found)
+            if not is_a_part and (read := self._read(slot, uses)):
+                found[read] = read
         for function, ingredient in ran.items():
             is_current = function is definitions.defined_as(
                 ingredient.path[-1], look_up(ingredient.namespace, ingredient.path)
@@ -144,7 +137,8 @@ class Ingredients:
             if is_current and id(look_up(ingredient.namespace, ingredient.path[:1])) in named:
                 route: Route = "name"
             else:
-                route = "root" if function in roots else _route(function.__code__, stacks)
+                callers = {file for place in _lines_in(function, lines) for file in lines[place]}
+                route = "root" if function in roots else _route(callers)
             # A constructor made the layers that the method calls.
             maker = (*ingredient.path[:-1], "__init__")
             makers = [
@@ -164,7 +158,7 @@ class Ingredients:
         """Yields these files' functions, latest first, as a cell that is run again may keep its filename."""
         self.note_definitions()
         yield from (
-            pair for pair in reversed(list(self._known.items())) if pair[0].__code__.co_filename in files
+            pair for pair in reversed(list(self._known.items())) if _place_of(pair[0]).filename in files
         )
         for namespace in _modules_in(files, self._cells):
             for path, function in definitions.definitions_in(namespace):
@@ -179,63 +173,59 @@ class Ingredients:
         fingerprint = definitions.fingerprint(function)
         return Ingredient("function", namespace, path, fingerprint, self._binding(namespace, path), owner)
 
-    def _read(self, namespace: Namespace, path: Path, values: list[object]) -> Ingredient | None:
-        """Records the innermost part that the path names. `values` has what each of its steps leads to."""
-        values = [value for value in values if value is not UNKNOWN]
-        if not values:
-            return None
-        *outer, value = values
-        path, rest, binding = path[: len(values)], path[len(values) :], self._binding(namespace, path)
-        is_inside = not all(is_a(owner, ModuleType, type) for owner in outer)
+    def _read(self, slot: Slot, uses: Sequence[Use]) -> Ingredient | None:
+        namespace, value, (first, *steps) = slot.root(), slot.get(), slot.steps
+        path = (first[1], *(key if kind == "attribute" else repr([key]) for kind, key in steps))
+        owners = (follow(namespace, slot.steps[:end]) for end in range(1, len(slot.steps)))
+        is_inside = not all(is_a(owner, ModuleType, type) for owner in owners)
+        binding = self._binding(namespace, path)
+        read = Ingredient("value", namespace, path, value, binding, slot=slot, needs_edit=is_inside)
         if is_plain(value):
-            return Ingredient("value", namespace, path, value, binding, needs_edit=is_inside)
+            return read
         if contents.has_state(value):
-            referent = weakref.ref(value)
-            return Ingredient("object", namespace, path, id(value), binding, referent, needs_edit=is_inside)
-        if rest and (rest[0] in _ONLY_THE_FORM or type(value) is list):
+            return replace(read, kind="object", was=id(value), referent=weakref.ref(value))
+        if not binding or not any(_takes_contents(use, len(steps), value) for use in uses):
             return None
-        digest = contents.digest(value) if binding else None
-        return (
-            None if digest is None else Ingredient("data", namespace, path, digest, binding, needs_edit=True)
-        )
+        digest = contents.digest(value)
+        return None if digest is None else replace(read, kind="data", was=digest, needs_edit=True)
 
 
-def _stacks(graph: Any) -> set[_Stack]:
-    """Returns the stack of each op, without the frames that all share, which only asked for the trace."""
-    ops = graph.get_operations()
-    stacks = {frozenset(internals.callers_of_op(op)) for op in ops}
-    shared = frozenset.intersection(*stacks) if stacks else frozenset()
-    found = {stack - shared for stack in stacks}
-    for op in ops:
-        for called in internals.called_graphs(op):
-            way_in = internals.callers_of_op(op) - shared
-            found |= {stack | way_in for stack in _stacks(called)}
-    return found
+def _globals_read(reads: Reads, lines: Iterable[Place]) -> Iterator[tuple[Slot, list[Use]]]:
+    """Yields each global, then its parts, with the uses in functions that are known to have run."""
+    ran = {body for place in lines for body in syntax.bodies_at(place)}
+    for slot, read in sorted(reads.by_slot.items(), key=lambda pair: len(pair[0].steps)):
+        if is_a(slot.root(), dict) and not read.is_written:
+            named = (use for use in read.uses if use.name == slot.steps[0][1] and not use.runs_later)
+            if uses := [use for use in named if not ran.isdisjoint(syntax.bodies_at(use.place))]:
+                yield slot, uses
 
 
-def _route(code: CodeType, stacks: Collection[_Stack]) -> Route:
-    """Says whether a layer, `compile` or another object called the function."""
-    files = {
-        filename
-        for stack in stacks
-        if any((filename, name) == (code.co_filename, code.co_name) for filename, _, name in stack)
-        for filename, _, _ in stack
-        if "keras" in filename
-    }
+def _takes_contents(use: Use, steps_taken: int, value: object) -> bool:
+    rest = [key for _, key in use.steps[steps_taken:]]
+    return not (rest[0] in _ONLY_THE_FORM or type(value) is list) if rest else not use.is_measured
+
+
+def _place_of(function: FunctionType) -> Place:
+    return Place(frames.real_path(function.__code__.co_filename), function.__code__.co_firstlineno)
+
+
+def _lines_in(function: FunctionType, lines: Iterable[Place]) -> Iterator[Place]:
+    filename = _place_of(function).filename
+    in_file = (place for place in lines if place.filename == filename)
+    return (place for place in in_file if place.line in definitions.rows_of(function.__code__))
+
+
+def _route(callers: Collection[str]) -> Route:
+    """Says from the files of a function's callers whether a layer, `compile` or another object called it."""
+    files = [file for file in callers if "keras" in file]
     routes = (route for route, ends in _KERAS_FILES.items() if any(file.endswith(ends) for file in files))
     return next(routes, "object")
 
 
 def _modules_in(files: Collection[str], cells: Namespace) -> Iterator[Namespace]:
+    names = {os.path.basename(file) for file in files}
     for module in list(sys.modules.values()):
-        if type(module) is ModuleType and vars(module) is not cells and vars(module).get("__file__") in files:
+        file = vars(module).get("__file__") if type(module) is ModuleType else None
+        is_named = type(file) is str and os.path.basename(file) in names
+        if is_named and vars(module) is not cells and frames.real_path(file) in files:
             yield vars(module)
-
-
-def _has_run(code: CodeType, converted: Collection[CodeType], callers: Collection[_Caller]) -> bool:
-    parts = list(definitions.with_nested(code))
-    if any(part is code_run for part in parts for code_run in converted):
-        return True
-    names = {part.co_name for part in parts}
-    rows = [row for filename, row, name in callers if filename == code.co_filename and name in names]
-    return bool(rows) and not set(rows).isdisjoint(definitions.rows_of(code))

@@ -18,10 +18,10 @@ from runtime_checker.probe.events import Found, Place, PlaceNote
 from runtime_checker.probe.frozen import slots, syntax
 from runtime_checker.probe.frozen.differences import Outline, first_differences
 from runtime_checker.probe.frozen.reads import Draw, Read
+from runtime_checker.probe.frozen.recording import Graph
 from runtime_checker.probe.frozen.retracing import Retrace, trace_again
 from runtime_checker.probe.frozen.slots import Kept
 from runtime_checker.probe.frozen.syntax import Use
-from runtime_checker.probe.frozen.watching import Graph
 from runtime_checker.probe.graphs import stack_of
 from runtime_checker.probe.observer import Reporter
 from runtime_checker.probe.values import UNKNOWN, is_a
@@ -241,7 +241,7 @@ class _Judge:
         before, after = _described(read.was), _described(change.now)
         how = f"changed from {before} to {after}" if before and after and before != after else "changed"
         notes = [PlaceNote(change.ran_at, "the graph runs here after the change")] if change.ran_at else []
-        for place in [*places, *filter(None, [read.caller, *self._graph.trace.key.callers])][:1]:
+        for place in [*places, *filter(None, [read.caller, *self._graph.callers])][:1]:
             yield self._found(
                 "TF107",
                 place,

@@ -9,11 +9,12 @@ from __future__ import annotations
 import ast
 import functools
 import inspect
+import itertools
 import re
 import sys
 from collections import deque
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, field, replace
 from types import FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, Literal
 
@@ -66,8 +67,16 @@ class Reads:
     has_users_code: bool = False
     attributes: set[str] = field(default_factory=set)
     """The names of all attributes that the user's code mentions."""
+    ran: dict[Place, set[str]] = field(default_factory=dict)
+    """A line of each function of the user's that is known to have run, with the files of its callers."""
 
-    def include(self, inner: Reads) -> None:
+    def note_ran(self, ran: Mapping[Place, Set[str]], way_in: Set[str] = frozenset()) -> None:
+        for place, files in ran.items():
+            self.ran.setdefault(place, set()).update(files, way_in)
+
+    def include(self, inner: Reads, way_in: Set[str] = frozenset()) -> None:
+        """`way_in` has the files through which the inner graph was called."""
+        self.note_ran(inner.ran, way_in)
         self.by_slot = {**inner.by_slot, **self.by_slot}
         self.draws.update(inner.draws)
         self.attributes |= inner.attributes
@@ -80,6 +89,14 @@ class Frames:
     def __init__(self) -> None:
         self.places: dict[FrameType, Place | None] = {}
         """Each frame, outermost first, with the user's line that it ran or that had called it."""
+        self.converted: dict[tuple[int, int], tuple[Any, set[str]]] = {}
+        """The user's functions that AutoGraph ran, which need not make an op, with `files_around` them."""
+
+    def add_converted(self, original: Any) -> None:
+        function = original.__func__ if is_a(original, MethodType) else original
+        key = id(function), id(original.__self__ if function is not original else None)
+        if is_a(function, FunctionType) and not _is_a_librarys(function) and key not in self.converted:
+            self.converted[key] = original, files_around(sys._getframe())
 
     def add_stack(self) -> None:
         new = []
@@ -91,6 +108,18 @@ class Frames:
         place = (_users_place(frame) or self.places.get(frame)) if new and frame else None
         for frame in reversed(new):
             place = self.places[frame] = _users_place(frame) or place
+
+
+def files_around(frame: FrameType) -> set[str]:
+    """Returns the files of a frame and its callers, as far as the start of the trace."""
+    codes = (outer.f_code for outer in frames.outward(frame))
+    return {code.co_filename for code in itertools.takewhile(lambda code: code is not _TRACE, codes)}
+
+
+def _is_users(frame: FrameType, place: Place) -> bool:
+    """`place` is the frame's own line if it is the user's, or else that of its caller."""
+    origins = frames.source_map(frame.f_code.co_filename)
+    return place in origins.values() if origins else not frames.is_library(frame.f_code.co_filename)
 
 
 def _users_place(frame: FrameType) -> Place | None:
@@ -111,6 +140,12 @@ def reads_of(traced: Any, seen: Frames) -> Reads:
     )
     for frame, place in seen.places.items():
         reader.read_frame(frame, place)
+        if place and _is_users(frame, place):
+            reader.reads.note_ran({place: files_around(frame)})
+    for function, files in seen.converted.values():
+        reader.follow(function)
+        code = function.__code__
+        reader.reads.note_ran({Place(frames.real_path(code.co_filename), code.co_firstlineno): files})
     return reader.reads
 
 
@@ -134,8 +169,7 @@ class Reader:
 
     def read_frame(self, frame: FrameType, place: Place | None) -> None:
         code = frame.f_code
-        origins = frames.source_map(code.co_filename)
-        if place and (place in origins.values() if origins else not frames.is_library(code.co_filename)):
+        if place and _is_users(frame, place):
             names = {name: self._bound(value) for name, value in frame.f_locals.items()}
             self._waiting += ((body, frame.f_globals, names, ()) for body in syntax.bodies_at(place))
             self._read_waiting()
@@ -245,7 +279,7 @@ class Reader:
             self.reads.by_slot[slot] = Read(slot, text, Kept(value))
         read = self.reads.by_slot[slot]
         if not is_last or not (slots.is_data(value) or use.call is None):
-            use = Use(use.name, use.steps, use.place, "read", None, False, None, False)
+            use = replace(use, role="read", call=None, names_an_op=False, guard=None, is_memo=False)
         if use not in read.uses:
             read.uses.append(use)
 

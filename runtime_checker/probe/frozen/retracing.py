@@ -14,8 +14,8 @@ from runtime_checker.probe import internals
 from runtime_checker.probe.frozen import slots
 from runtime_checker.probe.frozen.differences import Outline
 from runtime_checker.probe.frozen.reads import Read
+from runtime_checker.probe.frozen.recording import Graph
 from runtime_checker.probe.frozen.slots import Kept
-from runtime_checker.probe.frozen.watching import Graph
 from runtime_checker.probe.replay import guard
 from runtime_checker.probe.values import is_a
 

@@ -93,13 +93,15 @@ def is_data(value: object) -> bool:
     return is_plain(value) or is_container(value) or is_a(value, np.ndarray, tf.Tensor)
 
 
-def fingerprint(value: Any, depth: int = 0, identify: Callable[[Any], object] = id) -> object:
+def fingerprint(
+    value: Any, identify: Callable[[Any], object] = id, levels: int = _DEEPEST, most_items: int = _MOST_ITEMS
+) -> object:
     """Returns a key that differs if the value does. `identify` gives that of an object which is not data."""
     if is_plain(value):
         return type(value), value if value == value else "nan"
     if is_container(value):
-        members = _members(value) if depth < _DEEPEST else ()
-        keys = [fingerprint(member, depth + 1, identify) for member in members]
+        members = _members(value, most_items) if levels > 0 else ()
+        keys = [fingerprint(member, identify, levels - 1, most_items) for member in members]
         return len(value), frozenset(keys) if is_a(value, set) else tuple(keys)
     if is_a(value, tf.Tensor) and not internals.is_eager_tensor(value):
         return SYMBOLIC
@@ -123,8 +125,8 @@ def checksum(value: Any) -> object:
     return array.shape, zlib.crc32(data)
 
 
-def _members(container: Any) -> list[Any]:
-    if len(container) > _MOST_ITEMS:
+def _members(container: Any, most: int = _MOST_ITEMS) -> list[Any]:
+    if len(container) > most:
         return []
     return list(itertools.chain.from_iterable(container.items()) if is_a(container, dict) else container)
 

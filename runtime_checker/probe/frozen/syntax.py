@@ -19,6 +19,7 @@ Role = Literal["read", "store", "update", "mutate", "set-item"]
 
 _FUNCTIONS = (ast.FunctionDef, ast.Lambda)
 _CONVERSIONS = re.compile(r"(cast|convert_to_tensor|constant|identity|array|astype|reshape)$")
+_RUN_LATER = re.compile(r"(py_function|numpy_function|py_func|from_generator|capture_call_time_value)$")
 _MUTATORS = {
     *("append", "appendleft", "extend", "extendleft", "insert", "add", "update", "subtract"),
     *("pop", "popleft", "popitem", "remove", "rotate", "reverse"),
@@ -37,6 +38,10 @@ class Use:
     """The lines of an `if` around it whose test reads the same path."""
     is_memo: bool
     """Whether that test asks if the path holds a key."""
+    is_measured: bool
+    """Whether it is the argument of `len`."""
+    runs_later: bool
+    """Whether it lies in a lambda that runs with the graph, and so reads its values afresh."""
 
 
 class Body:
@@ -88,7 +93,15 @@ class Body:
         is_memo = any(isinstance(op, (ast.In, ast.NotIn)) for part in guards for op in ast.walk(part.test))
         place, guard = Place(self.filename, name.lineno), _lines(guards[0]) if guards else None
         is_memo = is_memo and role != "update"
-        return Use(name.id, tuple(steps), place, role, call, any(map(_is_a_name, around)), guard, is_memo)
+        is_measured = isinstance(parent, ast.Call) and getattr(parent.func, "id", "") == "len"
+        callees = (part.func for part in around if isinstance(part, ast.Call))
+        runs_later = any(isinstance(part, ast.Lambda) for part in around) and any(
+            _RUN_LATER.search(ast.unparse(callee)) for callee in callees
+        )
+        names_an_op = any(map(_is_a_name, around))
+        return Use(
+            name.id, tuple(steps), place, role, call, names_an_op, guard, is_memo, is_measured, runs_later
+        )
 
     def _role(self, node: ast.expr) -> Role:
         parent = self._parents.get(node)
@@ -201,3 +214,10 @@ def bodies_from(place: Place) -> list[Body]:
     """Returns the functions that begin on the line."""
     nodes = _functions_in(place.filename)
     return [_body(place.filename, node) for node in nodes if _lines(node)[0] == place.line]
+
+
+def forget_sources() -> None:
+    """Lets a process that reloads its modules see their new text."""
+    linecache.checkcache()
+    for cached in (_functions_in, _body, bodies_at, bodies_from):
+        cached.cache_clear()
