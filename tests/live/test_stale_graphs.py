@@ -163,3 +163,17 @@ def test_a_module_that_autoreload_has_changed_is_warned_of(shell, project):
 
 def test_noqa_silences_it(shell):
     run_all(shell, HELPER, STEP, "step(x)", EDITED_HELPER, "step(x)  # noqa: TF107")
+
+
+def test_a_global_that_only_a_py_function_reads_may_change(shell):
+    shell.run("RATE = 0.1", "rate")
+    body = "tf.py_function(lambda x: x * RATE, [x], tf.float32)"
+    run_all(shell, STEP.replace("helper(x)", body), "step(x)")
+    assert (shell.run("RATE = 0.2", "rate"), shell.run("step(x)")) == ("", "")
+
+
+def test_a_function_from_a_timed_cell_is_watched(shell):
+    shell.run("RATE = 0.1", "rate")
+    run_all(shell, "%%time\n" + STEP.replace("helper(x)", "x * RATE"), "step(x)")
+    shell.run("RATE = 0.2", "rate")
+    assert "`RATE` was 0.1 while tracing, and is now 0.2" in shell.run("step(x)")

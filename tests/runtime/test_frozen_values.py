@@ -81,6 +81,79 @@ def test_a_change_late_in_a_long_run_is_seen(tmp_path):
     assert found(observed(path)) == [("program.py", 4, "TF107")]
 
 
+def test_the_line_that_changed_a_value_is_named_if_only_one_can_have(tmp_path):
+    path = write_program(
+        tmp_path,
+        """
+        class Agent:
+            def __init__(self): self.discount, self.options, self.gain = 0.5, {"scale": 1.0}, 1.0
+            def anneal(self): self.discount = 0.75
+            def reset(self): self.gain = 1.0
+        class Other:
+            def anneal(self): self.discount = 0.1
+        agent, rate = Agent(), 1.0
+        @tf.function
+        def step():
+            return agent.discount, agent.options["scale"], agent.gain, rate
+        for _ in range(2):
+            step()
+            agent.anneal()
+            agent.options = {"scale": 2.0}
+            agent.gain = 2.0
+            rate = 2.0
+        """,
+    )
+    findings = (verdict.finding for verdict in observed(path).verification.verdicts)
+    assert {
+        finding.subject: [note.location.row for note in finding.notes if "is assigned here" in note.message]
+        for finding in findings
+    } == {"agent.discount": [4], "agent.options['scale']": [15], "agent.gain": [], "rate": [17]}
+
+
+def test_another_global_seed_is_ignored_by_a_graph_that_draws(tmp_path):
+    path = write_program(
+        tmp_path,
+        """
+        stale = tf.function(lambda: tf.random.normal([3]))
+        same_seed = tf.function(lambda: tf.random.normal([3]))
+        no_draw = tf.function(lambda: tf.ones([3]))
+        for seed in (1, 2):
+            tf.random.set_seed(seed)
+            stale(), no_draw()
+            fresh = tf.function(lambda: tf.random.normal([3]))
+            fresh(), fresh()
+        for _ in range(2):
+            tf.random.set_seed(3)
+            same_seed()
+        """,
+    )
+    assert found(observed(path)) == [("program.py", 2, "TF107")]
+
+
+@pytest.mark.parametrize(
+    ("ending", "expected"),
+    [
+        ("tf.reduce_sum(box.second)", [("program.py", 7, "TF505")]),
+        ("split({'a': tf.ones(1), 'b': tf.ones(1)})", [("program.py", 10, "TF103")]),
+        ("try: tf.reduce_sum(box.second)\nexcept TypeError: raise KeyError from None", []),
+    ],
+)
+def test_a_crash_is_traced_to_the_write_that_caused_it(tmp_path, ending, expected):
+    program = """
+    class Box: pass
+    box = Box()
+    @tf.function
+    def keep(x):
+        box.first = x + 1
+        box.second = x + 2
+    @tf.function
+    def split(batch):
+        return batch.pop("a"), batch
+    keep(tf.ones(1))
+    """
+    assert found(observed(write_program(tmp_path, program, ending))) == expected
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "path",
@@ -89,6 +162,6 @@ def test_a_change_late_in_a_long_run_is_seen(tmp_path):
 )
 def test_a_bad_fixture_is_found_without_the_linter(path):
     seen = observed(path)
-    # TensorFlow refuses the one itself, and the other's graph is the same however often it is traced.
-    is_out_of_reach = path.stem in ("pop_from_argument_dict_bad", "critic_frozen_before_first_trace_bad")
+    # Its graph is the same however often it is traced.
+    is_out_of_reach = path.stem == "critic_frozen_before_first_trace_bad"
     assert [code for *_, code in found(seen)] == ([] if is_out_of_reach else [path.parent.name])

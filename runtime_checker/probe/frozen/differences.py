@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from runtime_checker.probe import internals
+from runtime_checker.probe import frames, internals
+from runtime_checker.probe.events import Place
 from runtime_checker.probe.frozen import slots
 from runtime_checker.probe.graphs import UNSTABLE_ATTRIBUTES, stack_of
 
@@ -75,3 +76,11 @@ def changed_ops(one: Any, other: Any) -> list[Any]:
     counts = [outline.counts for outline in outlines]
     unmatched = [op for side in outlines for op, key in side.keys.items() if counts[0][key] != counts[1][key]]
     return first_differences(*outlines) or unmatched
+
+
+def users_own_line(op: Any) -> tuple[Place, ...]:
+    """Returns the user's line that called TensorFlow for an op, or nothing if a library made that call."""
+    lines = internals.lines_of_op(op)
+    return frames.user_places(
+        [line for line in lines if not line[0].startswith(internals.TENSORFLOW_FOLDER)][:1]
+    )

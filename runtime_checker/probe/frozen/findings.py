@@ -12,13 +12,14 @@ from typing import Any
 
 import tensorflow as tf
 
-from runtime_checker.probe import frames, graphs, internals, privacy
+from runtime_checker.probe import frames, graphs, internals, op_facts, privacy
 from runtime_checker.probe.bench.deadline import Deadline, StalledError
 from runtime_checker.probe.events import Found, Place, PlaceNote
 from runtime_checker.probe.frozen import slots, syntax
-from runtime_checker.probe.frozen.differences import Outline, first_differences
+from runtime_checker.probe.frozen.assignments import sole_assignment
+from runtime_checker.probe.frozen.differences import Outline, first_differences, users_own_line
 from runtime_checker.probe.frozen.reads import Draw, Read
-from runtime_checker.probe.frozen.recording import Graph
+from runtime_checker.probe.frozen.recording import Change, Graph
 from runtime_checker.probe.frozen.retracing import Retrace, trace_again
 from runtime_checker.probe.frozen.slots import Kept
 from runtime_checker.probe.frozen.syntax import Use
@@ -76,6 +77,7 @@ class _Judge:
         if graph.repeats:
             yield from self._lost_writes(again)
             yield from self._fixed_seeds()
+            yield from self._ignored_seed()
         if again is None:
             return
         ran = Outline(self._concrete)
@@ -207,6 +209,24 @@ class _Judge:
 
     # Values that changed between runs.
 
+    def _ignored_seed(self) -> Iterator[Found]:
+        change, was = self._graph.reseeded, self._graph.seed
+        if change is None or self._concrete.graph.seed is None:
+            return
+        ops = graphs.with_nested(self._concrete.graph.get_operations())
+        seeded = (op for op in ops if op_facts.draws_its_own_numbers(op.type) and "seed2" in op.node_def.attr)
+        places = [place for op in seeded if op.get_attr("seed") == was for place in users_own_line(op)]
+        for place in sorted(places, key=lambda place: (place.filename, place.line))[:1]:
+            yield self._found(
+                "TF107",
+                place,
+                "seed",
+                "the global seed changed after tracing, and this op keeps the old one",
+                "the program set another seed, and a graph whose random op has the earlier one ran again",
+                "make a new `tf.function` for each seed, or draw from a `tf.random.Generator` and reset that",
+                *_ran_after(change),
+            )
+
     def _ignored_changes(
         self, again: Retrace, since: Sequence[Any], unsteady: set[tuple[Place, ...]]
     ) -> Iterator[Found]:
@@ -240,7 +260,11 @@ class _Judge:
         places = sorted((use.place for use in read.uses), key=lambda place: place not in affected)
         before, after = _described(read.was), _described(change.now)
         how = f"changed from {before} to {after}" if before and after and before != after else "changed"
-        notes = [PlaceNote(change.ran_at, "the graph runs here after the change")] if change.ran_at else []
+        notes = _ran_after(change)
+        if assigned := sole_assignment(
+            read.slot, self._graph.callers, [*places, *(note.place for note in notes)]
+        ):
+            notes.insert(0, assigned)
         for place in [*places, *filter(None, [read.caller, *self._graph.callers])][:1]:
             yield self._found(
                 "TF107",
@@ -253,6 +277,10 @@ class _Judge:
                 else "after the change, `compile` the model again or make a new `tf.function`",
                 *notes,
             )
+
+
+def _ran_after(change: Change) -> list[PlaceNote]:
+    return [PlaceNote(change.ran_at, "the graph runs here after the change")] if change.ran_at else []
 
 
 def _lasting_writes(read: Read, again: Retrace | None) -> list[Use]:
@@ -283,9 +311,4 @@ def _described(kept: Kept) -> str:
 
 def _is_users_number(op: Any) -> bool:
     """A library may put a fresh seed or name into each graph, so its constants do not count."""
-    if op.type != "Const" or op.outputs[0].dtype == tf.string:
-        return False
-    outside = (
-        line for line in internals.lines_of_op(op) if not line[0].startswith(internals.TENSORFLOW_FOLDER)
-    )
-    return bool(frames.user_places(list(outside)[:1]))
+    return op.type == "Const" and op.outputs[0].dtype != tf.string and bool(users_own_line(op))

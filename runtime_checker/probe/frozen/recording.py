@@ -46,6 +46,9 @@ class Graph:
     watched: dict[Read, object] = field(default_factory=dict)
     """The reads that have not changed so far, with their fingerprints."""
     changes: dict[Read, Change] = field(default_factory=dict)
+    seed: int | None = None
+    """The global seed at the trace."""
+    reseeded: Change | None = None
     runs: int = 0
     next_check: float = 0.0
 

@@ -80,6 +80,11 @@ class Kept:
         self.get = _keep(value, 0)
 
 
+def global_seed() -> int:
+    """Returns the seed that a random op would get now. Without `set_seed`, that is a constant."""
+    return int(tf.compat.v1.get_seed(1)[0])  # Given an op's seed, TensorFlow draws none.
+
+
 def is_plain(value: object) -> bool:
     return is_a(value, *_SCALARS)
 

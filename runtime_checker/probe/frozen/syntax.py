@@ -187,15 +187,18 @@ def _lines(node: ast.AST) -> range:
     return range(min(vars(part)["lineno"] for part in parts), vars(node)["end_lineno"] + 1)
 
 
-@functools.lru_cache(maxsize=256)
-def _functions_in(filename: str) -> list[ast.FunctionDef | ast.Lambda]:
+def tree_of(filename: str) -> ast.Module:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            tree = ast.parse("".join(linecache.getlines(filename)))
+            return ast.parse("".join(linecache.getlines(filename)))
     except (SyntaxError, ValueError):  # The file was edited during the run.
-        return []
-    return [node for node in ast.walk(tree) if isinstance(node, _FUNCTIONS)]
+        return ast.Module([], [])
+
+
+@functools.lru_cache(maxsize=256)
+def _functions_in(filename: str) -> list[ast.FunctionDef | ast.Lambda]:
+    return [node for node in ast.walk(tree_of(filename)) if isinstance(node, _FUNCTIONS)]
 
 
 _body = functools.lru_cache(maxsize=4096)(Body)

@@ -8,6 +8,7 @@ from typing import Any
 
 from runtime_checker.probe import frames, internals, values
 from runtime_checker.probe.frozen import slots
+from runtime_checker.probe.frozen.crashes import Crashes
 from runtime_checker.probe.frozen.recording import Change, Graph, Recording
 from runtime_checker.probe.frozen.slots import Kept
 from runtime_checker.probe.observer import Observer
@@ -24,6 +25,7 @@ class Recorder(Recording):
 
     def __init__(self, observer: Observer) -> None:
         super().__init__(observer)
+        self._crashes = Crashes(self)
         self._latest: dict[str, Graph] = {}
         self._held: dict[str, tuple[Graph, list[Any]]] = {}
         """For each definition, one graph and what a second trace of it needs."""
@@ -31,7 +33,13 @@ class Recorder(Recording):
     def recorded(self, graph: Graph) -> None:
         reads = graph.reads.by_slot.values()
         graph.watched = {read: read.was.fingerprint for read in reads if not read.is_written}
+        graph.seed = slots.global_seed()
         self._excuse_earlier(graph)
+        self._crashes.note_stores(graph)
+
+    def on_error(self, error: Exception, function: Any) -> None:
+        if function is not None:
+            self._crashes.note_error(error, self._observer.wrapper_of(function).definition)
 
     def _excuse_earlier(self, graph: Graph) -> None:
         """A loop that makes a new function for each value means each to keep its own."""
@@ -51,6 +59,8 @@ class Recorder(Recording):
         started = time.perf_counter()
         if started < graph.next_check:
             return
+        if graph.runs > 1 and not graph.reseeded and (seed := slots.global_seed()) != graph.seed:
+            graph.reseeded = Change(Kept(seed), next(iter(frames.user_stack()), None))
         had_changes = bool(graph.changes)
         for read, before in list(graph.watched.items()):
             value = read.slot.get()

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from runtime_checker.probe import frames, graphs, hooks, internals, op_facts
+from runtime_checker.probe import graphs, hooks, op_facts
 from runtime_checker.probe.events import Place, ShapeRead
-from runtime_checker.probe.frozen.differences import changed_ops, content_of
+from runtime_checker.probe.frozen.differences import changed_ops, content_of, users_own_line
 from runtime_checker.probe.journal import MemoryJournal
 from runtime_checker.probe.observer import Observer
 from runtime_checker.probe.proofs.proposals import NotProvenError
@@ -70,10 +70,7 @@ def require_plain_arithmetic(old: Any, new: Any) -> None:
 def require_no_branch(concrete: Any) -> None:
     """AutoGraph may give a branch or a loop another meaning, and a replay takes only one way through it."""
     for op in filter(_is_python_control_flow, ops_of(concrete)):
-        lines = [
-            line for line in internals.lines_of_op(op) if not line[0].startswith(internals.TENSORFLOW_FOLDER)
-        ]
-        for place in frames.user_places(lines[:1]):
+        for place in users_own_line(op):
             raise NotProvenError(
                 "not-compared", "it branches or loops on a tensor, and a replay goes one way", place
             )

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-import tensorflow as tf
-
 from runtime_checker.probe import values
 from runtime_checker.probe.events import Place
 from runtime_checker.probe.frozen import slots
@@ -28,7 +26,7 @@ class HiddenInputs:
 
     def watch(self, reads: Reads) -> None:
         """Starts at the end of the first call, where a trace would have ended."""
-        self._seed = _global_seed()
+        self._seed = slots.global_seed()
         for read in _with_named_parts(reads):
             value = read.slot.get()
             if not slots.is_seen_whole(value):
@@ -37,7 +35,7 @@ class HiddenInputs:
                 self._watched[read] = slots.fingerprint(value)
 
     def check(self, caller: Place) -> None:
-        self.is_reseeded |= _global_seed() != self._seed
+        self.is_reseeded |= slots.global_seed() != self._seed
         for read, before in self._watched.items():
             if read.slot.root() is not UNKNOWN and slots.fingerprint(read.slot.get()) != before:
                 self._object(
@@ -52,11 +50,6 @@ class HiddenInputs:
 
     def _object(self, reason: str, read: Read, otherwise: Place | None = None) -> None:
         self._objection = self._objection or (reason, read.uses[0].place if read.uses else otherwise)
-
-
-def _global_seed() -> int | None:
-    seed: int | None = tf.compat.v1.get_seed(1)[0]  # Given an op's seed, it draws none.
-    return seed
 
 
 def _with_named_parts(reads: Reads) -> Iterator[Read]:
