@@ -13,7 +13,11 @@ def is_only_eager(walk: Walk, hook: Function) -> bool:
     if hook.node in entry_points.run_eagerly:
         return not _keras_may_reach(walk, hook)
     is_eager_program = hook.node in entry_points.eager_hooks or entry_points.has_eager_gradients
-    return is_eager_program and not (_keras_may_reach(walk, hook) or _has_opaque_graph(walk))
+    return is_eager_program and not a_graph_may_reach(walk, hook)
+
+
+def a_graph_may_reach(walk: Walk, hook: Function) -> bool:
+    return _keras_may_reach(walk, hook) or _has_opaque_graph(walk)
 
 
 def _keras_may_reach(walk: Walk, hook: Function) -> bool:

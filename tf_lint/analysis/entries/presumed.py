@@ -81,7 +81,7 @@ def trace_method(walk: Walk, instance: Instance, name: str, member: Value) -> No
         trace_function(walk, bound)
 
 
-def trace_hook(walk: Walk, owner: Instance, name: str, count: int, definition: Function) -> None:
+def trace_hook(walk: Walk, owner: Instance, name: str, count: int, definition: Function) -> Trace:
     site = definition.site if definition.site.file is walk.file else owner.allocation.site
 
     def call() -> Value:
@@ -99,12 +99,13 @@ def trace_hook(walk: Walk, owner: Instance, name: str, count: int, definition: F
     if asks_for_eager_mode(owner, name) or asks_for_eager_mode(owner, "compile"):
         walk.entry_points.refuted_if_raising.add(trace)
     if owner.role != "Model":
-        return
+        return trace
     is_for_keras = walk.entry_points.has_keras_loop or any(defines(owner, each) for each in _FOR_KERAS)
     if name != "call" and _is_for_its_own_loop(definition, trace):
         walk.entry_points.refuted.add(trace)
     elif not is_for_keras:
         walk.entry_points.refuted_if_raising.add(trace)
+    return trace
 
 
 def _is_for_its_own_loop(hook: Function, trace: Trace) -> bool:

@@ -11,8 +11,9 @@ from functools import partial
 
 import libcst as cst
 
-from tf_lint.analysis.context import Context
+from tf_lint.analysis.context import Context, Trace
 from tf_lint.analysis.entries import presumed, stand_ins
+from tf_lint.analysis.entries.graph_reach import a_graph_may_reach
 from tf_lint.analysis.entries.library_user import use_as_library
 from tf_lint.analysis.limits import SkipReason
 from tf_lint.analysis.objects import (
@@ -42,12 +43,20 @@ class Uncalled:
         self._referenced = referenced_names(walk.file.code)
         self._presumed: set[tuple[cst.CSTNode, cst.CSTNode]] = set()
         self._walked_by_program = frozenset(walk.entry_points.walked)
+        self._unreached_hooks: dict[Trace, Function] = {}
+        """The presumed traces of hooks that no graph of the program could reach."""
         self._depth = 0
 
     def run(self) -> None:
         self._pass_over_ruled_out()
         stand_ins.forget_globals(self._walk)
         self._walk_what_is_new(EntryPoints.START)
+        # A function that was walked after the hook may have shown that it is run eagerly.
+        self._entry_points.refuted.update(
+            trace
+            for trace, hook in self._unreached_hooks.items()
+            if hook.node in self._entry_points.eager_hooks
+        )
         if self._walk.options.library and not self._walk.file.is_test:
             use_as_library(self._walk, self._instance)
 
@@ -152,8 +161,11 @@ class Uncalled:
             ):
                 instance = self._instance(cls)
                 if presumed.keras_may_trace(self._walk, definition):  # its constructor may have said no
+                    is_unreached = not a_graph_may_reach(self._walk, definition)
                     with self._entry(definition):
-                        presumed.trace_hook(self._walk, instance, name, hooks[name], definition)
+                        trace = presumed.trace_hook(self._walk, instance, name, hooks[name], definition)
+                    if is_unreached and not instance.is_layer:
+                        self._unreached_hooks[trace] = definition
             elif _is_graph_method(member) and presumed.is_traced_when_called(self._walk, definition):
                 instance = self._instance(cls)
                 with self._entry(definition):
