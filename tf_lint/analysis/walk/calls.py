@@ -61,6 +61,7 @@ from tf_lint.analysis.walk.attributes import (
 from tf_lint.analysis.walk.branches import Arm, run_arms
 from tf_lint.analysis.walk.choices import join_paths, resolved, sides_of
 from tf_lint.analysis.walk.effort import may_reveal_mistake, reason_to_avoid_modules
+from tf_lint.analysis.walk.forwarding import result_in_wrapper
 from tf_lint.analysis.walk.imports import api
 from tf_lint.analysis.walk.invocations import invoke
 from tf_lint.analysis.walk.iteration import iterate
@@ -81,7 +82,9 @@ def resolve_callee(walk: Walk, node: cst.CSTNode) -> Value:
 
 
 def eval_call(walk: Walk, node: cst.Call) -> Value:
-    return dispatch(walk, *prepare_call(walk, node))
+    callee, call = prepare_call(walk, node)
+    result = dispatch(walk, callee, call)
+    return result_in_wrapper(walk, node, result) if call.is_open else result
 
 
 def prepare_call(walk: Walk, node: cst.Call) -> tuple[Value, Call]:
