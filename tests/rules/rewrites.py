@@ -4,6 +4,8 @@ import ast
 import builtins
 import re
 
+from tests.rules import library_rewrites
+
 
 def _functions(tree):
     return [node for node in tree.body if isinstance(node, ast.FunctionDef)]
@@ -143,6 +145,34 @@ def keyword_arguments(text):
     return _single(tree) if calls else None
 
 
+def pass_by_keyword(text):
+    """Passes the arguments of the libraries' functions and methods by keyword."""
+    tree = ast.parse(text)
+    return _single(tree) if library_rewrites.pass_by_keyword(tree) else None
+
+
+def operator_to_function(text):
+    """Writes `tf.add(a, b)` for `a + b`, and so on, where an operand is surely a tensor."""
+    tree = ast.parse(text)
+    return _single(tree) if library_rewrites.operator_to_function(tree) else None
+
+
+def swap_the_arms(text):
+    """Writes `if not c: B else: A` for `if c: A else: B`. A missing `else` counts as `pass`."""
+    tree = ast.parse(text)
+    choices = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, ast.If | ast.IfExp) and "__name__" not in ast.unparse(node.test)
+    ]
+    for node in choices:
+        is_negated = isinstance(node.test, ast.UnaryOp) and isinstance(node.test.op, ast.Not)
+        # AutoGraph's `not` takes only a bool, so one that is there is dropped rather than doubled.
+        node.test = node.test.operand if is_negated else ast.UnaryOp(ast.Not(), node.test)
+        node.body, node.orelse = node.orelse or [ast.Pass()], node.body
+    return _single(tree) if choices else None
+
+
 def other_names(text):
     tree = ast.parse(text)
     nodes = list(ast.walk(tree))
@@ -189,5 +219,7 @@ MEANING_KEEPING = [
     definitions_in_another_module,
     driver_in_main,
     keyword_arguments,
+    pass_by_keyword,
+    operator_to_function,
     other_names,
 ]
