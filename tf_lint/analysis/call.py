@@ -97,17 +97,20 @@ class Call:
         """The names of the parameters that get an argument, by position or by keyword."""
         return {*self.parameters[: len(self.positional)], *self.keywords}
 
-    def get(self, name: str, position: int | None = None) -> Value | None:
-        """An argument, whether it was passed by name or by position."""
+    def get(self, name: str) -> Value | None:
+        """Returns a parameter's argument, whether it was passed by name or by position."""
         if name in self.keywords:
             return self.keywords[name]
-        if position is None and name in self.parameters:
-            position = self.parameters.index(name)
-        return self.positional[position] if position is not None and position < len(self.positional) else None
+        position = self._position_of(name)
+        return None if position is None else self.positional[position]
 
-    def given(self, name: str, position: int | None = None) -> Value | None:
+    def _position_of(self, name: str) -> int | None:
+        filled = self.parameters[: len(self.positional)]
+        return filled.index(name) if name in filled else None
+
+    def given(self, name: str) -> Value | None:
         """Like `get`, but passing None is the same as passing nothing."""
-        value = self.get(name, position)
+        value = self.get(name)
         return value if is_given(value) else None
 
     @property
@@ -125,16 +128,16 @@ class Call:
             Argument(value, self.places.get(name), name) for name, value in self.keywords.items()
         ]
 
-    def argument(self, name: str, position: int | None = None) -> Argument:
+    def argument(self, name: str) -> Argument:
         """Like `get`, with its place. One that was not passed is unknown."""
-        if position is None and name in self.parameters:
-            position = self.parameters.index(name)
-        key = name if name in self.keywords or position is None else position
-        return Argument(self.get(name, position) or UNKNOWN, self.places.get(key), name)
+        position = None if name in self.keywords else self._position_of(name)
+        place = self.places.get(name if position is None else position)
+        return Argument(self.get(name) or UNKNOWN, place, name)
 
     @property
     def first_argument(self) -> Argument:
-        return self.argument(self.parameters[0] if self.parameters else "", 0)
+        name = self.parameters[0] if self.parameters else ""
+        return Argument(self.first, self.places.get(0 if self.positional else name), name)
 
     @property
     def is_stateful_random(self) -> bool:
