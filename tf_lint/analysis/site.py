@@ -176,7 +176,7 @@ class Site:
 
     @property
     def chooses_code(self) -> bool:
-        """Of an `if`'s test: whether it has an `else`, or sets or returns a value."""
+        """Of an `if`'s test: whether both arms do something, or one sets or returns a value."""
         import libcst as cst
 
         from tf_lint.analysis.syntax import descendants
@@ -184,9 +184,16 @@ class Site:
         statement = next(self.file.source.index.ancestors(self.node), None)
         if type(statement) is not cst.If:
             return False
-        return statement.orelse is not None or any(
+        arms = [list(descendants(arm)) for arm in (statement.body, statement.orelse) if arm]
+        busy = [
+            arm
+            for arm in arms
+            if any(isinstance(node, cst.BaseSmallStatement) and type(node) is not cst.Pass for node in arm)
+        ]
+        return len(busy) == 2 or any(
             isinstance(node, cst.Assign | cst.AugAssign | cst.Return) and node.value is not None
-            for node in descendants(statement.body)
+            for arm in busy
+            for node in arm
         )
 
     def literal_texts(self) -> list[str]:
