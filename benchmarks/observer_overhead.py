@@ -97,7 +97,7 @@ def report_time(switch: Switch) -> None:
 
 def report_sampling() -> None:
     """Samples are too rare to move the median of short rounds, so their thread's CPU time is counted."""
-    step, sampler = make_step(), Sampler(Observer(MemoryJournal()))
+    step, sampler = make_step(), Sampler(Observer(MemoryJournal()), allowance=0.0)
     step()
     sampler.start()
     seconds_for(step, CALLS_SAMPLED)

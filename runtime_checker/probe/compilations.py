@@ -108,8 +108,9 @@ class CompilationCounter(Reporter):
         changed = (n for n, before in enumerate(graph.latest[: len(names)]) if before != shapes[n])
         varied = tuple(dict.fromkeys(hidden.get(names[n], names[n]) for n in changed))
         callers = frames.user_stack()[:1]
+        is_first, process = not graph.seen, self.journal.name
         self.journal.emit(
-            Compiled(graph.function.id, began, seconds, not graph.seen, varied, callers, self.journal.name)
+            Compiled(graph.function.id, began, seconds, is_first, varied, callers, process, graph.fetches)
         )
         graph.seen.add(shapes)
         graph.latest = shapes

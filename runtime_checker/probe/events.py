@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -37,6 +38,7 @@ LibraryOutcome = Literal[
     "traced", "raised", "raised-when-open", "no-batch", "eager", "declined", "unrepeatable"
 ]
 TimePart = Literal["import", "tracing", "compiling", "graphs", "eager", "input", "other"]
+Measure = Literal["spent", "working", "dispatching", "returns"]
 ProofOutcome = Literal["agrees", "differs", "not-compared"]
 RefusalKind = Literal["file", "network", "process", "op"]
 
@@ -194,6 +196,17 @@ class Traced(Event):
 
 
 @dataclass(frozen=True)
+class Repeated(Event):
+    """A new `tf.function` object has made this trace, and the last one from that line had the same graph.
+
+    It is reported again, with `is_replacement` false, if the program still calls that earlier object.
+    """
+
+    trace: str
+    is_replacement: bool
+
+
+@dataclass(frozen=True)
 class ShapeRead(Event):
     """The user's code read these lengths from a static shape, during a trace."""
 
@@ -231,7 +244,10 @@ class Proof(Event):
 
 @dataclass(frozen=True)
 class Compiled(Event):
-    """XLA met new shapes. `seconds` covers that whole call. `varied` names the arguments that changed."""
+    """XLA met new shapes. `seconds` covers that whole call. `varied` names the arguments that changed.
+
+    `may_be_more` says that the call fetched its own batches, and may have compiled for each.
+    """
 
     function: str
     began: float
@@ -240,6 +256,7 @@ class Compiled(Event):
     varied: tuple[str, ...]
     callers: tuple[Place, ...]
     process: str = ""
+    may_be_more: bool = False
 
 
 @dataclass(frozen=True)
@@ -261,11 +278,19 @@ class LoopSeen(Event):
 
 @dataclass(frozen=True)
 class Frame:
-    """A function of the user's that begins at `definition`, and has come to `line`."""
+    """A function of the user's that begins at `definition`, and has come to `line`.
+
+    It `gives_items` if it is a generator, a `__next__` or a `__getitem__`.
+    """
 
     name: str
     definition: Place
     line: int
+    gives_items: bool = False
+
+    @property
+    def place(self) -> Place:
+        return Place(self.definition.filename, self.line)
 
 
 @dataclass(frozen=True)
@@ -273,7 +298,8 @@ class StackSeen(Event):
     """The main thread was found here. `samples_key` names the time that it spent so.
 
     `frames` are the user's, outermost first, up to the call of `entry` in TensorFlow or Keras. `callback` is
-    the user's code that ran on that call's behalf, such as a pipeline's generator.
+    the user's code that ran on that call's behalf, such as a pipeline's generator. `step` counts the
+    program's steps before the stack was first met.
     """
 
     id: str
@@ -281,13 +307,15 @@ class StackSeen(Event):
     frames: tuple[Frame, ...]
     entry: str
     callback: Frame | None
+    step: int = 0
 
 
 @dataclass(frozen=True)
 class Growing(Event):
     """A container gains `each` bytes of arrays a training step, and holds `size`. 0 takes that back.
 
-    `name` is its variable or attribute, in the function or class that `owner` stands in.
+    `name` is its variable or attribute, in the function or class that `owner` stands in. It may also be a
+    single array, which the program replaces with a longer one.
     """
 
     name: str
@@ -513,6 +541,10 @@ class Progress(Event):
 
 
 EAGER_GRADIENTS = "eager gradients"
+# The `entry` of a stack in which a new graph runs, and so is optimised.
+FIRST_RUN = "first run"
+# The methods of a Keras callback that `fit` calls again and again.
+KERAS_HOOK = re.compile(r"(^|\.)on_(\w+_)?(batch|epoch)_(begin|end)$")
 
 
 def calls_key(function: str) -> str:
@@ -523,8 +555,11 @@ def runs_key(trace: str) -> str:
     return f"runs {trace}"
 
 
-def samples_key(stack: str, what: Literal["spent", "working", "dispatching"]) -> str:
-    """Counts microseconds: all, those in which the process worked, and of those the ones outside kernels."""
+def samples_key(stack: str, what: Measure) -> str:
+    """Counts microseconds: all, those in which the process worked, and of those the ones outside kernels.
+
+    `returns` counts how often the stack was met again after a further step.
+    """
     return f"{what} at {stack}"
 
 

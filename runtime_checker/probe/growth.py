@@ -24,7 +24,7 @@ _LOOKS_COMPARED = 3
 _OBJECTS_SEARCHED = 3000
 _MEMBERS_SEARCHED = 32
 _DEPTH = 4
-# A container's name, the code that owns it, and its identity.
+# A container's name, the code that owns it, and its identity, which is 0 for a single array.
 _Key = tuple[str, Place, int]
 
 
@@ -88,6 +88,8 @@ def _containers() -> Iterator[tuple[_Key, tuple[int, int]]]:
             continue
         seen.add(id(value))
         length, members = _last_members(value)
+        if not length and (size := _arrays(value, depth=2).get(id(value), 0)) >= _LEAST_GROWTH:
+            yield (name, owner, 0), (size, 1)  # A longer array may take its place, as after `concat`.
         if len(members) > 1:
             before, latest = _arrays(members[1]), _arrays(members[0])
             if size := sum(size for array, size in latest.items() if array not in before):

@@ -195,9 +195,17 @@ def _call_function(original: Original) -> Original:
     def hook(function: Any, /, *args: Any, **kwargs: Any) -> Any:
         afterwards = None
         try:
-            for handler in _handlers["on_traced_call"] if sys.gettrace() else ():
-                afterwards = handler()
-            _notify("on_call", function, args, kwargs)
+            if sys.gettrace():
+                for handler in _handlers["on_traced_call"]:
+                    afterwards = handler()
+            # Here and in `_run_graph`, `_notify` is written out: its calls would add 1% to a small step.
+            for handler in _handlers["on_call"]:
+                try:
+                    handler(function, args, kwargs)
+                except RecursionError:
+                    pass
+                except Exception as fault:
+                    _report_fault(handler.__self__, fault)
             return original(function, *args, **kwargs)
         except BaseException as error:
             _failed(error, function)
@@ -223,10 +231,21 @@ def _call_concrete(original: Original) -> Original:
 
 def _run_graph(original: Original) -> Original:
     def hook(concrete: Any, /, tensor_inputs: Any, *args: Any, **kwargs: Any) -> Any:
-        if _handlers["on_run_start"]:
-            _notify("on_run_start", concrete, tensor_inputs)
+        for handler in _handlers["on_run_start"]:
+            try:
+                handler(concrete, tensor_inputs)
+            except RecursionError:
+                pass
+            except Exception as fault:
+                _report_fault(handler.__self__, fault)
         result = original(concrete, tensor_inputs, *args, **kwargs)
-        _notify("on_run", concrete, result)
+        for handler in _handlers["on_run"]:
+            try:
+                handler(concrete, result)
+            except RecursionError:
+                pass
+            except Exception as fault:
+                _report_fault(handler.__self__, fault)
         return result
 
     return hook

@@ -16,12 +16,13 @@ from typing import Any
 import tensorflow as tf
 
 from runtime_checker.probe import events, frames, graphs, internals, privacy
+from runtime_checker.probe.by_identity import ByIdentity
 from runtime_checker.probe.causes import Blame, Explanation, TraceKey, explain
 from runtime_checker.probe.events import FunctionSeen, Place
 from runtime_checker.probe.hooks import Listener, TraceRequest
 from runtime_checker.probe.identity import identify, model_of, parameter_aliases
 from runtime_checker.probe.journal import Journal
-from runtime_checker.probe.signatures import parts_of, signature_of
+from runtime_checker.probe.signatures import changes, parts_of, signature_of
 
 # Comparing with every earlier trace would make a retracing program slower still.
 _TRACES_COMPARED = 16
@@ -37,6 +38,9 @@ class Wrapper:
     made_at: tuple[Place, ...]
     history: deque[TraceKey] = field(default_factory=lambda: deque(maxlen=_TRACES_COMPARED))
     blame: Blame = field(default_factory=Blame)
+    made: float = field(default_factory=time.perf_counter)
+    replaced_by: str | None = None
+    """The first trace of the object that seems to have taken its place."""
 
 
 @dataclass(eq=False)
@@ -82,6 +86,11 @@ class Observer(Reporter):
         super().__init__(journal)
         self.wrappers: weakref.WeakKeyDictionary[Any, Wrapper] = weakref.WeakKeyDictionary()
         self.traces: weakref.WeakKeyDictionary[Any, ObservedTrace] = weakref.WeakKeyDictionary()
+        # The same two, for each call.
+        self._calls_keys: ByIdentity[str] = ByIdentity()
+        self._running: ByIdentity[ObservedTrace] = ByIdentity()
+        self._latest_objects: dict[str, tuple[int, ObservedTrace]] = {}
+        """For each definition, the `id` of its latest `tf.function` object, and that one's first trace."""
         self.traced: set[FunctionSeen] = set()
         self._last_traced: dict[object, tuple[weakref.ref[Any], TraceKey]] = {}
         self._models: weakref.WeakValueDictionary[object, Any] = weakref.WeakValueDictionary()
@@ -90,6 +99,9 @@ class Observer(Reporter):
         self._numbers = itertools.count()
         # It gets the number of training steps, whenever that has grown by half.
         self.at_milestone: Callable[[int], None] = lambda steps: None
+        self.steps = 0
+        """Counts the runs of graphs, and the gradients that were taken eagerly."""
+        self._steps_at_new_graph = -1
         self._training_steps = 0
         self._milestone = _FIRST_MILESTONE
 
@@ -119,11 +131,24 @@ class Observer(Reporter):
     def is_tracing(self, thread: int) -> bool:
         return thread in self._by_thread
 
+    @property
+    def has_new_graph(self) -> bool:
+        """Whether no step has ended since the last trace, so that a running graph is being optimised."""
+        return self.steps == self._steps_at_new_graph
+
     def on_function(self, function: Any) -> None:
         self.wrapper_of(function, internals.maker_frame())
 
     def on_call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self.journal.count((self.wrappers.get(function) or self.wrapper_of(function)).calls_key)
+        self.journal.count(self._calls_keys.get(id(function)) or self._calls_key(function))
+
+    def _calls_key(self, function: Any) -> str:
+        wrapper = self.wrapper_of(function)
+        if wrapper.replaced_by:
+            self.journal.emit(events.Repeated(wrapper.replaced_by, is_replacement=False))
+            wrapper.replaced_by = None
+        self._calls_keys.put(function, wrapper.calls_key)
+        return wrapper.calls_key
 
     def on_concrete_call(self, concrete: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         trace = self.traces.get(concrete)
@@ -131,7 +156,7 @@ class Observer(Reporter):
             self.journal.count(trace.wrapper.calls_key)
 
     def on_run(self, concrete: Any, result: Any) -> None:
-        trace = self.traces.get(concrete)
+        trace = self._running.get(id(concrete))
         if trace is None:
             return
         outer = self.current_trace() if self.in_progress else None
@@ -142,8 +167,11 @@ class Observer(Reporter):
                 self.journal.emit(events.Embedded(outer.id, trace.id))
             return
         self.journal.count(trace.runs_key)
+        self.steps += 1
         if trace.takes_gradient:
-            self._count_training_step()
+            self._training_steps += 1
+            if self._training_steps >= self._milestone:
+                self._pass_milestone()
         if not trace.has_run:
             trace.has_run = True
             self.journal.emit(events.Placed(trace.wrapper.definition.id, devices_of(result, concrete)))
@@ -151,15 +179,16 @@ class Observer(Reporter):
     def on_gradient(self, gradients: Any) -> None:
         if tf.executing_eagerly():
             self.journal.count(events.EAGER_GRADIENTS)
-            self._count_training_step()
+            self.steps += 1
+            self._training_steps += 1
+            if self._training_steps >= self._milestone:
+                self._pass_milestone()
         elif trace := self.current_trace():
             trace.takes_gradient = True
 
-    def _count_training_step(self) -> None:
-        self._training_steps += 1
-        if self._training_steps >= self._milestone:
-            self._milestone += self._milestone // 2
-            self.at_milestone(self._training_steps)
+    def _pass_milestone(self) -> None:
+        self._milestone += self._milestone // 2
+        self.at_milestone(self._training_steps)
 
     def on_retracing_warning(self, function: Any) -> None:
         if function is not None:
@@ -212,6 +241,27 @@ class Observer(Reporter):
         self._models[key] = model
         return is_known
 
+    def _note_new_object(self, function: Any, trace: ObservedTrace) -> None:
+        """The last object may outlive its use, in a cycle or held for a second trace, so its calls decide."""
+        definition = trace.wrapper.definition
+        key, earlier = self._latest_objects.get(definition.id, (0, None))
+        self._latest_objects[definition.id] = id(function), trace
+        if not earlier or trace.explanation.cause != "sibling" or definition.kind != "tf.function":
+            return
+        is_from_a_loop = (
+            trace.wrapper.made_at
+            and trace.wrapper.made_at == earlier.wrapper.made_at
+            and trace.wrapper.made > earlier.started
+        )
+        has_same_graph = trace.xla == earlier.xla and any(
+            old.outline == trace.key.outline and not changes(old.signature, trace.key.signature)
+            for old in earlier.wrapper.history
+        )
+        if is_from_a_loop and has_same_graph:
+            earlier.wrapper.replaced_by = trace.id
+            self._calls_keys.forget(key)
+            self.journal.emit(events.Repeated(trace.id, is_replacement=True))
+
     def on_trace_end(self, request: TraceRequest, concrete: Any) -> None:
         trace = self.in_progress.pop(request.graph, None)
         if trace is None:
@@ -230,6 +280,11 @@ class Observer(Reporter):
             self.traces[concrete] = trace
             trace.key.outline = graphs.outline(request.graph)
             trace.wrapper.history.append(trace.key)
+            self._running.put(concrete, trace)
+            if trace.wrapper.definition.kind != "tf.data":
+                self._steps_at_new_graph = self.steps
+            if len(trace.wrapper.history) == 1 and not outer:
+                self._note_new_object(request.function, trace)
         blamed = trace.wrapper.blame.assign(trace.key.signature, trace.explanation.changes)
         self.journal.emit(
             events.Traced(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import gc
+import inspect
 import os
 import re
 import sys
@@ -15,7 +16,7 @@ from types import CodeType
 from typing import Any
 
 from runtime_checker.probe import frames
-from runtime_checker.probe.events import Frame, TimePart
+from runtime_checker.probe.events import KERAS_HOOK, Frame, TimePart
 
 # Code and the line that it has come to, outermost first.
 Stack = Sequence[tuple[CodeType, int]]
@@ -28,6 +29,8 @@ _ROLES = {
     "graph": r"/tensorflow/python/eager/polymorphic_function/atomic_function.py",
     "function": r"/tensorflow/python/eager/polymorphic_function/",
     "callback": r"/tensorflow/python/ops/script_ops.py",
+    "generator": r"/tensorflow/python/data/ops/from_generator_op.py:generator_"
+    r"|/(tf_)?keras/.*/(py_dataset_adapter|data_utils).py:get_index$",
     "gradient": r"/tensorflow/python/eager/backprop.py:gradient$",
     "kernel": r"/tensorflow/python/(ops/gen_|eager/execute.py)",
     "set-up": r"/(tensorflow|keras|tf_keras)/(.*/)?(data|datasets|saving|saved_model|checkpoint|lite"
@@ -51,18 +54,26 @@ class Activity:
     callback: Frame | None = None
 
 
+@dataclass(frozen=True)
+class Callback:
+    """`function` is None while only a library's code runs."""
+
+    function: Frame | None
+    is_generator: bool
+
+
 def stack_of(thread: int) -> Stack:
     """No Python code runs while this holds a frame, so it never keeps a returned function's locals alive."""
     top = map(methodcaller("get", thread), starmap(sys._current_frames, [()]))
     outward: Any = takewhile(bool, accumulate(chain(top, repeat("f_back")), getattr))
-    return _without_collecting(map(attrgetter("f_code", "f_lineno"), outward))[::-1]
+    return without_collecting(map(attrgetter("f_code", "f_lineno"), outward))[::-1]
 
 
 def all_threads() -> list[int]:
-    return _without_collecting(chain.from_iterable(starmap(sys._current_frames, [()])))
+    return without_collecting(chain.from_iterable(starmap(sys._current_frames, [()])))
 
 
-def _without_collecting(items: Iterable[Any]) -> list[Any]:
+def without_collecting(items: Iterable[Any]) -> list[Any]:
     """A collection inside `sys._current_frames` can deadlock Python 3.11."""
     if not gc.isenabled():
         return list(items)
@@ -88,14 +99,19 @@ def _roles(stack: Stack) -> list[str]:
 def _frame(code: CodeType, line: int | None) -> Frame:
     definition = frames.original_place(code.co_filename, code.co_firstlineno)
     name = getattr(code, "co_qualname", code.co_name).rpartition("<locals>.")[2].removeprefix("tf__")
-    return Frame(name, definition, frames.original_place(code.co_filename, line or code.co_firstlineno).line)
+    reached = frames.original_place(code.co_filename, line or code.co_firstlineno).line
+    is_generator = bool(code.co_flags & inspect.CO_GENERATOR) and not name.endswith(">")
+    return Frame(name, definition, reached, is_generator or code.co_name in ("__next__", "__getitem__"))
 
 
-def callback_in(stack: Stack) -> Frame | None:
-    """Finds the user's function that TensorFlow has called back, as for a generator or a `py_function`."""
+def callback_in(stack: Stack) -> Callback | None:
+    """Describes the Python that TensorFlow or Keras has called back, as for a `py_function`."""
     roles = _roles(stack)
-    start = roles.index("callback") if "callback" in roles else len(roles)
-    return _frame(*stack[roles.index("user", start)]) if "user" in roles[start:] else None
+    start = next((at for at, role in enumerate(roles) if role in ("callback", "generator")), None)
+    if start is None:
+        return None
+    function = _frame(*stack[roles.index("user", start)]) if "user" in roles[start:] else None
+    return Callback(function, "generator" in roles)
 
 
 def taking_gradient(stack: Stack) -> Activity | None:
@@ -108,7 +124,10 @@ def taking_gradient(stack: Stack) -> Activity | None:
 def activity_of(stack: Stack) -> tuple[Activity, bool]:
     """Also returns whether the stack is inside a kernel, as opposed to the Python around one."""
     roles = _roles(stack)
-    start = next((at for at, role in enumerate(roles) if role not in _OUTSIDE_TENSORFLOW), len(roles))
+    hooks = [at for at, (code, _) in enumerate(stack) if KERAS_HOOK.search(code.co_name)]
+    # A Keras callback of the user's counts as the program's own code, and not as a part of `fit`.
+    first = next((at for at in hooks if roles[at] == "user"), 0)
+    start = next((at for at in range(first, len(roles)) if roles[at] not in _OUTSIDE_TENSORFLOW), len(roles))
     inside = roles[start:]
     innermost = set(takewhile("user".__ne__, reversed(roles)))
     called = (code.co_name for (code, _), role in zip(stack[start:], inside) if role != "wrapper")  # noqa: B905
@@ -127,4 +146,6 @@ def activity_of(stack: Stack) -> tuple[Activity, bool]:
         elif "gradient" in inside:
             entry = "gradient"
     users = tuple(_frame(*stack[at]) for at in range(start) if roles[at] == "user")
-    return Activity(part, users, entry if part == "eager" else ""), roles[-1:] == ["kernel"]
+    if part == "other" and hooks and not first:  # It is one of Keras's own callbacks.
+        entry = getattr(stack[hooks[-1]][0], "co_qualname", stack[hooks[-1]][0].co_name)
+    return Activity(part, users, entry if part in ("eager", "other") else ""), roles[-1:] == ["kernel"]

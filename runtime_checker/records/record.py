@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
 from typing import TypeVar
@@ -20,7 +20,7 @@ NEW_OBJECT = ("first", "recreated", "sibling")
 _FEW_OBJECTS = 2
 _FEW_CALLS = 4
 # Fine-tuning compiles a model a few times, and a program has a few pipelines or models.
-_MANY_COMPILES = 5
+_MANY_COMPILES, _MANY_COMPILES_IN_A_LOOP = 5, 3
 _MANY_OBJECTS = 10
 # Keras traces and compiles a step once more for a short last batch.
 _SHAPES_OF_A_KERAS_STEP = 2
@@ -77,7 +77,9 @@ class FunctionRecord:
             if len(traces) >= _MANY_OBJECTS and self.program_steps <= _FEW_CALLS * len(traces)
             for trace in traces[1:]
         ]
-        return for_each_step + (recreated if len(recreated) + 1 >= _MANY_COMPILES else [])
+        from_one_line = max(Counter(trace.callers for trace in recreated).values(), default=0)
+        is_often = len(recreated) + 1 >= _MANY_COMPILES or from_one_line + 1 >= _MANY_COMPILES_IN_A_LOOP
+        return for_each_step + (recreated if is_often else [])
 
     @property
     def has_usual_shapes(self) -> bool:
@@ -126,6 +128,9 @@ class Record:
         self._counts = Counter(counts)
         self.definitions = {definition.id: definition for definition in self.all(FunctionSeen)}
         self.traces = {trace.id: trace for trace in self.all(Traced) if trace.function in self.definitions}
+        replacing = {repeated.trace: repeated.is_replacement for repeated in self.all(events.Repeated)}
+        for name in filter(replacing.get, self.traces):
+            self.traces[name] = replace(self.traces[name], cause="recreated")
 
     def all(self, kind: type[AnyEvent]) -> Sequence[AnyEvent]:
         return [event for event in self._by_type.get(kind, ()) if isinstance(event, kind)]

@@ -11,7 +11,7 @@ from runtime_checker.records.sources import Sources
 from runtime_checker.reports.common import source_line
 from runtime_checker.reports.page import Account, Block, Card, Lead, Line, Listing, Remark
 from runtime_checker.retracing.costs import Cause
-from runtime_checker.retracing.diagnosis import Diagnosis, FunctionDiagnosis
+from runtime_checker.retracing.diagnosis import SETTING_UP, Diagnosis, FunctionDiagnosis
 from runtime_checker.verify.comparison import FunctionChange, ReportChanges
 from runtime_checker.verify.failures import Failure
 from runtime_checker.wording import duration, times
@@ -19,6 +19,9 @@ from runtime_checker.wording import duration, times
 _CAUSES_SHOWN = 10
 _CALLERS_SHOWN = 3
 _FRAMES_SHOWN = 8
+_LINES_SHOWN = 3
+# `other` is broken down from this share of the run on.
+_MUCH_OTHER = 0.1
 _KERAS_LOOPS = {"train_step": "fit", "test_step": "evaluate", "predict_step": "predict"}
 
 
@@ -27,13 +30,27 @@ def headlines(failure: Failure | None, diagnosis: Diagnosis, sources: Sources) -
         at = f" at {sources.label(failure.place)}" if failure.place else ""
         yield Lead(f"The program crashed{at}.", "bad")
     if loss := diagnosis.largest_loss:
-        yield Lead(f"{loss[0]} took {duration(loss[1] * 1000)}{_share(loss[1], diagnosis)}.")
+        parts = ", mostly under `tracing` and `other`" if loss[0] == SETTING_UP else ""
+        yield Lead(f"{loss[0]} took {duration(loss[1] * 1000)}{_share(loss[1], diagnosis)}{parts}.")
     elif diagnosis.ranked:
         yield Lead("Memory grows with each step.")
     elif not failure and diagnosis.seconds > diagnosis.account["other"]:
         yield Lead(f"No cause of lost time was found in the run's {duration(diagnosis.seconds * 1000)}.")
     if diagnosis.seconds > diagnosis.account["other"]:  # Or else TensorFlow was never imported.
         yield Account(diagnosis)
+        if diagnosis.other and diagnosis.account["other"] >= _MUCH_OTHER * diagnosis.seconds:
+            yield Remark("other", _other(diagnosis, sources))
+
+
+def _other(diagnosis: Diagnosis, sources: Sources) -> str:
+    shown = diagnosis.other[:_LINES_SHOWN]
+    parts = [
+        f"{duration(line.seconds * 1000)} at {sources.label(line.place)}"
+        + (f" in `{line.call}`" if line.call else "")
+        for line in shown
+    ]
+    rest = diagnosis.account["other"] - sum(line.seconds for line in shown)
+    return ", ".join(parts + ([f"{duration(rest * 1000)} elsewhere"] if rest >= 0.1 else []))
 
 
 def crash(failure: Failure, sources: Sources) -> Iterator[Block]:

@@ -60,8 +60,20 @@ def source_line(sources: Sources, place: Place | None) -> list[Listing]:
     return [Listing([Line(text, sources.span(place).location.row)])] if place and text else []
 
 
-def ending(run: Run, devices: list[str], explained: Failure | None = None) -> Iterator[Remark]:
-    """Says how the program ended, and anything that puts the run in doubt."""
+def stop(run: Run) -> Iterator[Remark]:
+    """Says that the program did not run to its end."""
+    if stopped := run.ending.stopped:
+        after_calls = f"after {counted(run.plan.stop_after or 0, 'call')}"
+        how = {"calls": after_calls, "timeout": "at the timeout", "interrupt": "by an interrupt"}[stopped]
+        yield Remark("note", f"the program was stopped {how}")
+
+
+def ending(run: Run, devices: list[str]) -> list[Remark]:
+    return [*stop(run), *problems(run, devices)]
+
+
+def problems(run: Run, devices: list[str], explained: Failure | None = None) -> Iterator[Remark]:
+    """Says how the program failed, and anything that puts the run in doubt."""
     for fault in dict.fromkeys(run.record.all(events.ProbeFailed)):
         text = f"the observer failed, so this report may be incomplete: {fault.message}"
         yield Remark("warning", text, "doubt")
@@ -72,10 +84,6 @@ def ending(run: Run, devices: list[str], explained: Failure | None = None) -> It
         yield Remark("warning", "--device gpu was given, but every result was on the CPU", "doubt")
     if run.plan.memory_limit is not None and not used_gpu:
         yield Remark("note", "--memory-limit caps a GPU's memory, and nothing ran on one")
-    if stopped := run.ending.stopped:
-        after_calls = f"after {counted(run.plan.stop_after or 0, 'call')}"
-        how = {"calls": after_calls, "timeout": "at the timeout", "interrupt": "by an interrupt"}[stopped]
-        yield Remark("note", f"the program was stopped {how}")
     if explained and explained.place:
         at = run.sources.label(explained.place)
         yield Remark("error", f"the program raised {explained.type} at {at}", "bad")

@@ -44,6 +44,10 @@ def document(verification: Verification) -> dict[str, Any]:
             **common.program_json(run),
             "seconds": round(diagnosis.seconds, 3),
             "time_ms": {part: _ms(seconds) for part, seconds in diagnosis.account.items()},
+            "other": [
+                {**common.place_json(run, line.place), "call": line.call or None, "ms": _ms(line.seconds)}
+                for line in diagnosis.other
+            ],
             "startup_ms": _ms(diagnosis.startup_seconds),
             "tracing_ms": _ms(diagnosis.tracing_seconds),
             "compiling_ms": _ms(diagnosis.compiling_seconds),

@@ -21,6 +21,8 @@ from runtime_checker.verify.verification import Verification
 from runtime_checker.wording import duration
 
 _COLUMNS = ("Function", "Defined at", ">Calls", ">Traces", ">Tracing", "Device", "")
+# From so many seconds, and such a share of the run, the report says what checking itself took.
+_LONG_CHECK, _SHARE_OF_CHECK = 3.0, 0.1
 _INSIDES = {"signatures": "Concrete functions", "graph": "Graph", "code": "AutoGraph's code"}
 
 
@@ -47,11 +49,12 @@ def page_of(
     summary: list[Block] = [
         *_not_reached(verification),
         *_problems(verification),
+        *_own_time(verification),
         *exports.summary(run),
         _totals(verification),
     ]
     summary += fixes.summary(fixed) if fixed else []
-    answer = list(answers.headlines(failure, diagnosis, run.sources))
+    answer = [*answers.headlines(failure, diagnosis, run.sources), *common.stop(run)]
     passed = fixed.passed if fixed else verification.passed
     return Page(f"tf-lint verify {name}", passed, answer, sections, summary)
 
@@ -112,7 +115,7 @@ def _row(function: FunctionRecord, sources: Sources) -> list[str]:
 
 def _problems(verification: Verification) -> Iterator[Remark]:
     run = verification.run
-    yield from common.ending(run, verification.devices, verification.failure)
+    yield from common.problems(run, verification.devices, verification.failure)
     if run.plan.library:
         yield Remark("note", library.summary(run))
     for function in verification.over_budget:
@@ -127,12 +130,25 @@ def _problems(verification: Verification) -> Iterator[Remark]:
         yield Remark("note", "no NaN or infinity was seen")
 
 
+def _own_time(verification: Verification) -> Iterator[Remark]:
+    period, seconds = verification.period, verification.diagnosis.seconds
+    tasks = {
+        "to lint before the run": period.linting,
+        "after the program's end, to trace and call its functions again": period.seconds - seconds,
+    }
+    least = max(_LONG_CHECK, _SHARE_OF_CHECK * seconds)
+    if long := [f"{duration(spent * 1000)} {task}" for task, spent in tasks.items() if spent >= least]:
+        yield Remark("note", f"tf-lint itself took {', and '.join(long)}")
+
+
 def _totals(verification: Verification) -> Remark:
     """Counts the verdicts, and says what the program ran with, if that is known."""
     verdicts, devices = verification.verdicts, verification.devices
     counts = Counter(verdict.outcome for verdict in verdicts)
     parts = [f"{counts[name]} {name.replace('-', ' ')}" for name in get_args(VerdictKind) if counts[name]]
     text = f"{counted(len(verdicts), 'finding')}: {', '.join(parts)}." if verdicts else "No findings."
+    if not verdicts and verification.diagnosis.ranked:
+        text = "No findings, but see the causes above."
     if version := common.tensorflow_version(verification.run):
         where = f", on {', '.join(devices)}" if devices else ""
         text += f" Ran with TensorFlow {version}{where}."

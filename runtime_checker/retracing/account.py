@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable
-from typing import Literal, get_args
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import get_args
 
 from runtime_checker.probe.ending import ending_key
-from runtime_checker.probe.events import Compiled, StackSeen, Started, TimePart, samples_key
+from runtime_checker.probe.events import Compiled, Place, Started, TimePart
 from runtime_checker.records.record import Record
+from runtime_checker.retracing.samples import Sample, Samples, spent
+
+_LEAST_SECONDS, _LEAST_SHARE = 0.1, 0.01
 
 
-def sampled_seconds(
-    record: Record, stacks: Iterable[StackSeen], what: Literal["spent", "working", "dispatching"] = "spent"
-) -> float:
-    return sum(record.count(samples_key(stack.id, what)) for stack in stacks) / 1e6
+@dataclass(frozen=True)
+class OtherLine:
+    """A line of the user's that took a share of `other`, mostly in TensorFlow's or Keras's `call`, if any."""
+
+    place: Place
+    call: str
+    seconds: float
 
 
 def own_seconds(record: Record, began: float, seconds: float) -> float:
@@ -23,22 +29,39 @@ def own_seconds(record: Record, began: float, seconds: float) -> float:
     return min(seconds, max(0.0, max(ends) - began)) if ends and all(ends) else seconds
 
 
-def account_of(record: Record, seconds: float, startup_seconds: float) -> dict[TimePart, float]:
+def account_of(samples: Samples, seconds: float, startup_seconds: float) -> dict[TimePart, float]:
     """Follows the process that spent most in TensorFlow. Traces and compilations are timed, not sampled."""
     processes: dict[str, dict[TimePart, float]] = defaultdict(lambda: dict.fromkeys(get_args(TimePart), 0.0))
-    for stack in record.all(StackSeen):
-        if stack.part != "other":
-            processes[stack.id.partition("/")[0]][stack.part] += sampled_seconds(record, [stack])
-    for trace in record.traces.values():
+    for sample in samples.all:
+        if sample.part != "other":
+            processes[sample.process][sample.part] += sample.spent
+    for trace in samples.record.traces.values():
         processes[trace.id.partition("/")[0]]["tracing"] += trace.seconds
-    for compiled in record.all(Compiled):
+    for compiled in samples.record.all(Compiled):
         processes[compiled.process]["compiling"] += compiled.seconds
     for parts in processes.values():
         parts["graphs"] = max(0.0, parts["graphs"] - parts["compiling"])
     parts = processes[max(processes, key=lambda name: sum(processes[name].values()), default="")]
     # Threads that trace at the same time can come to more than the run.
     scale = min(1.0, (seconds - startup_seconds) / (sum(parts.values()) or 1.0))
-    parts = {part: spent * scale for part, spent in parts.items()}
+    parts = {part: took * scale for part, took in parts.items()}
     parts["import"] += startup_seconds
     parts["other"] = max(0.0, seconds - sum(parts.values()))
     return parts
+
+
+def other_lines(samples: Samples, seconds: float) -> list[OtherLine]:
+    """Lists the lines that took most of `other`, in a run of so many seconds."""
+    by_line: dict[Place, list[Sample]] = defaultdict(list)
+    for sample in samples.of("other"):
+        if sample.frames:
+            by_line[sample.frames[-1].place].append(sample)
+    lines = []
+    for place, group in by_line.items():
+        calls = Counter[str]()
+        for sample in group:
+            calls[sample.entry] += round(sample.spent * 1e6)
+        entry = calls.most_common(1)[0][0]
+        lines.append(OtherLine(place, "" if entry.startswith(("_", "<")) else entry, spent(group)))
+    large = (line for line in lines if line.seconds >= max(_LEAST_SECONDS, _LEAST_SHARE * seconds))
+    return sorted(large, key=lambda line: -line.seconds)

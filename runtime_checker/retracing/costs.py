@@ -19,7 +19,7 @@ from runtime_checker.wording import times
 CauseKind = (
     ChangeKind
     | Literal["new-function", "new-model", "new-pipeline", "xla-shapes", "xla-traces", "call-per-step"]
-    | Literal["untraced", "input-wait", "memory-growth", "unknown"]
+    | Literal["untraced", "input-wait", "between-steps", "py-function", "memory-growth", "unknown"]
 )
 
 _MANY_CALLS = 10
@@ -152,11 +152,12 @@ def _xla(function: FunctionRecord) -> Iterator[Cause]:
         else:
             why = "new traces"
             kind, remedy = "xla-traces", Advice("each trace is compiled: mend what makes it trace again")
+        at_least = "at least " if any(compiled.may_be_more for compiled in later) else ""
         yield Cause(
             ", ".join(names) or None,
             kind,
             sum(compiled.seconds for compiled in later),
-            f"{counted(len(later), 'more XLA compilation')} for {why}",
+            f"{at_least}{counted(len(later), 'more XLA compilation')} for {why}",
             remedy,
             _callers(compiled.callers for compiled in later),
             compilations=len(later),

@@ -10,30 +10,36 @@ from typing import Literal
 from runtime_checker.probe.events import FunctionSeen, Hooked, TimePart
 from runtime_checker.records.record import FunctionRecord, Record
 from runtime_checker.records.sources import Sources
-from runtime_checker.retracing.account import account_of, own_seconds
+from runtime_checker.retracing.account import OtherLine, account_of, other_lines, own_seconds
+from runtime_checker.retracing.between_steps import between_steps, python_in_graphs
 from runtime_checker.retracing.costs import Cause, causes_of, explain_warning
 from runtime_checker.retracing.input_signatures import Draft, draft_for
 from runtime_checker.retracing.remedies import Advice
 from runtime_checker.retracing.resources import input_waits, memory_growth
+from runtime_checker.retracing.samples import Samples
 from runtime_checker.retracing.untraced import UntracedStep, untraced_steps
 from runtime_checker.running.session import Run
 
 _SPANS_KEPT = 2000
+SETTING_UP = "Setting up a pipeline for each call of Keras"
 _LOSSES = {
     "xla-shapes": "Compiling again",
     "xla-traces": "Compiling again",
-    "call-per-step": "Setting up Keras's loops",
+    "call-per-step": SETTING_UP,
     "untraced": "Running steps eagerly",
     "input-wait": "Waiting for input",
+    "between-steps": "Python between the steps",
+    "py-function": "Python inside graphs",
 }
 
 
 @dataclass(frozen=True)
 class Period:
-    """When a run took place. `began` is in seconds since 1970."""
+    """When a run took place. `began` is in seconds since 1970, and `linting` is the time before that."""
 
     began: float = 0.0
     seconds: float = 0.0
+    linting: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -78,6 +84,7 @@ class Diagnosis:
 
     seconds: float
     account: Mapping[TimePart, float]
+    other: Sequence[OtherLine]
     untraced: Sequence[UntracedStep]
     run_causes: Sequence[Cause]
     startup_seconds: float
@@ -116,22 +123,30 @@ def diagnose(
     spans = [span for function in listed for span in _spans(function, period.began)]
     longest = sorted(spans, key=lambda span: -span.seconds)[:_SPANS_KEPT]
     startup_seconds = min(period.seconds, max(0.0, imported - period.began))
-    untraced = list(untraced_steps(run.record, run.sources))
+    samples = Samples(run.record)
+    untraced = list(untraced_steps(samples, run.sources))
+    functions = [
+        _overruled(diagnose_function(function, run.record, run.sources), rejected) for function in listed
+    ]
+    causes = (cause for function in functions for cause in function.causes if not cause.remedy.is_harmless)
+    waits = list(input_waits(samples, run.sources))
+    explained = {place for cause in (*causes, *waits) for place in cause.callers}
     return Diagnosis(
         seconds=period.seconds,
-        account=account_of(run.record, period.seconds, startup_seconds),
+        account=account_of(samples, period.seconds, startup_seconds),
+        other=other_lines(samples, period.seconds),
         untraced=untraced,
         run_causes=[
             *(step.cause for step in untraced),
-            *input_waits(run.record),
+            *waits,
+            *between_steps(samples, explained, run.sources),
+            *python_in_graphs(samples),
             *memory_growth(run.record, run.sources),
         ],
         startup_seconds=startup_seconds,
         tracing_seconds=sum(function.tracing_seconds for function in everything),
         compiling_seconds=sum(function.compiling_seconds for function in everything),
-        functions=[
-            _overruled(diagnose_function(function, run.record, run.sources), rejected) for function in listed
-        ],
+        functions=functions,
         timeline=sorted(longest, key=lambda span: span.start),
         spans_left_out=len(spans) - len(longest),
     )

@@ -5,52 +5,65 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
-from runtime_checker.probe.events import Growing, Place, StackSeen
+from runtime_checker.probe.events import Frame, Growing, Place
 from runtime_checker.records.record import Record
 from runtime_checker.records.sources import Sources, first_line
-from runtime_checker.retracing.account import sampled_seconds
 from runtime_checker.retracing.costs import Cause
 from runtime_checker.retracing.remedies import Advice
+from runtime_checker.retracing.samples import Sample, Samples, spent, working
 
 _MANY_STEPS = 10
-# The pipeline's own work must come to this much: in seconds, as a share of the run's, and for each step.
-_LEAST_WAIT, _LEAST_SHARE, _LEAST_WAIT_A_STEP = 0.5, 0.4, 0.002
+# The least wait, in seconds and as a share of its own time and the steps'. Every pipeline's ops take some.
+_FOR_PYTHON, _FOR_OPS = (0.3, 0.1), (0.5, 0.25)
+_SHARE_OF_RUN, _LEAST_WAIT_A_STEP = 0.02, 0.002
 _MEGABYTE = 2**20
 _LEAST_SIZE = 32 * _MEGABYTE
 _ADDING = ("append", "appendleft", "extend", "insert")
 _REMOVING = ("pop", "popleft", "popitem", "remove", "clear")
+_JOINING = ("concat", "concatenate", "append", "vstack", "hstack")
+_OVERLAP = (
+    "do once what is the same for each batch, and prepare batches ahead, "
+    "with `prefetch(tf.data.AUTOTUNE)` or a `PyDataset`'s `workers`"
+)
 _FASTER_INPUT = (
     "give `map` `num_parallel_calls=tf.data.AUTOTUNE`, `cache()` what is the same in each epoch, "
     "and end the pipeline with `prefetch(tf.data.AUTOTUNE)`"
 )
 
 
-def input_waits(record: Record) -> Iterator[Cause]:
-    stacks = [stack for stack in record.all(StackSeen) if stack.part != "import"]
-    waits: dict[Place, list[StackSeen]] = defaultdict(list)
-    for stack in stacks:
-        if stack.part == "input" and stack.frames and record.steps >= _MANY_STEPS:
-            waits[Place(stack.frames[-1].definition.filename, stack.frames[-1].line)].append(stack)
-    least_work = _LEAST_SHARE * sampled_seconds(record, stacks, "working")
-    least_work = max(least_work, _LEAST_WAIT, _LEAST_WAIT_A_STEP * record.steps)
+def input_waits(samples: Samples, sources: Sources) -> Iterator[Cause]:
+    steps, (in_steps, work_in_steps) = samples.record.steps, samples.in_steps
+    waits: dict[Place, list[Sample]] = defaultdict(list)
+    for sample in samples.of("input"):
+        if sample.frames and steps >= _MANY_STEPS:
+            waits[sample.frames[-1].place].append(sample)
     for place, group in waits.items():
-        seconds = sampled_seconds(record, group)
-        is_long = seconds >= _LEAST_SHARE * sampled_seconds(record, stacks)
-        if is_long and sampled_seconds(record, group, "working") >= least_work:
-            yield _input_wait(place, group, seconds, record)
+        seconds, work, callback = spent(group), working(group), _slow_callback(group)
+        least, share = _FOR_PYTHON if callback else _FOR_OPS
+        is_long = seconds >= max(share * (seconds + in_steps), _SHARE_OF_RUN * samples.after_import)
+        if is_long and work >= max(least, share * (work + work_in_steps), _LEAST_WAIT_A_STEP * steps):
+            yield _input_wait(place, callback, seconds, sources)
 
 
-def _input_wait(place: Place, group: list[StackSeen], seconds: float, record: Record) -> Cause:
-    by_callback: dict[tuple[str, Place], float] = defaultdict(float)
-    for stack in group:
-        if stack.callback:
-            by_callback[stack.callback.name, stack.callback.definition] += sampled_seconds(record, [stack])
+def _slow_callback(group: list[Sample]) -> Frame | None:
+    """Finds the user's function that these samples mostly wait for."""
+    by_callback: dict[Frame, float] = defaultdict(float)
+    for sample in group:
+        if callback := sample.callback:
+            by_callback[replace(callback, line=callback.definition.line)] += sample.spent
+    return next((callback for callback, took in by_callback.items() if took > spent(group) / 2), None)
+
+
+def _input_wait(place: Place, callback: Frame | None, seconds: float, sources: Sources) -> Cause:
     summary, remedy, places = "the steps wait for their input", _FASTER_INPUT, [place]
-    for (name, definition), spent in by_callback.items():
-        if spent > seconds / 2:
-            summary, remedy = f"{summary}, mostly for `{name}`", f"make `{name}` quicker; or {remedy}"
-            places.append(definition)
+    if "next(iter(" in sources.line(place):
+        remedy = "call `iter` once, outside the loop: each new iterator starts the pipeline afresh"
+    elif callback:
+        summary += f", mostly for `{callback.name}`"
+        remedy = f"make `{callback.name}` quicker; or {_OVERLAP if callback.gives_items else remedy}"
+        places.append(callback.definition)
     return Cause(None, "input-wait", seconds, summary, Advice(remedy), tuple(places))
 
 
@@ -83,6 +96,16 @@ def _unbounded_addition(found: Growing, sources: Sources) -> int | None:
     def is_its_length(node: ast.AST) -> bool:
         return isinstance(node, ast.Call) and ast.unparse(node.func) == "len" and any(map(is_it, node.args))
 
+    def is_joined(node: ast.AST) -> bool:
+        match node:
+            case ast.IfExp(_, first, second):
+                return is_joined(first) or is_joined(second)
+            case ast.Call(ast.Attribute(_, name), [ast.List(parts) | ast.Tuple(parts), *_] | [*parts]):
+                return name in _JOINING and any(
+                    is_it(it) and not isinstance(it, ast.Subscript) for it in parts
+                )
+        return False
+
     added: list[ast.expr] = []
     assigned: list[ast.expr] = []
     for node in ast.walk(scope):
@@ -96,6 +119,8 @@ def _unbounded_addition(found: Growing, sources: Sources) -> int | None:
                     return None
             case ast.Attribute(value, method) if method in _ADDING and is_it(value):
                 added.append(value)
+            case ast.Assign([target], value) if is_it(target) and is_joined(value):
+                added.append(target)
             case ast.AugAssign(target) if is_it(target):
                 added.append(target)
             case ast.Name() | ast.Attribute() | ast.Subscript() if isinstance(node.ctx, ast.Store):

@@ -4,25 +4,25 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from runtime_checker.probe.events import EAGER_GRADIENTS, Frame, Place, StackSeen
-from runtime_checker.records.record import Record
+from runtime_checker.probe.events import EAGER_GRADIENTS, KERAS_HOOK, Frame, Place
 from runtime_checker.records.sources import Sources, first_line
-from runtime_checker.retracing.account import sampled_seconds
 from runtime_checker.retracing.costs import Cause
 from runtime_checker.retracing.remedies import Advice
+from runtime_checker.retracing.samples import Sample, Samples, spent, working
 
-# A `function` lacks the decorator, and a `loop` has the step in its body. For the others, tracing is off.
-StepKind = Literal["function", "loop", "tf.function", "keras"]
+# A `function` lacks the decorator, and a `loop` or a Keras `callback` has the step in its body. For the
+# others, tracing is off.
+StepKind = Literal["function", "loop", "callback", "tf.function", "keras"]
 
 # Fewer steps do not pay for a trace.
 _MANY_GRADIENTS = 30
-# The least seconds of work, and the least share of the run's. Busy machines stretch waiting, but not work.
-_WITH_GRADIENT = 0.1, 0.1
-_WITHOUT_GRADIENT = 0.5, 0.25
+# The least seconds of work, and the least share of all steps'. Busy machines stretch waiting, but not work.
+_WITH_GRADIENT, _WITHOUT_GRADIENT, _SHARE_OF_STEPS = 0.1, 0.3, 0.1
+_SHARE_OF_RUN, _NEARLY_ALL = 0.03, 0.8
 # Without a gradient to mark it, a step is mostly ops, with enough Python around them for a graph to save.
 _MOSTLY_OPS, _DISPATCHING = 0.6, 0.2
 _CONVERSIONS = ("numpy", "constant", "convert_to_tensor", "__array__", "__float__", "__int__", "__bool__")
@@ -35,6 +35,10 @@ _WORDS: dict[StepKind, tuple[str, str]] = {
     ),
     "loop": (
         "the step in this loop runs eagerly",
+        "move its tensor work into a function, and decorate that with `@tf.function`",
+    ),
+    "callback": (
+        "`{name}` runs its ops eagerly",
         "move its tensor work into a function, and decorate that with `@tf.function`",
     ),
     "tf.function": (
@@ -66,45 +70,74 @@ class UntracedStep:
 _Step = tuple[StepKind, str, Place]
 
 
-def untraced_steps(record: Record, sources: Sources) -> Iterator[UntracedStep]:
-    stacks = [stack for stack in record.all(StackSeen) if stack.part != "import"]
+def untraced_steps(samples: Samples, sources: Sources) -> Iterator[UntracedStep]:
+    learns = samples.record.count(EAGER_GRADIENTS) >= _MANY_GRADIENTS
     learners = {
-        (stack.frames[-1].name, stack.frames[-1].definition): _step_at(stack.frames[-1], sources)
-        for stack in stacks
-        if stack.entry == "gradient" and stack.frames and record.count(EAGER_GRADIENTS) >= _MANY_GRADIENTS
+        (sample.frames[-1].name, sample.frames[-1].definition): _step_at(sample.frames[-1], sources)
+        for sample in samples.all
+        if sample.entry == "gradient" and sample.frames and learns
     }
-    groups: dict[_Step, list[StackSeen]] = defaultdict(list)
-    for stack in stacks:
-        if step := _step_of(stack, learners, sources):
-            groups[step].append(stack)
-    all_work = sampled_seconds(record, stacks, "working")
-    for step, group in groups.items():
-        eager = [
-            stack for stack in group if stack.part == "eager" and not stack.entry.startswith(_CONVERSIONS)
-        ]
-        work, learns = sampled_seconds(record, eager, "working"), step in learners.values()
-        least, share = _WITH_GRADIENT if learns else _WITHOUT_GRADIENT
+    groups: dict[_Step, list[Sample]] = defaultdict(list)
+    for sample in samples.of("eager", "graphs", "input", "other"):
+        if step := _step_of(sample, learners, sources):
+            groups[step].append(sample)
+    for step, group in _with_inner_loops_joined(groups, learners.values(), sources).items():
+        eager = [each for each in group if each.part == "eager" and not each.entry.startswith(_CONVERSIONS)]
+        work, learns = working(eager), step in learners.values()
         is_step = learns or (
-            work >= _MOSTLY_OPS * sampled_seconds(record, group, "working")
-            and sampled_seconds(record, eager, "dispatching") >= _DISPATCHING * work
+            work >= _MOSTLY_OPS * working(group)
+            and sum(sample.dispatching for sample in eager) >= _DISPATCHING * work
+            and spent(eager) >= _SHARE_OF_RUN * samples.after_import
         )
-        if is_step and work >= max(least, share * all_work):
-            yield UntracedStep(*step, sampled_seconds(record, eager))
+        least = _WITH_GRADIENT if learns else _WITHOUT_GRADIENT
+        if is_step and work >= max(least, _SHARE_OF_STEPS * samples.in_steps[1]):
+            yield UntracedStep(*step, spent(eager))
 
 
-def _step_of(stack: StackSeen, learners: dict[tuple[str, Place], _Step], sources: Sources) -> _Step | None:
+def _with_inner_loops_joined(
+    groups: dict[_Step, list[Sample]], learners: Collection[_Step], sources: Sources
+) -> dict[_Step, list[Sample]]:
+    """A step may hold a loop of its own, as over time, which must not split it into small pieces."""
+    pieces: dict[_Step, list[_Step]] = defaultdict(list)
+    for step, group in groups.items():
+        is_piece = step[0] in ("function", "loop") and step not in learners
+        pieces[(is_piece and _step_around(group[0].frames, sources)) or step].append(step)
+    joined = {}
+    for whole, steps in pieces.items():
+        together = [sample for step in steps for sample in groups[step]]
+        # A loop that does little but call one function goes over batches, and that function is the step.
+        has_own_step = any(
+            step[0] == "function" and spent(groups[step]) >= _NEARLY_ALL * spent(together) for step in steps
+        )
+        joined.update({step: groups[step] for step in steps} if has_own_step else {whole: together})
+    return joined
+
+
+def _step_around(frames: Sequence[Frame], sources: Sources) -> _Step | None:
+    """Finds the function whose loop over a `range` is the innermost, if another loop calls it."""
+    loops = [(at, loop) for at, frame in enumerate(frames) if (loop := _loop_around(frame, sources))]
+    if len(loops) < 2 or loops[-2][0] + 1 != loops[-1][0]:
+        return None
+    frame, loop = frames[loops[-1][0]], loops[-1][1]
+    counts = isinstance(loop, ast.For) and ast.unparse(loop.iter).startswith(("range(", "tf.range("))
+    return ("function", frame.name, frame.definition) if counts else None
+
+
+def _step_of(sample: Sample, learners: dict[tuple[str, Place], _Step], sources: Sources) -> _Step | None:
     """A step is the function that takes a gradient, or else what the innermost loop calls or holds."""
-    if stack.frames and stack.entry in ("tf.function", "keras"):
-        caller = stack.frames[-1]
-        kind: StepKind = "keras" if stack.entry == "keras" else "tf.function"
-        return kind, caller.name, Place(caller.definition.filename, caller.line)
-    for frame in reversed(stack.frames):
+    if sample.frames and sample.entry in ("tf.function", "keras"):
+        kind: StepKind = "keras" if sample.entry == "keras" else "tf.function"
+        return kind, sample.frames[-1].name, sample.frames[-1].place
+    for frame in reversed(sample.frames):
         if (frame.name, frame.definition) in learners:
             return learners[frame.name, frame.definition]
     called = None
-    for frame in reversed(stack.frames):
-        if _loop_around(frame, sources):
-            return ("function", called.name, called.definition) if called else _step_at(frame, sources)
+    for frame in reversed(sample.frames):
+        is_hook = KERAS_HOOK.search(frame.name)
+        if is_hook or _loop_around(frame, sources):
+            if called:
+                return "function", called.name, called.definition
+            return ("callback", frame.name, frame.definition) if is_hook else _step_at(frame, sources)
         called = called if frame.name.startswith("<") else frame
     return None
 
@@ -112,17 +145,17 @@ def _step_of(stack: StackSeen, learners: dict[tuple[str, Place], _Step], sources
 def _step_at(frame: Frame, sources: Sources) -> _Step:
     loop = _loop_around(frame, sources)
     if loop or frame.name.startswith("<"):
-        return "loop", frame.name, Place(frame.definition.filename, loop or frame.line)
+        return "loop", frame.name, Place(frame.definition.filename, loop.lineno if loop else frame.line)
     return "function", frame.name, frame.definition
 
 
-def _loop_around(frame: Frame, sources: Sources) -> int | None:
-    """Returns the line of the function's innermost loop that holds the frame's line."""
+def _loop_around(frame: Frame, sources: Sources) -> ast.stmt | ast.expr | None:
+    """Returns the function's innermost loop that holds the frame's line."""
     node: ast.AST | None = sources.tree(frame.definition.filename)
     loop = None
     while node is not None:
         if isinstance(node, _LOOPS):
-            loop = node.lineno
+            loop = node
         elif isinstance(node, ast.FunctionDef) and first_line(node) == frame.definition.line:
             loop = None
         node = next((child for child in ast.iter_child_nodes(node) if _holds(child, frame.line)), None)

@@ -134,6 +134,7 @@ def run_and_judge(
     on_waiting: OnWaiting | None = None,
 ) -> Verification:
     with Session(program, plan.device, linter.workspace) as session:
+        opened = time.perf_counter()
         claims, configuration = Claims(session.sources), linter.configuration
         expected = expected_environment(session.import_path, configuration)
         configuration.assume_running(expected)
@@ -159,7 +160,7 @@ def run_and_judge(
         )
         seconds = time.perf_counter() - started
         run = session.with_exports(run)
-        period = Period(began, seconds - run.saving_seconds)
+        period = Period(began, seconds - run.saving_seconds, linting=started - opened)
         late = _unlinted_files(run, set(map(os.path.realpath, paths)))
         if actual := unexpected_environment(run, expected):
             configuration.assume_running(actual)

@@ -21,8 +21,10 @@ from runtime_checker.records.record import Record
 from runtime_checker.records.sources import Sources
 from runtime_checker.reports.verify import as_json, as_text
 from runtime_checker.retracing.account import account_of
+from runtime_checker.retracing.between_steps import between_steps
 from runtime_checker.retracing.diagnosis import Period
 from runtime_checker.retracing.resources import input_waits, memory_growth
+from runtime_checker.retracing.samples import Samples
 from runtime_checker.retracing.untraced import untraced_steps
 
 STEP = """
@@ -77,7 +79,107 @@ def test_a_step_that_nobody_traced_is_named(report):
     causes, parts, text = report(STEP, "for _ in range(1000): step(tf.ones([2, 4]))")
     assert {kind: cause["line"] for kind, cause in causes.items()} == {"untraced": 4}
     assert "bench --function step" in causes["untraced"]["help"] and parts["graphs"] == 0
-    assert text.startswith("Running steps eagerly took")
+    assert text.startswith("Running steps eagerly took") and "No findings, but see the causes above" in text
+
+
+def places_of(observed):
+    causes = json.loads(as_json(observed.succeeded().verification))["causes"]
+    return {(cause["kind"], cause["line"]) for cause in causes}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows whether a graph's threads have work")
+def test_slow_python_is_named_wherever_the_steps_wait_for_it(observe):
+    seen = observe(
+        STEP,
+        """
+        def slow(x):
+            time.sleep(0.1)
+            return x
+        def batches():
+            for _ in range(20): yield slow(x)
+        x, traced = np.ones((2, 4), "float32"), tf.function(step)
+        data = iter(tf.data.Dataset.from_generator(batches, output_signature=tf.TensorSpec([2, 4])))
+        fetching = tf.function(lambda: step(next(data)))
+        for _ in range(20): fetching()
+        for batch in batches():
+            traced(batch)
+        for _ in range(20):
+            slow(traced(x))
+        calling = tf.function(lambda: tf.numpy_function(slow, [x], tf.float32))
+        for _ in range(20): calling()
+        """,
+    )
+    assert places_of(seen) == {
+        ("input-wait", 17),
+        ("input-wait", 18),
+        ("between-steps", 21),
+        ("py-function", 9),
+    }
+
+
+def test_a_slow_keras_loader_and_a_slow_callback_are_named(report):
+    causes, _, text = report("""
+        import time
+        class Batches(keras.utils.Sequence):
+            def __len__(self): return 20
+            def __getitem__(self, index):
+                time.sleep(0.1)
+                return np.ones((2, 4)), np.ones((2, 1))
+        class Upload(keras.callbacks.Callback):
+            def on_train_batch_end(self, batch, logs=None):
+                time.sleep(0.1)
+        model = keras.Sequential([keras.Input([4]), keras.layers.Dense(1)])
+        model.compile("sgd", "mse")
+        model.fit(Batches(), verbose=0)
+        model.fit(np.ones((20, 4)), np.ones((20, 1)), batch_size=1, verbose=0, callbacks=[Upload()])
+    """)
+    assert {kind: cause["line"] for kind, cause in causes.items()} == {"input-wait": 13, "between-steps": 9}
+    assert "__getitem__`" in causes["input-wait"]["summary"]
+    assert "tf-lint itself took" in text  # The fixture adds time after the end.
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows a process's memory")
+def test_an_array_that_grows_by_joining_is_named(observe):
+    seen = observe(
+        STEP,
+        """
+        seen, traced = np.ones(1), tf.function(step)
+        for _ in range(30):
+            traced(tf.ones([2, 4]))
+            seen = np.concatenate([seen, np.ones(250_000)])
+        """,
+    )
+    assert ("memory-growth", 12) in places_of(seen)
+
+
+def test_a_function_that_is_made_anew_in_each_epoch_is_named_unless_the_last_is_still_used(observe):
+    seen = observe("""
+        x, alive = tf.ones([2]), []
+        def replaced(x): return x + 1
+        def reused(x): return x + 2
+        def compiled(x): return x + 3
+        def member(weight): return tf.function(lambda x: x * weight)
+        model = keras.Sequential([keras.Input([2]), keras.layers.Dense(1)])
+        for epoch in range(3):
+            alive.append(tf.function(replaced))
+            alive.append(tf.function(reused))
+            alive.append(tf.function(compiled, jit_compile=epoch == 1))
+            alive.append(member(tf.Variable(1.0)))
+            for function in alive[-4:] * 10 + alive[1::4]:
+                function(x)
+            model.compile("sgd", "mse")
+            model.train_on_batch(np.ones((1, 2)), np.ones((1, 1)))
+    """).succeeded()
+    retraces = {function.definition.name: len(function.retraces) for function in seen.verification.functions}
+    assert retraces == {"replaced": 2, "reused": 0, "compiled": 0, "<lambda>": 0, "Sequential.train_step": 2}
+
+
+def test_other_is_broken_down_by_line(observe):
+    began = time.time()
+    seen = observe("import time\ntime.sleep(2)\n").succeeded()
+    verification = replace(seen.verification, period=Period(time.time() - 2, 2))
+    first = json.loads(as_json(verification))["program"]["other"][0]
+    assert first["line"] == 3 and 1000 < first["ms"] < (time.time() - began) * 1000
 
 
 def test_a_healthy_run_says_so_and_is_left_as_it_was(report):
@@ -115,11 +217,12 @@ def test_a_loop_of_predict_has_one_headline_and_none_of_the_internals_of_keras(o
     assert as_text(seen.verification).count(" took ") == 1
 
 
-def sampled(rows, gradients=0, events=()):
+def sampled(rows, gradients=0, events=(), returns=0):
     """Each row is a part, frames, an entry, and the seconds spent, working and dispatching."""
     stacks, counts = [], {EAGER_GRADIENTS: gradients}
     for number, (part, frames, entry, *seconds) in enumerate(rows):
         stacks.append(StackSeen(f"main/{number}", part, frames, entry, None))
+        counts[samples_key(stacks[-1].id, "returns")] = returns
         for what, amount in zip(("spent", "working", "dispatching"), seconds, strict=False):
             counts[samples_key(stacks[-1].id, what)] = round(amount * 1e6)
     return Record([*stacks, *events], counts)
@@ -127,9 +230,9 @@ def sampled(rows, gradients=0, events=()):
 
 def test_compiling_is_taken_out_of_the_graphs_and_the_parts_never_exceed_the_run():
     record = sampled([("graphs", (), "", 5)], events=[Compiled("f", 0, 2, True, (), (), "main")])
-    spent = {part: seconds for part, seconds in account_of(record, 10, 1).items() if seconds}
+    spent = {part: seconds for part, seconds in account_of(Samples(record), 10, 1).items() if seconds}
     assert spent == {"import": 1, "compiling": 2, "graphs": 3, "other": 4}
-    assert sum(account_of(record, 3, 1).values()) == pytest.approx(3)
+    assert sum(account_of(Samples(record), 3, 1).values()) == pytest.approx(3)
 
 
 @pytest.mark.parametrize(
@@ -140,7 +243,7 @@ def test_compiling_is_taken_out_of_the_graphs_and_the_parts_never_exceed_the_run
 def test_a_wait_is_a_cause_only_if_the_pipeline_was_at_work(working, steps, is_cause):
     loop = (Frame("<module>", Place("a.py", 1), 3),)
     record = sampled([("input", loop, "", 6, working), ("graphs", loop, "", 3, 2)], steps)
-    assert bool(list(input_waits(record))) == is_cause
+    assert bool(list(input_waits(Samples(record), Sources()))) == is_cause
 
 
 LOOPS = """\
@@ -173,7 +276,8 @@ def test_which_eager_code_is_a_step(tmp_path, lines, entry, dispatching, gradien
     (path := tmp_path / "a.py").write_text(LOOPS)
     functions = zip((("<module>", 1), ("epoch", 3), ("step", 1)), lines, strict=False)
     frames = tuple(Frame(name, Place(str(path), first), line) for (name, first), line in functions)
-    steps = untraced_steps(sampled([("eager", frames, entry, 2, 2, dispatching)], gradients), Sources())
+    record = sampled([("eager", frames, entry, 2, 2, dispatching)], gradients)
+    steps = untraced_steps(Samples(record), Sources())
     assert [(step.kind, step.name, step.place.line) for step in steps] == expected
 
 
@@ -183,6 +287,9 @@ def test_which_eager_code_is_a_step(tmp_path, lines, entry, dispatching, gradien
         ("kept.append(x)", True),
         ("kept['loss'] += [x]", True),
         ("kept[step] = x", True),
+        ("kept = tf.concat([kept, x], 0)", True),
+        ("kept = np.append(kept, x) if step else x", True),
+        ("kept = tf.concat([kept[-9:], x], 0)", False),
         ("kept.append(x); kept.pop(0)", False),
         ("kept.append(x); del kept[:-9]", False),
         ("kept.append(x); kept = kept[-9:]", False),
@@ -194,3 +301,55 @@ def test_a_container_that_the_code_bounds_is_no_leak(tmp_path, body, is_cause):
     (path := tmp_path / "a.py").write_text(f"kept = []\nfor step in steps:\n    {body}\n")
     record = Record([Growing("kept", Place(str(path), 0), 2**30, 2**20)], {})
     assert [cause.callers[0].line for cause in memory_growth(record, Sources())] == [3] * is_cause
+
+
+NESTED = """\
+def loss(y):
+    return tf.abs(y)
+def test_step(x):
+    for t in range(9):
+        y = model(x)
+        loss(y)
+for x in data:
+    test_step(x)
+    save()
+def save():
+    write()
+"""
+
+
+@pytest.fixture
+def frames_at(tmp_path):
+    (path := tmp_path / "a.py").write_text(NESTED)
+    starts = {2: ("loss", 1), 5: ("test_step", 3), 6: ("test_step", 3), 11: ("save", 10)}
+
+    def frame(line):
+        name, first = starts.get(line, ("<module>", 1))
+        return Frame(name, Place(str(path), first), line)
+
+    return lambda *lines: tuple(map(frame, lines))
+
+
+@pytest.mark.parametrize(("in_model", "in_loss", "expected"), [(1, 1, "test_step"), (0.1, 2, "loss")])
+def test_a_step_with_a_loop_of_its_own_is_one_step(frames_at, in_model, in_loss, expected):
+    record = sampled(
+        [
+            ("eager", frames_at(8, 5), "__call__", *[in_model] * 3),
+            ("eager", frames_at(8, 6, 2), "abs", *[in_loss] * 3),
+            ("graphs", (), "", 15, 15),
+        ]
+    )
+    assert [(step.kind, step.name) for step in untraced_steps(Samples(record), Sources())] == [
+        ("function", expected)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("lines", "seconds", "returns", "is_cause"),
+    [((9, 11), 3, 50, True), ((9, 11), 3, 0, False), ((9, 11), 0.6, 50, False), ((7,), 3, 50, False)],
+    ids=["slow", "only once", "small beside the steps", "a pipeline starts"],
+)
+def test_which_python_between_the_steps_is_a_cause(frames_at, lines, seconds, returns, is_cause):
+    rows = [("other", frames_at(*lines), "", seconds), ("graphs", frames_at(8), "", 5)]
+    causes = between_steps(Samples(sampled(rows, returns=returns)), (), Sources())
+    assert [(cause.callers[0].line, "`save`" in cause.summary) for cause in causes] == [(9, True)] * is_cause
