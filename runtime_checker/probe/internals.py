@@ -404,12 +404,6 @@ def lines_of_op(op: Any) -> list[tuple[str, int]]:
     return [(frame.filename, frame.lineno) for frame in reversed(list(op.traceback or ()))]
 
 
-def callers_of_op(op: Any) -> set[tuple[str, int, str]]:
-    """Returns the file, line and name of each frame outside TensorFlow, faster than `lines_of_op`."""
-    callers = op.traceback.get_user_frames() if op.traceback is not None else ()
-    return {(frame.filename, frame.lineno, frame.name) for frame in callers}
-
-
 def argument_names(concrete: Any) -> list[str]:
     """Names the parameter that each of the graph's input tensors belongs to."""
     types = parameter_types(concrete.function_type)

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import atexit
 import contextlib
-import dis
 import inspect
-import sys
 from collections import defaultdict
 from types import FrameType, FunctionType
 from typing import Any
@@ -14,11 +12,10 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from runtime_checker.probe import internals
+from runtime_checker.probe import following, frames, internals
 from runtime_checker.probe.journal import Journal
 from runtime_checker.probe.library import public, tracing
 from runtime_checker.probe.library.public import Public
-from runtime_checker.probe.observer import Reporter
 from runtime_checker.probe.replay import schedule
 from runtime_checker.probe.replay.calls import Call
 
@@ -26,7 +23,7 @@ _CALLS_KEPT = 6
 _OPTION_TYPES = (bool, str, type(None))
 
 
-class LibraryCalls(Reporter):
+class LibraryCalls(following.Follower):
     """What the library calls itself is traced as a part of its caller, who may keep it out of the graph."""
 
     def __init__(self, journal: Journal) -> None:
@@ -34,24 +31,24 @@ class LibraryCalls(Reporter):
         self._kept: defaultdict[object, dict[object, tracing.Example]] = defaultdict(dict)
         self._outermost: FrameType | None = None
         self._under_way: tracing.Example | None = None
-        self._follow = self._follower()
-        sys.setprofile(self._follow)
+        following.start(self)
         atexit.register(self._finish)
 
-    def _follower(self) -> Any:
-        is_librarys, converted = public.is_librarys, public.CONVERTED_UPDATE
+    def follows(self, filename: str) -> bool:
+        return public.is_librarys(filename) or frames.GENERATED_PREFIX in filename
 
-        def follow(frame: FrameType, event: str, result: Any) -> None:
-            if event == "call":
-                code = frame.f_code
-                if self._outermost is None and (is_librarys(code.co_filename) or code.co_name == converted):
-                    with contextlib.suppress(Exception):  # The program's values may refuse to be looked at.
-                        self._enter(frame)
-            elif frame is self._outermost and event == "return":
-                with contextlib.suppress(Exception):
-                    self._leave(frame, result)
+    def on_enter(self, frame: FrameType) -> None:
+        code = frame.f_code
+        if self._outermost is None and (
+            public.is_librarys(code.co_filename) or code.co_name == public.CONVERTED_UPDATE
+        ):
+            with contextlib.suppress(Exception):  # The program's values may refuse to be looked at.
+                self._enter(frame)
 
-        return follow
+    def on_leave(self, frame: FrameType, result: Any) -> None:
+        if frame is self._outermost:
+            with contextlib.suppress(Exception):
+                self._leave(frame, result)
 
     def _enter(self, frame: FrameType) -> None:
         called = public.running_in(frame) if tf.executing_eagerly() else None
@@ -67,8 +64,7 @@ class LibraryCalls(Reporter):
 
     def _leave(self, frame: FrameType, result: Any) -> None:
         example, self._under_way, self._outermost = self._under_way, None, None
-        has_returned = dis.opname[frame.f_code.co_code[frame.f_lasti]].startswith("RETURN")
-        if example and has_returned and tracing.gives_tensors(example.public, result):
+        if example and following.has_returned(frame) and tracing.gives_tensors(example.public, result):
             self._keep(example)
 
     def on_call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
@@ -97,9 +93,7 @@ class LibraryCalls(Reporter):
             kept.setdefault((*options, *map(_kind_of, example.leaves)), example)
 
     def _finish(self) -> None:
-        if sys.getprofile() is self._follow:
-            sys.setprofile(None)
-        else:
+        if not following.stop(self):
             self.on_fault(RuntimeError("a profiler took over from --library, which saw no later call"))
         examples = [example for kept in self._kept.values() for example in kept.values()]
         if examples:
