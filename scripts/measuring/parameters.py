@@ -49,7 +49,7 @@ def _methods_of(cls: type) -> dict[str, str]:
 
 
 def of_functions(api: Mapping[str, Any]) -> dict[str, str]:
-    """Covers functions, constructors, and the static methods that a class itself defines or is made by."""
+    """Covers functions, constructors, and static and class methods."""
     found = {name: of_callable(member) for name, member in api.items() if callable(member)}
     for owner, cls in api.items():
         if inspect.isclass(cls) and not owner.startswith("keras."):
@@ -94,6 +94,7 @@ def _numpy_api() -> dict[str, Any]:
 
 def measure() -> dict[str, Any]:
     api = {name: member for name, member in public_api().items() if name not in aliases()}
+    api |= {f"tf.compat.{name}": each for name, each in vars(tf.compat).items() if inspect.isfunction(each)}
     functions, numpy = of_functions(api), _numpy_api()
     # Of `tf.compat.v1`, only what TensorFlow 2 lacks or has replaced is kept.
     v1 = {

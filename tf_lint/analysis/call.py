@@ -160,11 +160,11 @@ class Call:
         )
 
     def passing(self, *positional: Value) -> Call:
-        """A call from the same place with other arguments, as a library makes to a callback."""
+        """Returns a call from the same place with other arguments, as a library makes to a callback."""
         return Call(self.site, list(positional))
 
     def with_positional(self, positional: list[Value], shift: int = 0) -> Call:
-        """With other positional arguments, each `shift` positions after the one that it stands for."""
+        """Returns an unbound copy with other positional arguments. Their places move right by `shift`."""
         places = self.places
         if shift:
             places = {

@@ -160,7 +160,7 @@ class CodeFile:
         return {match[1] or match[2] for match in _TELLING_MEMBER.finditer(self.code)}
 
     def mentions(self, word: str) -> bool:
-        """Outside comments. It decides only what is walked or forgotten, and is never a fact itself."""
+        """Whether the word occurs outside comments. Use it only to choose what to walk or forget."""
         return word in self.source.text and word in _COMMENT_OR_STRING.sub(r"\1", self.source.text)
 
     @cached_property
@@ -168,20 +168,20 @@ class CodeFile:
         return self.imports("keras") or self.imports("tensorflow")
 
     def is_plain_test(self, name: str, body: cst.CSTNode) -> bool:
-        """A test that shows no sign of tracing. Whatever raises in it, running it will show."""
+        """Whether a function is a test with no sign of tracing. Running it shows its errors anyway."""
         if not (self.is_test and naming.is_test_function(name)):
             return False
         return _SIGN_OF_TRACING.search(without_prose(self.source.tree.code_for_node(body))) is None
 
     @cached_property
     def rebound_modules(self) -> set[str]:
-        """Names such as the `train` of `from .train import train`."""
+        """The module names that an import hides, such as `train` in `from .train import train`."""
         imports = _FROM_IMPORT.findall(self.code)
         return {module for module, names in imports if module in re.findall(r"\w+", names)}
 
     @cached_property
     def global_names(self) -> set[str]:
-        """Those that some function declares `global`."""
+        """The names that some function declares `global`."""
         return {name for names in _GLOBAL.findall(self.code) for name in re.findall(r"\w+", names)}
 
     @cached_property

@@ -103,7 +103,7 @@ class World:
         return is_true(self._state.slots[setting])
 
     def runs_functions_eagerly(self, context: Context) -> bool:
-        """A flag that is merely unknown is taken to be off, as a debugging flag is."""
+        """Whether `run_functions_eagerly` is on. If an unknown flag decides, it is taken to be off."""
         value = self._state.slots["eager_functions"]
         return is_true(value) or SKIPPED in value.marks or context.block("eager_functions") is not None
 
@@ -235,7 +235,7 @@ class World:
         return self._state.slots.get((owner.name, name))
 
     def add_member(self, owner: Api, name: str, value: Value) -> None:
-        """For a shim such as `tf.log = tf.math.log`."""
+        """Records an assignment to a library's module, such as the shim `tf.log = tf.math.log`."""
         self.heap.write(self._state, (owner.name, name), value)
 
 

@@ -17,13 +17,13 @@ from tf_lint.analysis.values import (
     NONE,
     UNKNOWN,
     Api,
-    Certainty,
     Const,
     Items,
     Tensor,
     Unknown,
     Value,
     as_str,
+    is_one_tensor,
 )
 from tf_lint.analysis.walk import items
 from tf_lint.analysis.walk.declared import MUTATORS
@@ -50,7 +50,7 @@ def _sequence(walk: Walk, call: Call) -> Value:
     kinds = {"frozenset": "tuple", "sorted": "list", "reversed": "list"}
     kind = cast(ContainerKind, kinds.get(call.method, call.method))
     source = call.first
-    if call.method == "sorted" and type(source) is Tensor and source.certainty is Certainty.TENSOR:
+    if call.method == "sorted" and is_one_tensor(source):
         return source
     contents = stream_for(walk, call).as_items() if call.leading else Items(())
     values = contents.values[::-1] if call.method == "reversed" else contents.values

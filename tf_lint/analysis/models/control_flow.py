@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.events import LoopEnd, LoopVariable
 from tf_lint.analysis.joins import join_all
-from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import SYMBOLIC
+from tf_lint.analysis.models.nests import map_nest
 from tf_lint.analysis.models.registry import model, unmodelled
 from tf_lint.analysis.objects import (
     Array,
@@ -23,13 +24,22 @@ from tf_lint.analysis.objects import (
     leaves,
 )
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.tensors import as_tensor
-from tf_lint.analysis.values import UNKNOWN, Certainty, Const, OneOf, Tensor, Value, comes_from_graph, unknown
+from tf_lint.analysis.tensors import as_tensor, dtype_of, shape_of
+from tf_lint.analysis.values import (
+    UNKNOWN,
+    Certainty,
+    Const,
+    OneOf,
+    Tensor,
+    Value,
+    comes_from_graph,
+    is_one_tensor,
+    unknown,
+)
 from tf_lint.analysis.walk import tracing
 from tf_lint.analysis.walk.attributes import call_implicitly
 from tf_lint.analysis.walk.binding import signature_of
 from tf_lint.analysis.walk.calls import call_each
-from tf_lint.analysis.walk.iteration import rebuilt
 from tf_lint.analysis.walk.state import Walk
 
 
@@ -64,10 +74,8 @@ def _in_loop(walk: Walk, call: Call, action: Callable[[], Value]) -> tuple[Loop,
         return loop, action()
 
 
-def _loop_input(walk: Walk, value: Value, call: Call, depth: int = Limits.NESTING) -> Value:
-    """A loop variable as the body sees it."""
-    if type(value) is Container and depth:
-        return rebuilt(walk, value, call.site, lambda item: _loop_input(walk, item, call, depth - 1))
+def _loop_input(walk: Walk, value: Value) -> Value:
+    """Returns a loop variable as the body sees it."""
     if type(value) is Tensor:
         return Tensor(walk.context.graph, value.dtype, value.shape, value.certainty)
     if walk.context.graph:
@@ -79,7 +87,7 @@ def _loop_input(walk: Walk, value: Value, call: Call, depth: int = Limits.NESTIN
 def _while_loop(walk: Walk, call: Call) -> Value:
     body = call.get("body") or UNKNOWN
     start = exact_items(call.get("loop_vars"))
-    before = [_loop_input(walk, value, call) for value in start or ()]
+    before = [map_nest(walk, value, call.site, partial(_loop_input, walk)) for value in start or ()]
     inner = call.passing(*before)
     inner.rest = UNKNOWN if start is None else None
 
@@ -128,19 +136,16 @@ def _without_shape(walk: Walk, value: Value, call: Call) -> Value:
     )
 
 
-def _elements(call: Call) -> Value:
-    """Returns what a callback is mapped over. Keras calls it `xs` or `elements`."""
-    return call.get("elems") or call.get("xs") or call.get("elements") or UNKNOWN
+def _row(walk: Walk, call: Call) -> Value:
+    """Returns one row of what a callback is mapped over. Keras calls that `xs` or `elements`."""
 
+    def row(source: Value) -> Value:
+        if isinstance(source, Variable | Array) or is_one_tensor(source):
+            return Tensor(walk.context.graph, dtype_of(source), shapes.without_first(shape_of(source)))
+        return Tensor(walk.context.graph, certainty=Certainty.TENSOR_OR_NEST)
 
-def _row(walk: Walk, source: Value, call: Call, depth: int = Limits.NESTING) -> Value:
-    if type(source) is Container and depth:
-        return rebuilt(walk, source, call.site, lambda item: _row(walk, item, call, depth - 1))
-    if isinstance(source, Variable | Array) or (
-        type(source) is Tensor and source.certainty is Certainty.TENSOR
-    ):
-        return Tensor(walk.context.graph, source.dtype, shapes.without_first(source.shape))
-    return Tensor(walk.context.graph, certainty=Certainty.TENSOR_OR_NEST)
+    elements = call.get("elems") or call.get("xs") or call.get("elements") or UNKNOWN
+    return map_nest(walk, elements, call.site, row)
 
 
 @model("tf: map_fn scan foldl foldr", "keras.ops: map scan fori_loop")
@@ -149,7 +154,7 @@ def _map_rows(walk: Walk, call: Call) -> Value:
     if call.name in ("keras.ops.scan", "keras.ops.fori_loop"):
         function, arguments = call.get("body_fun") or call.first, [nest, nest]
     else:
-        row = _row(walk, _elements(call), call)
+        row = _row(walk, call)
         function, arguments = call.first, [row] if call.method in ("map_fn", "map") else [nest, row]
     # `map_fn` converts its callback itself.
     is_converted = call.method == "map_fn" or (call.method == "map" and walk.context.autograph)
@@ -161,7 +166,7 @@ def _map_rows(walk: Walk, call: Call) -> Value:
 @model("tf: vectorized_map", "keras.ops: vectorized_map")
 def _vectorized_map(walk: Walk, call: Call) -> Value:
     def apply() -> Value:
-        row = _row(walk, _elements(call), call)
+        row = _row(walk, call)
         return _in_loop(walk, call, lambda: walk.call(call.first, call.passing(row)))[1]
 
     trace = tracing.new_trace(walk, call.site, "vectorized", "`vectorized_map` traces", call.first)

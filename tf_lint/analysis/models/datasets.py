@@ -9,8 +9,8 @@ from dataclasses import replace
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Trace
-from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import NOT_TF_DATA
+from tf_lint.analysis.models.nests import map_nest
 from tf_lint.analysis.models.registry import model, unmodelled
 from tf_lint.analysis.objects import Array, Container, Variable, definition_of, exact_items
 from tf_lint.analysis.shapes import ANY_SHAPE
@@ -26,10 +26,11 @@ from tf_lint.analysis.values import (
     Value,
     as_int,
     is_false,
+    is_one_tensor,
     scalar_kind,
 )
 from tf_lint.analysis.walk import tracing
-from tf_lint.analysis.walk.iteration import rebuilt, stream_of
+from tf_lint.analysis.walk.iteration import stream_of
 from tf_lint.analysis.walk.reach import uses_tensorflow
 from tf_lint.analysis.walk.state import Walk
 
@@ -99,20 +100,24 @@ def source(walk: Walk, call: Call) -> Value:
     return _new(walk, call, Tensor(None, "string", ()) if call.method in _TEXT_SOURCES else NEST)
 
 
-def each_tensor(
-    walk: Walk, value: Value, site: Site, change: Callable[[Tensor], Value], depth: int = Limits.NESTING
-) -> Value:
-    """A structure as `tf.data` holds it, with a change made to each of its tensors."""
-    if type(value) is Container and value.kind in ("tuple", "dict") and depth:
-        return rebuilt(walk, value, site, lambda item: each_tensor(walk, item, site, change, depth - 1))
-    if type(value) is Dataset:
-        return value
+def each_tensor(walk: Walk, value: Value, site: Site, change: Callable[[Tensor], Value]) -> Value:
+    """Returns a structure as `tf.data` holds it, with a change made to each of its tensors."""
+    return map_nest(
+        walk,
+        value,
+        site,
+        lambda leaf: leaf if type(leaf) is Dataset else change(_held(leaf)),
+        ("tuple", "dict"),
+    )
+
+
+def _held(value: Value) -> Tensor:
     if type(value) is Tensor:
-        certainty = Certainty.TENSOR if value.certainty is Certainty.TENSOR else Certainty.TENSOR_OR_NEST
-        return change(Tensor(None, value.dtype, value.shape, certainty))
+        certainty = Certainty.TENSOR if is_one_tensor(value) else Certainty.TENSOR_OR_NEST
+        return Tensor(None, value.dtype, value.shape, certainty)
     is_one = isinstance(value, Array | Variable | Spec | Container) or scalar_kind(value)
     shape = shapes.concrete(shape_of(value)) if type(value) is Variable else shape_of(value)
-    return change(Tensor(None, dtype_of(value), shape) if is_one else NEST)
+    return Tensor(None, dtype_of(value), shape) if is_one else NEST
 
 
 @model("tf.data.Dataset: from_tensor_slices from_tensors")
@@ -261,7 +266,7 @@ def _as_numpy(walk: Walk, call: Call) -> Value:
     stream_of(walk, call.receiver, call.site)
 
     def real(item: Tensor) -> Value:
-        is_array = item.certainty is Certainty.TENSOR and item.dtype != "string"
+        is_array = is_one_tensor(item) and item.dtype != "string"
         return (
             Array(walk.allocate(call.site), shapes.concrete(item.shape), item.dtype) if is_array else UNKNOWN
         )

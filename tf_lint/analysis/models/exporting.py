@@ -180,7 +180,7 @@ def _write_out(walk: Walk, call: Call) -> Value:
 
 
 def written_to(walk: Walk, path: Value | None) -> Exported | None:
-    """The export that a path surely holds."""
+    """Returns the export that the program has surely written to a path, if there is one."""
     for saved in reversed(walk.entry_points.exports):
         first, second = as_str(path), as_str(saved.path)
         if first is not None and second is not None:

@@ -67,7 +67,7 @@ def _source(call: Call) -> object:
 
 
 def _is_seeded_on_the_spot(walk: Walk, call: Call) -> bool:
-    """Such a generator gives the same numbers eagerly too, so tracing changes nothing."""
+    """Whether the trace itself seeds the generator, which then gives the same numbers eagerly too."""
     trace, generator = walk.context.trace, call.receiver
     if trace is None:
         return False

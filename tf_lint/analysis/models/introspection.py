@@ -158,7 +158,7 @@ def _dir(walk: Walk, call: Call) -> Value:
 
 
 def _left_open(subject: Value) -> Marks:
-    """A question about a tensor's class has one answer, so an arm that hangs on it may never run."""
+    """Puts the arms of a test on a tensor's class in doubt: only one runs, and we do not know which."""
     return FORGOTTEN.marks if is_symbolic(subject) else NO_MARKS
 
 

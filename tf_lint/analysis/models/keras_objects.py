@@ -170,8 +170,3 @@ def _optimizer_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Val
     if name == "learning_rate" and walk.context.graph:
         return Tensor(walk.context.graph, certainty=Certainty.TENSOR_OR_NEST)
     return None
-
-
-@model("keras.backend: backend", "keras.config: backend")
-def _backend(walk: Walk, call: Call) -> Value:
-    return Const("tensorflow") if walk.context.trace else UNKNOWN

@@ -42,6 +42,7 @@ from tf_lint.analysis.values import (
     as_str,
     is_false,
     is_none,
+    is_one_tensor,
     is_true,
 )
 from tf_lint.analysis.walk import tracing
@@ -186,7 +187,7 @@ def _make_function(walk: Walk, call: Call) -> Value:
 
 
 def asks_for_eager_mode(owner: Instance, name: str) -> bool:
-    """Whether a method turns eager mode on, or says that it needs it. Its author then runs it so."""
+    """Whether a method turns eager mode on, or says that it needs it. If so, Keras does not trace it."""
     method = owner.cls and definition_of(class_member(owner.cls, name) or UNKNOWN)
     if not method:
         return False
@@ -236,7 +237,7 @@ def _run_step(walk: Walk, target: Instance, step: str, call: Call) -> None:
 
 
 def _batch(walk: Walk, call: Call) -> Value:
-    """One batch as the step function gets it."""
+    """Returns one batch as the step function gets it."""
     inputs, labels = call.get("x") or UNKNOWN, call.given("y")
     if type(inputs) is Dataset:
         return inputs.element
@@ -318,7 +319,7 @@ def _apply_compiled(
     if type(compiled) is not StoredCall:
         return
     batch = shapes.dim(getattr(labels, "shape", shapes.ANY_SHAPE), 0)
-    is_one = all(type(side) is Tensor and side.certainty is Certainty.TENSOR for side in (labels, outputs))
+    is_one = is_one_tensor(labels) and is_one_tensor(outputs)
     for role in roles:
         for leaf in leaves(compiled.call.get(role) or NONE):
             if definition_of(leaf) or (type(leaf) is Instance and leaf.cls):

@@ -42,6 +42,7 @@ from tf_lint.analysis.values import (
     Zipped,
     as_int,
     is_none,
+    is_one_tensor,
     is_symbolic,
     marks_in,
     scalar_kind,
@@ -74,10 +75,7 @@ def _range(walk: Walk, call: Call) -> Value:
         walk.context.graph
         and walk.context.autograph
         and call.name == "range"
-        and any(
-            type(bound) is Variable or (type(bound) is Tensor and bound.certainty is Certainty.TENSOR)
-            for bound in bounds
-        )
+        and any(type(bound) is Variable or is_one_tensor(bound) for bound in bounds)
     ):
         return walk.tensor(call.site, bounds, "int32", (shapes.OPEN,))
     numbers = [number for bound in bounds if (number := as_int(bound)) is not None]

@@ -26,7 +26,7 @@ from tf_lint.analysis.walk.state import Walk
 
 
 def awaiting_function(walk: Walk, call: Call) -> Value:
-    """For a decorator that was given only its options: the same call, once the function is there too."""
+    """Returns a decorator that repeats this call, which had only options, with the function added."""
     return Partial(walk.allocate(call.site), api(call.name), call.with_positional([], -len(call.positional)))
 
 

@@ -8,9 +8,9 @@ from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Block
 from tf_lint.analysis.events import Build
-from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import MAY_BE_SEQUENCE, PER_REPLICA, SYMBOLIC
 from tf_lint.analysis.models.datasets import each_tensor
+from tf_lint.analysis.models.nests import map_nest
 from tf_lint.analysis.models.registry import attribute_model, model, new_object, unmodelled
 from tf_lint.analysis.objects import (
     ITEMS,
@@ -34,6 +34,7 @@ from tf_lint.analysis.values import (
     Tensor,
     TensorArray,
     Value,
+    is_one_tensor,
     unknown,
 )
 from tf_lint.analysis.walk.iteration import rebuilt
@@ -42,7 +43,7 @@ from tf_lint.analysis.walk.state import Walk
 
 
 def construct_or_call(walk: Walk, call: Call) -> Value:
-    """Any other name of TensorFlow or Keras."""
+    """Stands for each name of TensorFlow or Keras that has no model and is in no table."""
     if call.method.endswith("Strategy"):
         walk.start_runtime(call.site)
         return new_object(walk, call, "Strategy")
@@ -117,7 +118,7 @@ def _gradient(walk: Walk, call: Call) -> Value:
     sources = call.get("sources") or call.get("source") or UNKNOWN
 
     def gradient(source: Value) -> Value:
-        is_one = type(source) is Variable or getattr(source, "certainty", None) is Certainty.TENSOR
+        is_one = type(source) is Variable or is_one_tensor(source)
         # A gradient may be None, so it is not surely one tensor.
         dtype = dtype_of(source) if is_one else None
         result = walk.tensor(call.site, [], dtype, certainty=Certainty.TENSOR_OR_NEST, may_fold=False)
@@ -192,10 +193,12 @@ def _run_replicas(walk: Walk, call: Call) -> Value:
     return unknown(frozenset([SYMBOLIC] if walk.context.graph else []))
 
 
-def _for_replica(walk: Walk, value: Value, site: Site, depth: int = Limits.NESTING) -> Value:
+def _for_replica(walk: Walk, value: Value, site: Site) -> Value:
     """Each replica gets its own copy of the lists and dicts in its arguments."""
-    if type(value) is Container and value.kind in ("list", "tuple", "dict") and depth:
-        return rebuilt(walk, value, site, lambda item: _for_replica(walk, item, site, depth - 1))
+    return map_nest(walk, value, site, _local_part, ("list", "tuple", "dict"))
+
+
+def _local_part(value: Value) -> Value:
     if type(value) is Tensor and (value.argument_of or PER_REPLICA in value.marks):
         return replace(value, argument_of=None, marks=value.marks - {PER_REPLICA})
     return value

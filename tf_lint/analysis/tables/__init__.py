@@ -128,7 +128,7 @@ def keras_role(name: str) -> str:
 
 
 def layer_state(name: str) -> str | None:
-    """`weights` once built, only a `seed`, `none`, or None where it is not known."""
+    """Tells which variables a built layer has: `weights`, a `seed` or `none`. None if not measured."""
     state: str | None = _data()["layer_state"].get(name)
     return state
 

@@ -22,7 +22,7 @@ def is_listed(name: str) -> bool:
 
 
 def refuses(name: str, parameter: str, refusal: Refusal, on_keras_2: bool = False) -> bool:
-    """On the newest release, or else on the last one with Keras 2."""
+    """Whether a parameter refuses such a value on the newest release, or on the last with Keras 2."""
     entry = load("older_arguments")["refuses"].get(name) if on_keras_2 else None
     if entry is None:
         entry = load("arguments")["refuses"].get(name, {})

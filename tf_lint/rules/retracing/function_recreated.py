@@ -193,8 +193,8 @@ def _wrapped(made: HeapObject) -> Hashable:
 
 def _options(made: HeapObject) -> Hashable:
     """A `tf.function` with other options could not have been reused."""
-    keywords = made.options.keywords if type(made) is GraphFunction else {}
-    return frozenset((name, value.value) for name, value in keywords.items() if type(value) is Const)
+    options = made.options.arguments if type(made) is GraphFunction else []
+    return frozenset((each.name, each.value.value) for each in options if type(each.value) is Const)
 
 
 def _may_differ(model: Instance) -> bool:

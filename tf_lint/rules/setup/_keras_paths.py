@@ -76,7 +76,7 @@ def _unreadable_weights(call: Call, path: Value) -> tuple[str, str] | None:
 
 def _may_be_a_keras_folder(call: Call, path: Value) -> bool:
     """With `zipped=False`, and on a model hub, Keras keeps its own format in a folder."""
-    is_unzipped = "zipped" in call.keywords and not is_true(call.keywords["zipped"])
+    is_unzipped = "zipped" in call.passed and not is_true(call.get("zipped"))
     return is_unzipped or (as_str(path) or "").startswith("hf://")
 
 
