@@ -37,6 +37,7 @@ _WORDS: dict[Outcome, str] = {
     "unrepeatable": "could not be called again",
 }
 _NAMES_SHOWN = 3
+_SHAPE_CHECK = "assert_is_fully_defined"
 
 
 def mistakes(run: Run, predicted: Sequence[Verdict]) -> Iterator[Found]:
@@ -120,7 +121,9 @@ def _fits(code: str, error: Raised) -> bool:
 
 def _is_refusal(error: Raised, run: Run) -> bool:
     """Whether the library itself has said that it takes no such input."""
-    node = _nodes(error, run)[0]
+    node, *parts = _nodes(error, run)
+    if any(isinstance(part, ast.Attribute) and part.attr == _SHAPE_CHECK for part in parts):
+        return True
     return isinstance(node, ast.Raise) or (isinstance(node, ast.Assert) and error.kind == "AssertionError")
 
 

@@ -191,3 +191,68 @@ def test_the_command_confirms_the_linters_finding_once_and_adds_those_that_it_ca
     ]
     assert findings == [(3, "TF502", "lint", "confirmed"), (7, "TF502", "run", "confirmed")]
     assert (result.returncode, report["program"]["exit_code"], len(report["library"])) == (1, 0, 3)
+
+
+NOT_FOR_GRAPHS = '''
+import sys
+def documented(x):
+    """Only for eager mode."""
+    return tf.zeros(x.shape) + x
+def in_batches(x, batch_size=2):
+    return tf.concat([x[at : at + batch_size] * 2 for at in range(0, x.shape[0], batch_size)], 0)
+class Apply(keras.layers.Layer):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+    def call(self, x):
+        return tf.identity(self.function(x))
+def static(x):
+    x.shape.assert_is_fully_defined()
+    return x
+def waits(x, queue):
+    return x + queue.get()
+def exits(x, state):
+    state.is_over and sys.exit(1)
+    return x
+def ignores(x, lazy):
+    return x
+def last(x):
+    return tf.zeros(x.shape) + x
+'''
+
+
+def test_the_tests_are_left_as_they_were_and_eager_code_gets_no_finding(tmp_path):
+    (tmp_path / "layers.py").write_text(IMPORTS + NOT_FOR_GRAPHS)
+    (tmp_path / "tests").mkdir()
+    (tmp_path / "tests" / "helpers.py").write_text(IMPORTS + "def noise(x): return tf.zeros(x.shape) + x")
+    program = write_program(
+        tmp_path,
+        """
+        import collections.abc, os, queue, sys, types
+        from layers import *
+        sys.path.append(os.path.join(os.path.dirname(__file__), "tests"))
+        from helpers import noise
+        class Lazy(collections.abc.Sequence):
+            reads = 0
+            def __len__(self): return 2
+            def __getitem__(self, index):
+                Lazy.reads += 1
+                return [x, x][index]
+        x, one, state = tf.reshape(tf.range(6.0), [2, 3]), queue.Queue(), types.SimpleNamespace(is_over=False)
+        one.put(1.0)
+        documented(x), in_batches(x), Apply(np.sin)(x), static(x), noise(x)
+        waits(x, one), exits(x, state), ignores(x, Lazy()), last(x)
+        state.is_over = True
+        assert Lazy.reads == 0
+        """,
+    ).rename(tmp_path / "test_layers.py")
+    run = observed(program, library=True).succeeded().run
+    assert {traced.name: outcome for traced, outcome in library.outcomes(run).items()} == {
+        "documented": "eager",
+        "in_batches": "eager",
+        "Apply": "unrepeatable",
+        "static": "refuses",
+        "waits": "unrepeatable",
+        "exits": "unrepeatable",
+        "last": "failed",
+    }

@@ -353,3 +353,16 @@ def test_which_python_between_the_steps_is_a_cause(frames_at, lines, seconds, re
     rows = [("other", frames_at(*lines), "", seconds), ("graphs", frames_at(8), "", 5)]
     causes = between_steps(Samples(sampled(rows, returns=returns)), (), Sources())
     assert [(cause.callers[0].line, "`save`" in cause.summary) for cause in causes] == [(9, True)] * is_cause
+
+
+def test_a_second_trace_does_not_count_as_an_eager_run_of_a_line(project):
+    source = """
+        import random, tensorflow as tf
+        @tf.function
+        def step(x):
+            return x * random.random()
+        step(tf.ones([])), step(tf.ones([])), step(tf.ones([]))
+    """
+    project.write("train.py", source)
+    (finding,) = json.loads(project.run("verify", "--output-format", "json", "train.py").stdout)["findings"]
+    assert finding["evidence"] == "this line ran once in 3 calls"

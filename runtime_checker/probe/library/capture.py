@@ -20,6 +20,7 @@ from runtime_checker.probe.replay import schedule
 from runtime_checker.probe.replay.calls import Call
 
 _CALLS_KEPT = 6
+_BYTES_COPIED = 64 * 2**20
 _OPTION_TYPES = (bool, str, type(None))
 
 
@@ -101,7 +102,9 @@ class LibraryCalls(following.Follower):
 
 
 def _example(called: Public, arguments: dict[str, Any]) -> tracing.Example | None:
-    if not any(map(_is_array, tf.nest.flatten(arguments))):
+    leaves = tracing.plain_leaves(dict(arguments)) or []
+    size = sum(leaf.nbytes for leaf in leaves if isinstance(leaf, np.ndarray))
+    if not any(map(_is_array, leaves)) or size > _BYTES_COPIED:
         return None
     return tracing.Example(called, Call((), dict(arguments)).copy().kwargs)
 

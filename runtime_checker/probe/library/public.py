@@ -15,6 +15,7 @@ from runtime_checker.probe import frames, internals
 from runtime_checker.probe.events import Place
 
 _TEST_CODE = re.compile(r"(^|[\\/_])(conftest|tests?|testing)([\\/_]|\.py$)")
+_TEST_FOLDERS = ("test", "tests", "testing")
 # The method that Keras traces, by base class. In Keras 2, a metric is a layer too.
 _HOOKS = {"Metric": "update_state", "Loss": "call", "Layer": "call"}
 # Keras 2 runs AutoGraph's copy of this method even in eager mode.
@@ -29,6 +30,10 @@ def is_librarys(filename: str) -> bool:
     if filename.startswith("<") or frames.is_library(filename):
         return False
     path = frames.real_path(filename)
+    if (
+        os.path.basename(os.path.dirname(path)) in _TEST_FOLDERS
+    ):  # The run may start inside one, or elsewhere.
+        return False
     # The folders above the project may have any name.
     return not _TEST_CODE.search(path[len(_HOME) :] if path.startswith(_HOME) else os.path.basename(path))
 

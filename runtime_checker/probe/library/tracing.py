@@ -5,14 +5,16 @@ from __future__ import annotations
 import contextlib
 import functools
 import inspect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from runtime_checker.probe import errors, hooks
+from runtime_checker.probe.bench.deadline import Deadline
 from runtime_checker.probe.events import LibraryOutcome, LibraryTraced, Progress, Raised
 from runtime_checker.probe.journal import Journal
 from runtime_checker.probe.library import batches
@@ -23,6 +25,10 @@ from runtime_checker.probe.signatures import describe_tensor
 # The rows of these can pass for a batch in any experiment.
 _MATRICES = {"kernel", "kernels", "weight", "weights", "w", "matrix", "mat", "filter", "filters", "table"}
 _IMAGES = {"image", "img"}
+_PLAIN_MODULES = ("builtins", "collections", "keras", "tf_keras", "tensorflow")
+_MOST_LEAVES = 1000
+# No graph can call their functions and objects.
+_EAGER_MODULES = ("numpy", "scipy", "unittest", "mock")
 
 
 @dataclass(frozen=True)
@@ -41,12 +47,34 @@ class Example:
 
 
 def gives_tensors(called: Public, result: Any) -> bool:
-    return called.role == "Metric" or any(map(tf.is_tensor, tf.nest.flatten(result)))
+    return called.role == "Metric" or any(map(tf.is_tensor, _leaves(result)))
+
+
+def plain_leaves(value: Any) -> list[Any] | None:
+    """Returns None if `tf.nest` would run the program's own code on the value, as on a lazy sequence."""
+    leaves = list(islice(_leaves(value), _MOST_LEAVES + 1))
+    return None if len(leaves) > _MOST_LEAVES or any(map(tf.nest.is_nested, leaves)) else leaves
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    """Opens only Python's own containers, and what Keras or `namedtuple` derives from them."""
+    kind = type(value)
+    is_plain = kind.__module__.partition(".")[0] in _PLAIN_MODULES or hasattr(kind, "_fields")
+    if is_plain and issubclass(kind, (list, tuple, dict)):
+        for member in value.values() if issubclass(kind, dict) else value:
+            yield from _leaves(member)
+    else:
+        yield value
 
 
 def trace_all(examples: Sequence[Example], journal: Journal) -> None:
     def report(example: Example, outcome: LibraryOutcome, *details: Any) -> None:
         journal.emit(LibraryTraced(example.public.name, example.public.place, outcome, *details))
+
+    def replay(example: Example) -> None:
+        with guard.guarded():
+            outcome = _Experiment(example).outcome()
+        report(example, *outcome)
 
     for example in examples:
         report(example, "unrepeatable")  # This stands if its replay fails, or never gets its turn.
@@ -54,14 +82,11 @@ def trace_all(examples: Sequence[Example], journal: Journal) -> None:
     for example in examples if tf.executing_eagerly() else ():
         journal.emit(Progress(f"tracing {example.public.name}"))
         try:
-            with guard.guarded():
-                outcome, specs, error = _Experiment(example).outcome()
+            Deadline(longest_call=0.0).run(functools.partial(replay, example))
         except guard.DeclinedError:
             report(example, "declined")
-        except Exception:
-            continue  # What the test had set up for the call is gone.
-        else:
-            report(example, outcome, specs, error)
+        except (Exception, SystemExit):
+            continue  # What the test had set up for the call is gone, so it raises or waits for ever.
 
 
 class _Experiment:
@@ -94,9 +119,10 @@ class _Experiment:
         error = always or when_open
         if error is None:
             return "no-batch", "", None
-        if always and self._is_eager_by_design(symbolic):
+        if self._is_declared_eager() or (always and self._is_eager_by_design(symbolic)):
             return "eager", "", None
-        if not error.stack or not is_librarys(error.stack[0].filename):
+        is_the_tests = not error.stack or not is_librarys(error.stack[0].filename)
+        if is_the_tests or (always and self._has_eager_callback()):
             return "unrepeatable", "", None  # The fault lies with the test's own callback or subclass.
         specs = ", ".join(map(describe_tensor, self._specs(symbolic, is_open=not always)))
         return "raised" if always else "raised-when-open", specs, error
@@ -161,14 +187,31 @@ class _Experiment:
             return replace(raised, stack=tuple(dict.fromkeys((*raised.quoted, *raised.stack))))
         return None
 
+    def _has_eager_callback(self) -> bool:
+        """Whether the test has handed over a function of NumPy's, or a mock, whose frames do not show."""
+        given = (*self._example.leaves, *getattr(self._public.owner, "__dict__", {}).values())
+        callbacks = (value for value in given if callable(value) and not inspect.isclass(value))
+        modules = (
+            getattr(callback, "__module__", None) or type(callback).__module__ for callback in callbacks
+        )
+        return any(str(module).partition(".")[0] in _EAGER_MODULES for module in modules)
+
+    def _is_declared_eager(self) -> bool:
+        """Whether its author has ruled out an open batch axis. A function may cut the batches itself."""
+        called, owner = self._public, self._public.owner
+        if "eager" in f"{called.function.__doc__} {type(owner).__doc__}".lower():
+            return True
+        if called.role:
+            return bool(getattr(owner, "dynamic", False) or getattr(owner, "run_eagerly", False))
+        return "batch_size" in called.signature.parameters
+
     def _is_eager_by_design(self, chosen: list[int]) -> bool:
         """Keras traces a layer unless told not to. A function must show that it is a part of a model."""
-        owner = self._public.owner
         with contextlib.suppress(OSError):
-            if "eager" in f"{inspect.getsource(self._public.function)} {type(owner).__doc__}".lower():
+            if "eager" in inspect.getsource(self._public.function).lower():
                 return True
         if self._public.role:
-            return bool(getattr(owner, "dynamic", False) or getattr(owner, "run_eagerly", False))
+            return False
         leaves = self._example.leaves
         return any(isinstance(leaves[index], np.ndarray) for index in chosen) or not self._is_in_a_model(
             chosen
