@@ -17,8 +17,9 @@ that no run has in common with the one that is asked about. Ask of a write when 
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, Literal
 
 from tf_lint.analysis.objects import ITEMS, Container, HeapObject
@@ -82,7 +83,7 @@ class Write(Access):
     values: tuple[Value, ...]
     history: list[Access]
     effect: Effect | None = None
-    """None in eager code, and for an object that the trace has made."""
+    """It is None in eager code, and for an object that the trace has made."""
     is_repeatable: bool = True
     """Whether doing it again, with the same operands, would change nothing more."""
     step: str | None = None
@@ -105,37 +106,36 @@ class Write(Access):
     @property
     def follows_a_reset(self) -> bool:
         """Whether the same trace has replaced the older contents before."""
+        stores = self._of_trace("set") if self.how == "update" else []
+        resets = chain(self._of_trace("clear"), (store for store in stores if store.key == self.key))
         return any(
-            earlier.time < self.time
-            and (earlier.how == "clear" or (earlier.how == "set" and self._continues(earlier)))
-            and self._may_meet(earlier)
-            and not earlier.is_made_once
-            for earlier in self._writes_of_trace()
+            reset.time < self.time and self._may_meet(reset) and not reset.is_made_once for reset in resets
         )
 
     @property
     def is_restored(self) -> bool:
         """Whether it, or a later write, stores the very value that the slot had before."""
-        return self.how == "restore" or any(
-            type(later) is Write
-            and later.context.trace is self.context.trace
-            and (later.how == "restore" or (later.values and later.values[0] is self.old))
-            and self._may_meet(later)
-            for later in self._later()
+        restores: Iterable[Access] = self._of_trace("restore")
+        if isinstance(self.old, HeapObject):  # an object is known again, however it comes back
+            same = (later for later in self._later() if type(later) is Write and self.old in later.values)
+            restores = chain(restores, (later for later in same if later.context.trace is self.context.trace))
+        return any(
+            restore.time >= self.time and restore.may_touch(self.key) and self._may_meet(restore)
+            for restore in restores
         )
 
     @property
     def is_put_back(self) -> bool:
         """Whether the trace may take it back before it ends, so that the next run starts the same."""
-        effect, writes = self.effect, self._writes_of_trace()
-        if effect is None or len(writes) < 2:
-            return self.how == "restore"
-        if type(effect.before) is Const and type(effect.after) is Const:
+        effect = self.effect
+        if effect is None:
+            return False
+        if len(effect.writes) > 1 and type(effect.before) is Const and type(effect.after) is Const:
             if effect.before.value == effect.after.value:
                 return True
-            if all(write.step for write in writes):
+            if len(self._of_trace("update")) == len(effect.writes):
                 return False
-        return self.is_restored or any(map(self._is_undone_by, writes)) or self._is_balanced(writes)
+        return bool(self._of_trace("unseen")) or self.is_restored or self._is_wiped() or self._is_balanced()
 
     @property
     def is_scratch(self) -> bool:
@@ -154,8 +154,9 @@ class Write(Access):
     def is_read_later(self) -> bool:
         return any(type(later) is Reading for later in self._later())
 
-    def _writes_of_trace(self) -> list[Write]:
-        return self.effect.writes if self.effect else []
+    def _of_trace(self, kind: str) -> list[Write]:
+        """Returns the trace's writes to the same slot that have this `how`, or this `step`."""
+        return self.effect.by_kind.get(kind, []) if self.effect else []
 
     def _later(self) -> Iterator[Access]:
         return (access for access in self.history if access.time > self.time and access.may_touch(self.key))
@@ -163,29 +164,36 @@ class Write(Access):
     def _may_meet(self, other: Access) -> bool:
         return not self.context.excludes(other.context)
 
-    def _continues(self, earlier: Write) -> bool:
-        return self.how == "update" and self.key == earlier.key
-
-    def _is_undone_by(self, other: Write) -> bool:
-        if other.how == "unseen":
+    def _is_wiped(self) -> bool:
+        """Whether the trace goes on to clear the container, to delete the item or to store a constant."""
+        if self.how == "shrink" and any(store._is_deleted_by(self) for store in self._of_trace("set")):
             return True
-        if other.how == "shrink" and self.how == "set":  # `del notes[name]`
-            return other.time > self.time and self._may_meet(other)
-        if self.how == "shrink" and other.how == "set":
-            return other._is_undone_by(self)
-        if other.time <= self.time or not self._may_meet(other):
-            return False
-        is_constant = other.how == "set" and type(self.key) is str and type(other.values[0]) is Const
-        return other.how == "clear" or (is_constant and other._turns() <= self._turns())
+        if self.how == "set" and any(map(self._is_deleted_by, self._of_trace("shrink"))):
+            return True
+        return any(
+            clear.time > self.time and self._may_meet(clear) for clear in self._of_trace("clear")
+        ) or any(
+            store.time > self.time
+            and store.key == self.key != ITEMS
+            and type(store.values[0]) is Const
+            and store._turns() <= self._turns()
+            for store in self._of_trace("set")
+        )
 
-    def _is_balanced(self, writes: list[Write]) -> bool:
-        opposite = _OPPOSITES.get(self.step or "")
-        steps = [write for write in writes if opposite and write.step in (self.step, opposite)]
-        backwards = [write for write in steps if write.step == opposite]
-        if not any(map(self._may_meet, backwards)) or steps[0].how == "shrink":
+    def _is_deleted_by(self, removal: Write) -> bool:
+        return (
+            removal.time > self.time and removal.may_touch(self.key) and self.context.follows(removal.context)
+        )
+
+    def _is_balanced(self) -> bool:
+        """Whether the trace also steps the other way, and may do so as often."""
+        if self.step not in _OPPOSITES:
+            return False
+        forth, back = self._of_trace(self.step), self._of_trace(_OPPOSITES[self.step])
+        if not any(map(self._may_meet, back)) or min(forth[0], back[0], key=_time_of).how == "shrink":
             return False
         # Behind tests and in loops, it is not known how often each runs.
-        return len(steps) == 2 * len(backwards) or len({write._turns() for write in steps}) > 1
+        return len(forth) == len(back) or any(write._turns() != self._turns() for write in (*forth, *back))
 
     def _turns(self) -> frozenset[Region]:
         return frozenset(self.context.arms_and_loops())
@@ -223,7 +231,15 @@ class Effect:
     """It is set when the trace ends, and stands for all paths."""
     writes: list[Write] = field(default_factory=list)
     reads: list[Reading] = field(default_factory=list)
-    """Those since the first write."""
+    """The trace's own reads since its first write."""
+    by_kind: dict[str, list[Write]] = field(default_factory=dict)
+    """The writes under their `how`, and under their `step`, so that a question need not go through all."""
+
+    def add(self, write: Write) -> None:
+        write.effect = self
+        self.writes.append(write)
+        for kind in filter(None, (write.how, write.step)):
+            self.by_kind.setdefault(kind, []).append(write)
 
 
 @dataclass(slots=True, eq=False)
@@ -232,7 +248,7 @@ class Effects:
 
     changes: dict[Slot, Effect] = field(default_factory=dict)
     captures: dict[Slot, Capture] = field(default_factory=dict)
-    """With those of the graphs that it calls."""
+    """They include those of the graphs that it calls."""
     once_arms: set[Branch] = field(default_factory=set)
     """The arms that a flag in a variable chooses, and that set that flag."""
     caching: dict[Hashable, set[Region]] = field(default_factory=dict)
@@ -246,8 +262,9 @@ class Effects:
         return key != ITEMS and effect is not None and any(write.key == key for write in effect.writes)
 
     def restores_at(self, statement: Site) -> bool:
-        writes = (write for effect in self.changes.values() for write in effect.writes)
-        return any(write.how == "restore" and write.statement == statement for write in writes)
+        """Whether a statement puts back a value that was set aside."""
+        restores = (write for effect in self.changes.values() for write in effect.by_kind.get("restore", ()))
+        return any(write.statement == statement for write in restores)
 
     def overtaken(self, run: Context) -> Iterator[tuple[Capture, Write]]:
         """Yields each capture whose slot eager code has written since the graph first ran."""
@@ -255,6 +272,10 @@ class Effects:
             write = _last_write(capture, self.first_run or 0, run) if capture.history else None
             if write and write.how != "unseen" and not (write.context.trace or write.context.doubt):
                 yield capture, write
+
+
+def _time_of(access: Access) -> int:
+    return access.time
 
 
 def _last_write(capture: Capture, since: int, run: Context) -> Write | None:

@@ -81,19 +81,14 @@ class _Recorder:
     def _write(
         self, event: Event, holder: HeapObject, key: Hashable, how: How, values: tuple[Value, ...]
     ) -> Write | None:
-        place, trace, old = place_of(holder, key), event.context.trace, holder.slots.get(key)
-        outlives = trace is not None and holder.predates(trace)
+        """Adds a write to its slot's history. The caller says more about it, and then calls `_enter`."""
+        place, outlives, old = place_of(holder, key), _outlives(holder, event), holder.slots.get(key)
         if not (outlives or type(old) is Variable or place in self._histories):
             return None
         statement = event.assignment.statement if type(event) is Store else event.site
         history = self._histories[place]
         write = Write(self._tick(), event.site, event.context, key, how, statement, old, values, history)
         history.append(write)
-        if trace and outlives:
-            if place not in trace.effects.changes:
-                trace.effects.changes[place] = Effect(holder, state_of(*place))
-            write.effect = trace.effects.changes[place]
-            write.effect.writes.append(write)
         if type(old) is Variable or (outlives and type(key) is tuple):
             self._heap.watched.add(holder)
         return write
@@ -101,27 +96,28 @@ class _Recorder:
     def _on_store(self, event: Store) -> None:
         how: How = "update" if event.is_update else "set"
         write = event.write = self._write(event, event.holder, event.key, how, (event.value,))
-        if write is None or write.effect is None:
+        if write is None or not _outlives(event.holder, event):
             return
         if _restores(event.site, event.assignment):
             write.how = "restore"
         elif not is_repeatable_store(event, self._calls):
             write.is_repeatable, write.step = False, self._step_of(event.site, event.assignment)
+        _enter(write, event.holder)
 
     def _on_item_store(self, event: ItemStore) -> None:
         self._item_store = event
 
     def _on_mutation(self, event: Mutation) -> None:
         write = event.write = self._write(event, event.container, event.key, event.how, event.values)
-        if write is None or write.effect is None:
+        if write is None or not _outlives(event.container, event):
             return
-        _drop_read(write.effect, event.target)
         write.is_repeatable, write.step = is_repeatable_mutation(event), _STEPS.get(event.how)
         if (store := self._item_store) and store.assignment.statement == event.site:
             if _restores(store.site, store.assignment):
                 write.how, write.is_repeatable = "restore", True
             elif event.how == "update":
                 write.step = self._step_of(store.site, store.assignment)
+        _drop_read(_enter(write, event.container), event.target)
 
     def _step_of(self, target: Site, assignment: Assignment) -> str | None:
         """Returns `+` for `n += 1`, and for `n = n + 1`."""
@@ -133,7 +129,8 @@ class _Recorder:
 
     def _on_skipped_writes(self, event: SkippedWrites) -> None:
         for holder, key in event.slots:
-            self._write(event, holder, key, "unseen", ())
+            if (write := self._write(event, holder, key, "unseen", ())) and _outlives(holder, event):
+                _enter(write, holder)
 
     def _on_state_read(self, event: StateRead) -> None:
         self._capture(event)
@@ -162,7 +159,8 @@ class _Recorder:
             history.append(Reading(self._tick(), event.site, event.context, event.key, value))
         if trace is None or not trace.effects.changes:
             return
-        if effect := self._read(event, place_of(holder, event.key), event.key, value):
+        effect = self._read(event, place_of(holder, event.key), event.key, value)
+        if effect and type(holder) is Container:
             _drop_read(effect, event.site.receiver)
         if isinstance(value, Container | Array):
             self._read(event, (value, ITEMS), ITEMS, value)
@@ -210,6 +208,20 @@ class _Recorder:
         for outer in event.context.all(Trace):
             for slot, capture in list(effects.captures.items()):
                 outer.effects.captures.setdefault(slot, capture)
+
+
+def _outlives(holder: HeapObject, event: Event) -> bool:
+    return event.context.trace is not None and holder.predates(event.context.trace)
+
+
+def _enter(write: Write, holder: HeapObject) -> Effect:
+    """Adds a write to the record of the trace that makes it."""
+    assert write.context.trace is not None
+    changes, place = write.context.trace.effects.changes, place_of(holder, write.key)
+    if place not in changes:
+        changes[place] = Effect(holder, state_of(*place))
+    changes[place].add(write)
+    return changes[place]
 
 
 def _drop_read(effect: Effect, container: Site | None) -> None:
