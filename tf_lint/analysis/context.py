@@ -58,13 +58,13 @@ class Trace(Region):
     origin: Context
     """Where the walk was when the trace began."""
     done: HeapObject
-    """Flags what it has done: the older slots that it overwrote, the generators it seeded.
+    """Its slots flag what the trace has done on this path: overwritten an older slot, or seeded a generator.
 
     A flag is unknown if only some of the paths that lead here have set it.
     """
     wrapper: GraphFunction | None = None
     call_site: Site | None = None
-    """None when no caller is in sight."""
+    """It is None when no caller is in sight."""
     is_first: bool = True
     keras: KerasProfile = KERAS_3_PROFILE
     """The Keras that makes this trace, if its kind is `keras`."""
@@ -84,11 +84,11 @@ class Trace(Region):
     """The call that leaves it to Keras to compile it with XLA, as Keras does where there is a GPU."""
 
     def all_usages(self) -> Iterator[Usage]:
-        """With those of the graphs that it calls."""
+        """Yields its usages, and those of the graphs that it calls."""
         return self._usages(set(), is_sure=False)
 
     def sure_usages(self) -> Iterator[Usage]:
-        """Of those, the ones that no undecided Python test stands before."""
+        """Yields the usages that are not behind an undecided Python test."""
         return self._usages(set(), is_sure=True)
 
     def _usages(self, seen: set[Trace], is_sure: bool) -> Iterator[Usage]:
@@ -164,12 +164,12 @@ Doubt = Literal[
 
 @dataclass(slots=True, eq=False)
 class Assumption:
-    """That an unknown has a certain truth."""
+    """An arm assumes that an unknown is true, or that it is false."""
 
     symbol: Symbol
     truth: bool
     answers: Answers
-    """With what follows from it, and what was assumed before."""
+    """All that the arm knows: this, what follows from it, and what was assumed before."""
     switches: tuple[Switch, ...] = ()
     """It cannot hold unless somebody sets one of these."""
 
@@ -190,7 +190,7 @@ class Branch(Region):
     handles_an_accident: bool = False
     """It catches nothing that another release would raise, but only such things as `KeyboardInterrupt`."""
     is_callback: bool = False
-    """Made by `tf.cond` or the like, not by AutoGraph."""
+    """It is a function that was given to `tf.cond` or the like, not an arm that AutoGraph converted."""
     doubt: Doubt | None = None
     assumption: Assumption | None = None
     ends_in_raise: bool = False
@@ -213,7 +213,7 @@ class Loop(Region):
     is_surely_python: bool = False
     """A loop over something unknown is walked as a Python loop too, but may be a graph loop."""
     most_passes: int | None = None
-    """A bound, where their number is not known: `for x in dataset.take(2)`."""
+    """It runs at most this often, as `for x in dataset.take(2)` does. This is set if `passes` is not."""
     is_over_epochs: bool = False
     """It is the loop inside Keras's `fit`."""
 
@@ -270,7 +270,7 @@ class Context:
     is_speculative: bool = False
     """Nobody in sight calls this code, so what ran before it is unknown."""
     doubt: Doubt | None = None
-    """Of the arms that the walk is in, the gravest doubt."""
+    """Why one of the enclosing arms may never run. Any other reason outranks `eager`."""
     answers: Answers = field(default_factory=dict)
 
     def __repr__(self) -> str:
@@ -305,7 +305,7 @@ class Context:
         return (region for region in reversed(self.regions) if type(region) is kind)
 
     def branches_on_the_way(self) -> Iterator[Branch]:
-        """The enclosing arms, and those in which the running functions were defined."""
+        """Yields the enclosing arms, and those in which the running functions were defined."""
         waiting, seen = [self], {self}
         while waiting:
             context = waiting.pop()
@@ -316,7 +316,7 @@ class Context:
                     waiting.append(origin)
 
     def arms_and_loops(self) -> Iterator[Region]:
-        """The enclosing regions that may run their code another number of times than once."""
+        """Yields the enclosing regions that may run their code more or less often than once."""
         return (region for region in self.regions if type(region) is Branch or type(region) is Loop)
 
     def innermost(self, kind: type[SomeRegion]) -> SomeRegion | None:
@@ -411,7 +411,7 @@ class Context:
         )
 
     def _exits_apart_from(self, other: Context) -> set[Region]:
-        """What it is sure to leave, by another way than `other` does."""
+        """Returns the functions and loops that this path leaves from an arm that `other` is not in."""
         exits = [branch for branch in self.all(Branch) if branch.leaves]
         shared = {branch.leaves for branch in exits if other.is_in(branch)}
         return {branch.leaves for branch in exits if branch.leaves} - shared

@@ -1,4 +1,9 @@
-"""Writes to objects, with an undo log, so that each arm of a branch starts from the same state."""
+"""Writes to objects, with an undo log, so that each arm of a branch starts from the same state.
+
+checkpoint = heap.checkpoint(time)
+heap.write(scope, "rate", Const(0.5))  # the log notes that `rate` was 1.0
+changes = heap.undo(checkpoint)  # `rate` is 1.0 again, and `changes` holds the 0.5 for the join
+"""
 
 from __future__ import annotations
 
@@ -43,7 +48,7 @@ class Heap:
 
     @contextmanager
     def unlogged(self) -> Iterator[None]:
-        """For work that was put off, such as an import: it belongs before every open checkpoint."""
+        """Makes writes that no open checkpoint takes back, as those of an import that was put off must be."""
         outer = self._log, self._watched_until
         self._log, self._watched_until = [], -1
         try:

@@ -82,7 +82,7 @@ def run_augmented_assign(walk: Walk, node: cst.AugAssign) -> None:
 
 
 def _augment(walk: Walk, node: cst.AugAssign, old: Value, assignment: Assignment) -> Value | None:
-    """The value to store, or None if the old one was changed in place."""
+    """Returns the value to store, or None if the old one was changed in place."""
     operand, site, operator = walk.eval(node.value), assignment.statement, assignment.operator or ""
     if is_environment(old) and operator == "|":
         update_variables(walk, operand)

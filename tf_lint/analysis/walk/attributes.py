@@ -116,7 +116,7 @@ def _lacks(walk: Walk, module: Value, name: str) -> bool:
 
 
 def _read_optional(walk: Walk, owner: HeapObject, name: str, site: Site) -> Value:
-    """Only some paths set it, as in `if fast: self.step = tf.function(self.step)`."""
+    """Reads an attribute that only some paths set, as in `if fast: self.step = tf.function(self.step)`."""
     presence, cls = owner.slots[PRESENCE + name], class_of(owner)
     is_set = truth_of(presence, walk.context.answers)
     inherited = _look_up(walk, cls.lineage, owner, name, site) if cls and not is_set else None
@@ -127,13 +127,13 @@ def _read_optional(walk: Walk, owner: HeapObject, name: str, site: Site) -> Valu
 
 
 def _is_absent(walk: Walk, owner: HeapObject, name: str) -> bool:
-    """Whether only other paths than this one have set it."""
+    """Whether an attribute is set only on other paths than this one."""
     presence = owner.slots.get(PRESENCE + name)
     return presence is not None and truth_of(presence, walk.context.answers) is False
 
 
 def _added_to_tensors(walk: Walk, owner: Tensor | Variable, name: str, site: Site) -> Value | None:
-    """A member that the program has put on the class, as in `tf.Tensor.astype = tf.cast`."""
+    """Returns a member that the program has put on the class, as in `tf.Tensor.astype = tf.cast`."""
     if name in ARRAY_METHODS and is_symbolic(owner) and not walk.context.is_importing:
         imports.run_all_imports(walk)  # any of them may add it
     member = walk.world.added_member(_VARIABLE if type(owner) is Variable else _TENSOR, name)
@@ -143,7 +143,7 @@ def _added_to_tensors(walk: Walk, owner: Tensor | Variable, name: str, site: Sit
 
 
 def holder_of(owner: Value, name: str) -> HeapObject | None:
-    """The object in whose slot an attribute is found."""
+    """Returns the object in whose slot an attribute is found."""
     if type(owner) is Module:
         return owner.scope
     cls = class_of(owner)
@@ -173,13 +173,13 @@ def call_method(walk: Walk, receiver: Value, name: str, call: Call) -> Value:
 
 
 def call_implicitly(walk: Walk, callee: Value, call: Call) -> Value:
-    """For a call that Python makes, such as that of a property."""
+    """Makes a call as Python itself does for a property, so that AutoGraph does not convert the callee."""
     with walk.unconverted():
         return walk.call(callee, call)
 
 
 def call_special(walk: Walk, receiver: Value, name: str, call: Call) -> Value:
-    """For a method such as `__getitem__`."""
+    """Calls a method such as `__getitem__`, as Python does for an operator."""
     return call_implicitly(walk, read_attribute(walk, receiver, name, call.site), call)
 
 

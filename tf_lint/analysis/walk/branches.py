@@ -64,7 +64,7 @@ def test_condition(
 
 
 def _after_refusal(walk: Walk, test: Test, site: Site, outcome: bool) -> None:
-    """After a refusal of some TensorFlow or Keras that was not worked out, any release may be left."""
+    """Puts the following code behind a version test that raises, if the walk could not work the test out."""
     verdict = test.verdict
     if verdict and verdict.subject and verdict.has_gaps:
         walk.context = walk.context.inside(version_tests.behind(walk, site.node, verdict, outcome))
@@ -96,7 +96,7 @@ def run_if(walk: Walk, node: cst.If) -> Flow | None:
 
 
 def _note_early_exit(walk: Walk, guard: Guard | None) -> None:
-    """The guard's region ends with its block, but a store later in the function is still behind the test."""
+    """Notes that the rest of the function is behind a guard, whose own region ends with its block."""
     if guard and (running := walk.context.innermost(Invocation)):
         for tested in guard.tested:
             guard.trace.effects.caching.setdefault(tested, set()).add(running)
@@ -168,7 +168,7 @@ def _on_releases(walk: Walk, verdict: Verdict, outcome: bool, action: Action) ->
 
 
 def _steady_state(walk: Walk, live: Arm) -> dict[Slot, Value]:
-    """For `if self.v is None: self.v = ...`, the state in which a later trace takes the `else`."""
+    """Returns the state in which a later trace takes the `else` of `if self.v is None: self.v = ...`."""
     guard, facts, receiver = live.branch.guard, walk.frame.facts, walk.frame.receiver
     if guard is None or facts is None or type(receiver) is not Instance:
         return {}
@@ -272,7 +272,7 @@ def _merge(walk: Walk, arms: list[tuple[Arm, Changes]]) -> None:
 def _presence(
     walk: Walk, arms: list[tuple[Arm, Changes]], holder: Instance, name: str, values: list[Value | None]
 ) -> Value | None:
-    """Whether the arms have set an attribute. None if its own slot tells that."""
+    """Returns a value that is true on the arms that have an attribute. It is None if all or none have it."""
     key = PRESENCE + name
     sides = [
         FALSE if value is None else changes.get((holder, key), holder.slots.get(key)) or TRUE
@@ -283,7 +283,7 @@ def _presence(
 
 
 def _library_for_this_release(arms: Sequence[Branch], values: Sequence[Value | None]) -> Value | None:
-    """After `ops = tf if keras.__version__ < "3" else keras.ops`, the other one is of no account."""
+    """Picks the library that the checked release gets from `tf if keras.__version__ < "3" else keras.ops`."""
     if not (arms[0].tests_version and all(isinstance(value, Api | Lazy) for value in values)):
         return None
     left = [value for arm, value in zip(arms, values, strict=True) if not arm.is_for_another_release]

@@ -26,7 +26,7 @@ from tf_lint.analysis.walk.symbols import A_TENSOR, KIND, NO_TENSOR, UNDECIDED, 
 
 
 def resolved(walk: Walk, value: Value) -> Value:
-    """The value as it is on this path."""
+    """Returns the value as it is on this path, by the tests that the path has passed."""
     answers = walk.context.answers
     while symbol := value.symbol:
         if type(answer := answers.get(symbol)) is Const:
@@ -55,7 +55,7 @@ def _of_kind(value: Value, kind: object) -> Value:
 
 
 def sides_of(walk: Walk, value: Value) -> tuple[Value | None, Value | None] | None:
-    """What a joined value is if its condition holds, and if not. None for a side that is not valid here."""
+    """Returns the two sides of a joined value. A side that belongs to another graph is None."""
     choice = value.symbol.choice if value.symbol else None
     if choice is None:
         return None
@@ -90,7 +90,7 @@ def remember_choice(walk: Walk, joined: Value, condition: Symbol, if_true: Value
 
 
 def join_paths(walk: Walk, paths: Sequence[tuple[Context, Value]], since: int) -> Value:
-    """Joins what several paths give, which were one path at the moment `since`."""
+    """Joins the values of several paths that split after the moment `since`."""
     if len(paths) > 1:
         splits = [_next_split(context, since) for context, _ in paths]
         if (first := splits[0]) and all(split and split[0] == first[0] for split in splits):
@@ -116,7 +116,7 @@ def _next_split(context: Context, since: int) -> tuple[int, Assumption] | None:
 
 
 def on_each_side(walk: Walk, value: Value, convert: Callable[[Value], Value]) -> Value | None:
-    """Converts both sides of a joined value, and joins the results. None for any other value."""
+    """Converts both sides of a joined value, and joins the results. Any other value gives None."""
     yes, no = sides_of(walk, value) or (None, None)
     if not (yes and no and value.symbol and value.symbol.choice):
         return None

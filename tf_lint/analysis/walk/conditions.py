@@ -61,7 +61,7 @@ class Test:
     truth: bool | None
     on_tensor: bool = False
     symbol: Symbol | None = None
-    """The unknown whose truth it has, if it is undecided and Python decides it."""
+    """If Python decides the test and the walk cannot, this unknown stands for its outcome."""
     if_true: Outcome = field(default_factory=Outcome)
     if_false: Outcome = field(default_factory=Outcome)
 
@@ -78,7 +78,7 @@ class Test:
         return version_tests.verdict_of(self.symbol)
 
     def branch(self, walk: Walk, time: int, site: Site, truth: bool) -> Branch:
-        """The region in which it has come out one way."""
+        """Makes the region of the arm in which the test has this outcome."""
         outcome, verdict = self.outcome(truth), self.verdict
         assumption = assume(self.symbol, truth, walk.context.answers) if self.symbol else None
         return Branch(
@@ -160,7 +160,7 @@ def _note_doubts(walk: Walk, node: cst.CSTNode, test: Test) -> None:
 
 
 def _eval_place(walk: Walk, node: cst.CSTNode) -> tuple[Value, Slot | None]:
-    """A value and, if it is a choice that a name or an attribute holds, the slot that a test can narrow."""
+    """Evaluates an operand. If it is a name or attribute with several possible values, gives its slot too."""
     holder: HeapObject | None
     if type(node) is cst.Attribute and dotted(node):
         owner, name = walk.eval(node.value), node.attr.value
@@ -254,7 +254,7 @@ def _combined_symbol(walk: Walk, left: Test, right: Test, goes_on: bool) -> Symb
 
 
 def _with_truth(test: Test) -> Value:
-    """Its value, or a stand-in where that could not carry what is known of its truth."""
+    """Returns the test's value with the test's symbol, or a plain unknown if the value cannot carry one."""
     value = with_symbol(test.value, test.symbol) if test.symbol else test.value
     return value if value.symbol is test.symbol or test.symbol is None else Unknown(symbol=test.symbol)
 
@@ -310,7 +310,7 @@ def _without_none(value: Value) -> Value:
 
 
 def _narrow_by_type(walk: Walk, node: cst.Call, test: Test) -> None:
-    """Under `if is_sequence(x)`, the author expects no tensor, so `x` is unknown there."""
+    """Makes `x` unknown under `if is_sequence(x)`, since the author expects no tensor there."""
     name = (dotted(node.func) or "").rpartition(".")[2]
     if not (test.symbol and node.args and naming.tests_type(name)):
         return
@@ -363,7 +363,7 @@ def _guard(
 
 
 def _is_set_out_of_sight(flag: Value) -> bool:
-    """Whether it is one such as `built`, which a base class sets once the object is ready."""
+    """Whether a flag is one such as `built`, which a base class sets once the object is ready."""
     return any(
         type(state.key) is str
         and naming.means_set_up(state.key)

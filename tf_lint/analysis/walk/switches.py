@@ -38,7 +38,7 @@ def is_switch(default: Value | None) -> bool:
 
 
 def with_default(walk: Walk, value: Value, name: str, default: Value | None, is_text: bool = False) -> Value:
-    """For a value that is the default unless code out of sight has given another."""
+    """Makes a value a switch: it has the default, unless code out of sight has given another."""
     if type(default) is not Const or name in _FILLED_BY_KERAS:
         return value
     value = identified(walk, value)
@@ -58,7 +58,7 @@ def note_given(walk: Walk, name: str, value: Value) -> None:
 
 
 def after_call(walk: Walk, call: Call, result: Value) -> Value:
-    """The result of a library's call, in view of any switch that it declares, sets or looks up."""
+    """Notes the switch that a library's call declares or sets, and returns its result with any default."""
     if call.method in ("add_argument", "set_defaults", "parse_args") or call.name in _FLAGS:
         _note_options(walk, call)
     elif call.name in _ENVIRONMENT and (name := as_str(call.first)):
@@ -100,7 +100,7 @@ def option_name(call: Call) -> str:
 
 
 def as_option(walk: Walk, owner: Value, name: str, value: Value) -> Value:
-    """An attribute, with its default if it is a command-line option of `argparse` or `absl`."""
+    """Gives an attribute its default, if it is a command-line option of `argparse` or `absl`."""
     default = walk.entry_points.option_defaults.get(name)
     if not is_switch(default):
         return value

@@ -124,7 +124,7 @@ def with_placeholders(walk: Walk, call: Call, owner: Trace | None = None) -> Cal
 def as_placeholder(
     walk: Walk, value: Value, site: Site, owner: Trace | None = None, depth: int = Limits.NESTING
 ) -> Value:
-    """An argument as the traced function sees it."""
+    """Returns an argument as the traced function sees it."""
     graph = walk.context.graph
     value = forced(value) if type(value) is Deferred else value
     if joined := on_each_side(walk, value, lambda side: as_placeholder(walk, side, site, owner, depth)):
@@ -229,9 +229,9 @@ def _outputs(walk: Walk, function: GraphFunction, trace: Trace | None, call: Cal
 
 
 def trace_for(walk: Walk, function: GraphFunction, call: Call, has_caller: bool = True) -> Trace | None:
-    """The trace that serves a call: an earlier one if the arguments are alike, or else a new one.
+    """Returns the trace that serves a call: an earlier one if the arguments are alike, or else a new one.
 
-    None if an earlier one may serve it, and the walk cannot tell which.
+    It is None if an earlier one may serve it, and the walk cannot tell which.
     """
     arguments = {} if function.signature else by_parameter(function.function, call)
     key = tuple((name, _key(value)) for name, value in arguments.items())
@@ -268,7 +268,7 @@ def trace_for(walk: Walk, function: GraphFunction, call: Call, has_caller: bool 
 
 
 def _has_happened(walk: Walk, trace: Trace) -> bool:
-    """A trace that was only presumed, or that some paths skip, proves nothing about a later call."""
+    """Whether every run that gets here has made a trace. It may have been presumed, or be on another path."""
     return trace.call_site is not None and walk.context.follows(trace.origin)
 
 
@@ -324,7 +324,7 @@ def _relaxed(placeholder: Value, earlier: Value | None, real: Value) -> Value:
 
 
 def _key(value: Value, depth: int = Limits.NESTING) -> Hashable:
-    """What TensorFlow tells calls apart by. Arguments that are not known to differ get equal keys."""
+    """Returns what TensorFlow tells calls apart by. Arguments that are not known to differ get equal keys."""
     if length_changes(value) or (type(value) is Scalar and any(value.marks_of(Varies))):
         return object()
     match value:

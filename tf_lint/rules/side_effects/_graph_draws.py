@@ -23,7 +23,7 @@ _NUMPY_KEYWORDS = {"low": "minval", "high": "maxval", "loc": "mean", "scale": "s
 
 
 def has_plain_arguments(call: Call) -> bool:
-    """False if its size is open, or a parameter may be an array, which NumPy broadcasts into the size."""
+    """Whether a draw's size is fixed, and no parameter may be an array that NumPy broadcasts into it."""
     if call.name not in _REPLACEMENTS:
         return True
     size = call.get("size")

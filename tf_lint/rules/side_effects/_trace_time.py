@@ -1,4 +1,4 @@
-"""Python state and output for which once in each trace is enough."""
+"""Tells the Python state and output that are needed only once in each trace."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from tf_lint.analysis.values import Tensor, Value, comes_from_graph
 
 
 def marks_of_op_name(call: Call) -> Marks:
-    """Where the name that a call gives to ops came from."""
+    """Returns the marks that say where the name that a call gives to ops came from."""
     name = call.first if call.name == "tf.name_scope" else call.get("name")
     return name.marks if name else NO_MARKS
 

@@ -189,7 +189,7 @@ class FrozenHostValue(Rule):
 
 
 def _computed_with(call: Call, result: Value) -> list[Value]:
-    """The arguments that reach the graph, as opposed to naming an op or seeding a stateful one."""
+    """Returns the arguments that reach the graph, as opposed to naming an op or seeding a stateful one."""
     is_op = tables.op(call.name) is not None or type(call.receiver) in (Variable, TensorArray)
     handles_tensors = any(map(is_symbolic, (*call.values, result))) and not call.name.startswith(_ONLY_PYTHON)
     if not is_op and not handles_tensors:

@@ -78,7 +78,7 @@ class PythonStateWrite(Rule):
         super().__init__(world)
         self._name_sources: set[Mark] = set()
         self._operands: set[Mark] = set()
-        """The marks of what the graph computes with. A count of traces is only kept, whatever its name."""
+        """The marks of the graph's operands. A number among them is no count of traces, whatever its name."""
         self._flagged_updates: list[tuple[Guard, LibraryCall]] = []
 
     def on_store(self, event: Store) -> None:

@@ -165,7 +165,7 @@ def _keeps_shape(event: Store, old: Variable, value: Site) -> bool:
 
 
 def _needs_new_value(event: Store) -> bool:
-    """Whether the file may use the name as only the tensor or Python number that it gets here can be."""
+    """Whether the file uses the name in a way that works on its new value, and may fail on a variable."""
     site, is_number = event.site, scalar_kind(event.value) is not None
     mentions = Site.mentions(site.file, event.key)
     for use in (each.use() for each in mentions if each.attribute_name == site.attribute_name):
