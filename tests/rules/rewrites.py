@@ -221,5 +221,6 @@ MEANING_KEEPING = [
     keyword_arguments,
     pass_by_keyword,
     operator_to_function,
+    swap_the_arms,
     other_names,
 ]

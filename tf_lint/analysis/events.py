@@ -317,6 +317,8 @@ class Condition(Event):
     value: Value
     construct: Literal["if", "while", "assert", "expression", "comprehension"]
     on_tensor: bool
+    is_from_graph: bool
+    """What it tests, under any `not`, was computed from a symbolic tensor. It need not be one."""
 
 
 @dataclass(slots=True, eq=False)

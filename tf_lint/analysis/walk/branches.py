@@ -56,7 +56,11 @@ def test_condition(
 ) -> Test:
     test = conditions.evaluate(walk, node)
     if walk.context.trace:
-        walk.emit(Condition(walk.site(node), walk.context, test.value, construct, test.on_tensor))
+        walk.emit(
+            Condition(
+                walk.site(node), walk.context, test.value, construct, test.on_tensor, test.is_from_graph
+            )
+        )
     if construct == "assert":
         version_tests.follow(walk, test.verdict, True)
         _after_refusal(walk, test, walk.site(node), True)
@@ -88,11 +92,21 @@ def run_if(walk: Walk, node: cst.If) -> Flow | None:
     site = walk.site(node.test)
     flow = choose(walk, test, site, lambda: _run_suite(walk, node.body), otherwise)
     walk.frame.proven_exit = node if flow and test.is_proven else None
-    if test.truth is False and flow is None and ends_in_jump(node.body):
-        # What follows an early exit is its `else`, also when the exit is not taken this time.
-        walk.context = walk.context.inside(Branch(walk.tick(), site, 1, False, True, test.if_false.guard))
-        _note_early_exit(walk, test.if_false.guard)
+    if (
+        test.truth is not None
+        and flow is None
+        and (_jumps(orelse) if test.truth else ends_in_jump(node.body))
+    ):
+        # What follows an early exit is the other arm, also when the exit is not taken this time.
+        guard = test.outcome(test.truth).guard
+        walk.context = walk.context.inside(Branch(walk.tick(), site, int(not test.truth), False, True, guard))
+        _note_early_exit(walk, guard)
     return flow
+
+
+def _jumps(rest: cst.If | cst.Else | None) -> bool:
+    """Whether every `elif` and the `else` of an `if` end by leaving the block."""
+    return rest is not None and ends_in_jump(rest.body) and (type(rest) is not cst.If or _jumps(rest.orelse))
 
 
 def _note_early_exit(walk: Walk, guard: Guard | None) -> None:

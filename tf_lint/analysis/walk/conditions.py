@@ -32,6 +32,7 @@ from tf_lint.analysis.values import (
     Unsettled,
     Value,
     Verdict,
+    comes_from_graph,
     forced,
     is_none,
     scalar_kind,
@@ -64,6 +65,12 @@ class Test:
     """If Python decides the test and the walk cannot, this unknown stands for its outcome."""
     if_true: Outcome = field(default_factory=Outcome)
     if_false: Outcome = field(default_factory=Outcome)
+    negated: Test | None = None
+    """For `not x`, the test of `x`."""
+
+    @property
+    def is_from_graph(self) -> bool:
+        return self.negated.is_from_graph if self.negated else comes_from_graph(self.value)
 
     def outcome(self, truth: bool) -> Outcome:
         return self.if_true if truth else self.if_false
@@ -189,7 +196,7 @@ def _negate(walk: Walk, test: Test) -> Test:
     operand = Unknown(symbol=test.symbol) if test.truth is None else Const(test.truth)
     value = boolean(walk, operand, carried("comparison", test.value) - {SYMBOLIC}, is_negated=True)
     truth = None if test.truth is None else not test.truth
-    return Test(value, truth, False, value.symbol, test.if_false, test.if_true)
+    return Test(value, truth, False, value.symbol, test.if_false, test.if_true, test)
 
 
 def _combine(walk: Walk, node: cst.BooleanOperation) -> Test:

@@ -9,7 +9,7 @@ from tf_lint.analysis.marks import TensorText
 from tf_lint.analysis.objects import Container, Instance
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
-from tf_lint.analysis.values import Certainty, Const, Tensor, Value, comes_from_graph, scalar_kind
+from tf_lint.analysis.values import Certainty, Const, Tensor, Value, scalar_kind
 from tf_lint.analysis.world import World
 from tf_lint.rules import edits
 from tf_lint.rules import evidence as seen
@@ -86,7 +86,7 @@ class PythonPrint(Rule):
         self._tests_of_graph_values: set[Site] = set()
 
     def on_condition(self, event: Condition) -> None:
-        if comes_from_graph(event.value):
+        if event.is_from_graph:
             self._tests_of_graph_values.add(event.site)
 
     def on_replay(self, event: Replay) -> None:
