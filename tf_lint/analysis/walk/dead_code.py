@@ -13,5 +13,8 @@ def pass_over(walk: Walk, action: Callable[[], object]) -> None:
     """Walks dead code only to learn what it calls. The rules hear nothing, and all that it did is undone."""
     if walk.context.is_speculative or walk.context.is_importing:
         return  # another caller may reach it
+    written = walk.context.trace.written if walk.context.trace else {}
+    by_live_code = written.copy()
     with trial(walk, replace(walk.context, doubt="dead", answers={}), lambda event: None):
         action()
+    written.update(by_live_code)  # dead code may make a guard hold, but never makes one fail
