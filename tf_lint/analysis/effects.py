@@ -106,8 +106,7 @@ class Write(Access):
     @property
     def follows_a_reset(self) -> bool:
         """Whether the same trace has replaced the older contents before."""
-        stores = self._of_trace("set") if self.how == "update" else []
-        resets = chain(self._of_trace("clear"), (store for store in stores if store.key == self.key))
+        resets = chain(self._of_trace("clear"), filter(self._continues, self._of_trace("set")))
         return any(
             reset.time < self.time and self._may_meet(reset) and not reset.is_made_once for reset in resets
         )
@@ -131,10 +130,7 @@ class Write(Access):
         if effect is None:
             return False
         if len(effect.writes) > 1 and type(effect.before) is Const and type(effect.after) is Const:
-            if effect.before.value == effect.after.value:
-                return True
-            if len(self._of_trace("update")) == len(effect.writes):
-                return False
+            return effect.before.value == effect.after.value
         return bool(self._of_trace("unseen")) or self.is_restored or self._is_wiped() or self._is_balanced()
 
     @property
@@ -145,8 +141,7 @@ class Write(Access):
         if self.how == "grow" and self.follows_a_reset:
             return True
         # An update reads the item itself, which is no use of the result.
-        same_item = (write for write in self.effect.writes if write.key == self.key)
-        start = self.time if self.how == "update" else next(same_item).time
+        start = self.time if self.how == "update" else self._first_of_item().time
         is_used = any(read.time > start and read.may_touch(self.key) for read in self.effect.reads)
         return is_used and not self._follows_a_capture() and not self._is_read_outside()
 
@@ -164,10 +159,22 @@ class Write(Access):
     def _may_meet(self, other: Access) -> bool:
         return not self.context.excludes(other.context)
 
+    def _first_of_item(self) -> Write:
+        assert self.effect is not None
+        return next(write for write in self.effect.writes if write.key == self.key)
+
+    def _continues(self, store: Write) -> bool:
+        """Whether it updates or removes the item that a store has put there."""
+        holder = self.effect and self.effect.holder
+        if self.how == "shrink":
+            return type(holder) is Container and holder.kind == "dict" and store.may_touch(self.key)
+        # An item that was not known before the trace is taken to come from the store under a computed key.
+        return self.how == "update" and (
+            store.key == self.key or (store.may_touch(self.key) and self._first_of_item().old is None)
+        )
+
     def _is_wiped(self) -> bool:
         """Whether the trace goes on to clear the container, to delete the item or to store a constant."""
-        if self.how == "shrink" and any(store._is_deleted_by(self) for store in self._of_trace("set")):
-            return True
         if self.how == "set" and any(map(self._is_deleted_by, self._of_trace("shrink"))):
             return True
         return any(
