@@ -77,6 +77,8 @@ def pass_by_keyword(tree):
         if isinstance(callee, ast.Call) and (layer := tables.canonical(_path(callee.func, imports))):
             return parameters.of_method(layer, "call")
         method = callee.attr if isinstance(callee, ast.Attribute) else None
+        if method == "assign" and isinstance(callee.value, ast.Subscript):
+            return ()  # a variable's slice has an `assign` of its own
         if method in _CLASS_OF and method not in own and _SIGNS.get(method, "") in text:
             return parameters.of_method(_CLASS_OF[method], method, "tf_keras" in text)
         return ()
