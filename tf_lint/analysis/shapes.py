@@ -9,8 +9,10 @@ A shape is a tuple of sizes. A size is a number, or else a `Dim`, which says wha
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from math import prod
 from typing import TYPE_CHECKING, Final, Literal
 
 if TYPE_CHECKING:
@@ -258,6 +260,55 @@ def merged_size(left: Size, right: Size, may_stretch: bool = False) -> Size:
         left.at_most or right.at_most,
         (left.is_number and right.is_number) if may_stretch else (left.is_number or right.is_number),
     )
+
+
+def merged(shapes: list[Dims]) -> Dims:
+    """Gives the shape of tensors that an op requires to be alike. One of unknown rank adds only doubt."""
+    known = [shape for shape in shapes if rank(shape) is not None]
+    if not known or any(len(shape) != len(known[0]) for shape in known):
+        return ANY_SHAPE
+    result: list[Size] = []
+    for axis in range(len(known[0])):
+        sizes = [dim(shape, axis) for shape in shapes]
+        size = reduce(merged_size, sizes)
+        # As in a broadcast, an open batch is taken to be open in the other tensors too.
+        is_open_batch = axis == 0 and type(size) is Dim and any(map(is_open, sizes))
+        result.append(next(filter(is_open, sizes)) if is_open_batch else size)
+    return tuple(result)
+
+
+def computed(compute: Callable[..., int], *sizes: Size) -> Size:
+    """Gives a size that an op works out from others. It is open if one of those is."""
+    dims = [size for size in sizes if isinstance(size, Dim)]
+    if not dims:
+        try:
+            size = compute(*sizes)
+        except ZeroDivisionError:
+            return SOME
+        return size if size >= 0 else SOME
+    return Dim(
+        "open" if any(map(is_open, dims)) else "unknown",
+        next((each.origin for each in dims if each.origin), None),
+        NO_LOOPS.union(*(each.loops for each in dims)),
+        any(each.differs for each in dims),
+        is_number=all(each.is_number for each in dims),
+    )
+
+
+def product(sizes: Dims) -> Size:
+    return computed(lambda *factors: prod(factors), *map(one_of, sizes))
+
+
+def matmul(left: Dims, right: Dims) -> Dims:
+    if (rank(left) or 0) >= 2 and (rank(right) or 0) >= 2:
+        return (*broadcast(left[:-2], right[:-2]), left[-2], right[-1])
+    # An open batch is taken to be multiplied by weights, which have no batch of their own.
+    return OPEN_BATCH if is_open(dim(left, 0)) and (rank(right) or 2) == 2 else ANY_SHAPE
+
+
+def blurred(shape: Dims) -> Dims:
+    """Gives the shape with its numbers forgotten."""
+    return tuple(SOME if isinstance(size, int) else size for size in shape)
 
 
 def conflict(left: Dims, right: Dims) -> bool:

@@ -8,7 +8,7 @@ from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Block, Context, Invocation
 from tf_lint.analysis.events import Build, StateRead
-from tf_lint.analysis.lineage import wired_layers
+from tf_lint.analysis.lineage import upstream, wired_layers
 from tf_lint.analysis.marks import (
     AMONG_LAYERS,
     FROM_STEP,
@@ -28,6 +28,8 @@ from tf_lint.analysis.models.keras_tensors import (
     stems_from_input,
     wiring_of,
 )
+from tf_lint.analysis.models.layer_shapes import output_shape
+from tf_lint.analysis.models.layer_shapes import rules as layer_rules
 from tf_lint.analysis.models.registry import attribute_model, model
 from tf_lint.analysis.objects import (
     BUILT,
@@ -41,7 +43,7 @@ from tf_lint.analysis.objects import (
     leaves,
 )
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.tensors import as_dims, shape_of
+from tf_lint.analysis.tensors import as_dims, dtype_of, named_dtype, shape_of
 from tf_lint.analysis.values import (
     FALSE,
     NONE,
@@ -56,6 +58,7 @@ from tf_lint.analysis.values import (
     Tensor,
     Unknown,
     Value,
+    as_int,
     is_false,
     is_one_tensor,
     is_true,
@@ -76,7 +79,11 @@ _WRAPPERS = tables.Names(
 )
 _OFF_THE_BATCH = "@off_the_batch"
 """Set on a layer of a functional model whose input is not known to start with the open batch axis."""
+_KEEPS_BATCH = "@keeps_batch"
+"""Set on a functional model that has only layers which leave the first axis as it is."""
+_INPUT_OPTIONS = frozenset(["input_shape", "input_dim", "batch_input_shape"])
 _LAMBDA = "keras.layers.Lambda"
+_BASES = ("keras.Layer", "keras.Model")
 SOME_LAYER = Unknown(marks=frozenset([KERAS_3_LAYER]))
 
 
@@ -132,6 +139,8 @@ def initialise(walk: Walk, layer: Instance, call: Call) -> None:
         known = sorted(passed, key=lambda inner: inner.allocation.time)
         unseen = [UNKNOWN] if PAST_UNSEEN_LAYER in marks_in(leaves(outputs)) else []
         walk.heap.write(layer, LAYERS, Items((*known, *unseen), is_exact=False))
+        if all(map(_keeps_batch, upstream([outputs]))):
+            walk.heap.flag(layer, _KEEPS_BATCH)
         walk.heap.write(layer, BUILT, TRUE)
     elif (
         tables.layer_state(layer.api) == "seed"
@@ -140,6 +149,13 @@ def initialise(walk: Walk, layer: Instance, call: Call) -> None:
     ):
         walk.start_runtime(call.site)
         walk.emit(Build(call.site, walk.context, layer, "seed"))
+
+
+def _keeps_batch(op: Op) -> bool:
+    layer = op.call.receiver if op.kind == "wiring" and op.call else None
+    if type(layer) is not Instance or layer.cls or layer.api not in layer_rules():
+        return False
+    return layer.name != "Concatenate" or as_int(layer.call.get("axis") or Const(-1)) in (-1, 1, 2, 3)
 
 
 @model("Model: add")
@@ -166,12 +182,14 @@ def _set_layers(walk: Walk, sequential: Instance, layers: Items, call: Call) -> 
     walk.heap.write(sequential, LAYERS, layers)
     first = layers.values[0] if layers.values else NONE
     options = first.call if type(first) is Instance else Call(call.site)
-    declared = any(options.get(name) for name in ("input_shape", "input_dim", "batch_input_shape"))
+    declared = any(map(options.get, _INPUT_OPTIONS))
     if type(first) is Tensor or declared or options.name == "keras.layers.InputLayer":
         flowing: Value = first if type(first) is Tensor else keras_tensor(sequential.keras, shapes.OPEN_BATCH)
         for layer in layers.values:
             if type(layer) is Instance and layer.is_unbuilt:
                 flowing = walk.call(layer, call.passing(flowing))
+            elif type(layer) is not Tensor and type(flowing) is Tensor:
+                flowing = _with_batch_only(flowing)
         walk.heap.write(sequential, BUILT, TRUE)
     elif (type(first) is not Instance and layers.values) or options.is_open:
         for layer in (sequential, *sequential.sublayers()):
@@ -251,10 +269,15 @@ def _call_layer(walk: Walk, call: Call) -> Value:
         result = _trace_for_shapes(walk, layer, call)
         batch = _first_axis(result)
     certainty = Certainty.TENSOR if is_one_tensor(result) else Certainty.TENSOR_OR_NEST
+    shape: shapes.Dims = (batch, shapes.REST)
+    dtype = None
+    # For a subclass of one of its layers, Keras asks the inherited `compute_output_shape`.
+    if type(result) is Tensor and shapes.rank(result.shape) and (not layer.cls or layer.api in _BASES):
+        shape, dtype = result.shape, None if has_own_code else result.dtype
     op = Op("wiring", call.name, call.site, walk.context, tuple(inputs), call)
     if not any(type(value) is Tensor and value.is_keras_input for value in inputs):
-        return Tensor(None, None, (batch, shapes.REST), certainty, op=op, marks=frozenset(wiring_of(inputs)))
-    return keras_tensor(layer.keras, (batch, shapes.REST), None, certainty, wiring_of(inputs), op)
+        return Tensor(None, dtype, shape, certainty, op=op, marks=frozenset(wiring_of(inputs)))
+    return keras_tensor(layer.keras, shape, dtype, certainty, wiring_of(inputs), op)
 
 
 def _with_keras_tensors(walk: Walk, layer: Instance, call: Call) -> Call:
@@ -370,7 +393,7 @@ def _default_call(walk: Walk, layer: Instance, call: Call) -> Value:
     layers = layer.slots.get(LAYERS)
     if type(layers) is Items and not any(block.owner is layer for block in walk.context.all(Block)):
         with walk.within(walk.context.inside(Block(walk.tick(), call.site, "model", layer))):
-            return _run_layers(walk, layers, call)
+            return _with_wired_shape(layer, call, _run_layers(walk, layers, call))
     if definition_of(activation := layer.call.get("activation")) and activation:
         with walk.within(replace(walk.context, autograph=False)):
             # It gets real tensors only, whatever the layer is given.
@@ -387,7 +410,7 @@ def _default_call(walk: Walk, layer: Instance, call: Call) -> Value:
 
 
 def _run_layers(walk: Walk, layers: Items, call: Call) -> Value:
-    flowing = call.first
+    flowing = _as_first_layer_gets(layers, call.first)
     unknown_tensor = _output(walk, None, call)
     for layer in layers.values:
         if isinstance(layer, Instance | OneOf):
@@ -401,6 +424,51 @@ def _run_layers(walk: Walk, layers: Items, call: Call) -> Value:
     return flowing if layers.is_exact and type(flowing) is Tensor else unknown_tensor
 
 
+def _with_batch_only(tensor: Tensor) -> Tensor:
+    return replace(tensor, dtype=None, shape=(shapes.dim(tensor.shape, 0), shapes.REST))
+
+
+def _as_first_layer_gets(layers: Items, given: Value) -> Value:
+    """A Sequential that knows its input adds or drops a last axis of size 1, to give it that rank."""
+    first = layers.values[0] if layers.values else NONE
+    if type(first) is Instance and first.call.get("input_shape"):
+        declared = (shapes.SOME, *as_dims(first.call.get("input_shape")))
+    elif (
+        type(first) is Instance
+        and first.api != "keras.layers.InputLayer"
+        and not first.call.passed & _INPUT_OPTIONS
+    ):
+        return given
+    else:
+        declared = shape_of(first)
+    rank = shapes.rank(shape_of(given))
+    if rank is None or rank == shapes.rank(declared) or not isinstance(given, Tensor | Array):
+        return given
+    return replace(given, shape=(shapes.dim(given.shape, 0), shapes.REST))
+
+
+def _with_wired_shape(model: Instance, call: Call, result: Value) -> Value:
+    """A functional model gives the sizes that its output had when it was wired."""
+    wired = model.call.get("outputs") if model.api == "keras.Model" and not model.cls else None
+    if (
+        type(result) is not Tensor
+        or type(wired) is not Tensor
+        or not is_one_tensor(wired)
+        or not shapes.rank(wired.shape)
+    ):
+        return result
+    first, *rest = wired.shape
+    if shapes.is_open(first):  # it is the batch, unless the project's code or an op has made it
+        batch = shapes.dim(result.shape, 0)
+        first = batch if shapes.is_open(batch) or _KEEPS_BATCH in model.slots else shapes.SOME
+    return replace(
+        result,
+        shape=(first, *shapes.concrete(tuple(rest))),
+        dtype=result.dtype if shapes.is_floating(wired.dtype) else None,
+        certainty=Certainty.TENSOR,
+    )
+
+
 def _returns_one_tensor(layer: Instance, call: Call) -> bool:
     names = call.passed | layer.call.passed
     has_extras = any(name.startswith("return_") and name != "return_sequences" for name in names)
@@ -412,11 +480,28 @@ def _returns_one_tensor(layer: Instance, call: Call) -> bool:
 
 def _output(walk: Walk, layer: Instance | None, call: Call) -> Tensor:
     is_one = layer is not None and _returns_one_tensor(layer, call)
+    may_be_one = is_one or (layer is not None and layer.api in _WRAPPERS and not call.is_open)
+    shape = output_shape(walk, layer, call.first) if layer and may_be_one else None
+    certainty = Certainty.TENSOR if is_one or shape else Certainty.TENSOR_OR_NEST
+    given = next(leaves(call.first), UNKNOWN)
+    shape = shape or (shapes.dim(shape_of(given), 0), shapes.REST)
+    dtype = _output_dtype(layer, given, has_rule=shapes.rank(shape) is not None)
+    return walk.tensor(call.site, call.values, dtype, shape, certainty, may_fold=False)
+
+
+def _output_dtype(layer: Instance | None, given: Value, has_rule: bool) -> str | None:
+    """Which float a layer computes in is a global policy, which code out of sight may have set."""
     has_weights = layer is None or tables.layer_state(layer.api) == "weights" or layer.role == "Model"
-    batch = shapes.dim(shape_of(next(leaves(call.first), UNKNOWN)), 0)
-    dtype = shapes.FLOATING if has_weights else None
-    certainty = Certainty.TENSOR if is_one else Certainty.TENSOR_OR_NEST
-    return walk.tensor(call.site, call.values, dtype, (batch, shapes.REST), certainty, may_fold=False)
+    if not has_weights and not (has_rule and shapes.is_floating(dtype_of(given))):
+        return None
+    requested = (
+        named_dtype(layer.call.get("dtype")) if layer and has_rule and layer.api not in _WRAPPERS else None
+    )
+    return (
+        requested
+        if shapes.is_floating(requested) and not (layer and layer.call.get("autocast"))
+        else shapes.FLOATING
+    )
 
 
 @model("Layer: add_loss add_metric")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from operator import floordiv
+
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.objects import all_leaves, exact_items, leaves
@@ -92,10 +94,15 @@ def requested_shape(size: Value | None, leaves_open: bool) -> Dims:
 
 
 def reshaped(source: Dims, size: Value | None) -> Dims:
-    """With all sizes of the input known, TensorFlow works out the one that is missing."""
+    """Gives the shape after a reshape. With all sizes of the input known, TensorFlow works out a -1."""
     is_open = shapes.has_open(source)
     dims = requested_shape(size, is_open)
     items = exact_items(size) or ()
     if is_open and all(as_int(item) is not None for item in items[1:]) and items and as_int(items[0]) == -1:
         return (OPEN, *dims[1:])
-    return dims
+    missing = [axis for axis, item in enumerate(items) if as_int(item) == -1]
+    if is_open or len(missing) != 1:
+        return dims
+    axis = missing[0]
+    others = shapes.product(dims[:axis] + dims[axis + 1 :])
+    return (*dims[:axis], shapes.computed(floordiv, shapes.product(source), others), *dims[axis + 1 :])

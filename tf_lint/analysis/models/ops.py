@@ -7,18 +7,17 @@ from functools import cache
 
 from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import Varies
+from tf_lint.analysis.models.op_shapes import part_shapes, result_shape
 from tf_lint.analysis.models.open_sizes import (
     decided_by_data,
     measured_shape,
     requested_shape,
-    reshaped,
     spares_first_axis,
 )
 from tf_lint.analysis.models.registry import model
 from tf_lint.analysis.objects import ITEMS, Array, Container, Variable, exact_items, leaves
-from tf_lint.analysis.shapes import ANY_SHAPE, OPEN, OPEN_BATCH, REST, SOME, Dims, Size
+from tf_lint.analysis.shapes import ANY_SHAPE, OPEN, OPEN_BATCH, SOME, Dims, Size
 from tf_lint.analysis.tables.open_axes import open_axes
 from tf_lint.analysis.tensors import (
     as_dim,
@@ -41,9 +40,7 @@ from tf_lint.analysis.values import (
     Value,
     as_int,
     is_dynamic,
-    is_false,
     is_one_tensor,
-    is_true,
     scalar_kind,
 )
 from tf_lint.analysis.walk.operators import FUNCTIONS, tensor_operation
@@ -59,11 +56,17 @@ def result_dtype(call: Call) -> str | None:
     for name in _DTYPE_PARAMETERS:
         if requested := call.given(name):
             return named_dtype(requested)
+    if call.name == "tf.one_hot" and not call.is_open and not call.passed & {"on_value", "off_value"}:
+        return "float32"
+    if call.name == "tf.image.resize" and call.given("method"):
+        return None  # the nearest neighbour keeps its dtype
     op = tables.op(call.name)
     rule = op.dtype if op and not call.is_open else "?"
     if rule in ("same", "float"):
         tensors = [leaf for leaf in leaves(call.first) if not scalar_kind(leaf)]
         dtype = dtype_of(tensors[0]) if tensors else dtype_of(call.first) if len(call.values) == 1 else None
+        if (dtype or "").startswith("complex") and rule == "float":
+            return None  # it stays complex, or becomes its absolute value
         return shapes.FLOATING if rule == "float" and not shapes.is_floating(dtype) else dtype
     return None if rule == "?" else rule
 
@@ -91,13 +94,15 @@ def apply(walk: Walk, call: Call) -> Value:
         or (call.name in _SOMETIMES_SEVERAL and not is_one_tensor(first))
     ):
         return walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST)
+    if (shape := result_shape(call)) is not ANY_SHAPE:
+        return op_result(walk, call, shape)
     if op.is_elementwise:
         return walk.tensor(call.site, [first, *call.values[1:]], result_dtype(call), shape_of(first))
     if op.broadcasts and len(call.leading) >= 2 and call.passed <= {*call.parameters[:2], "name"}:
         shape = shapes.broadcast(*map(shape_of, call.leading[:2]))
         # Of the shape, only this was measured for other arguments than tensors.
         return op_result(walk, call, OPEN_BATCH if shapes.is_open(shapes.dim(shape, 0)) else ANY_SHAPE)
-    if "shape" in call.parameters and call.get("shape"):
+    if "shape" in call.parameters and call.get("shape") and call.method != "reshape":
         return op_result(walk, call, _static(call, "shape"))
     return op_result(walk, call)
 
@@ -171,6 +176,13 @@ def _range(walk: Walk, call: Call) -> Value:
     default = "float32" if "float32" in dtypes else dtypes.pop() if len(dtypes) == 1 else None
     dtype = named_dtype(call.get("dtype")) if call.given("dtype") else default
     length: Size = as_dim(bounds[0]) if len(bounds) == 1 and scalar_kind(bounds[0]) else SOME
+    numbers = [number for bound in bounds if (number := as_int(bound)) is not None]
+    if (
+        len(numbers) == len(bounds) == len(call.leading[:3]) > 1
+        and 0 not in numbers[2:]
+        and not any(map(size_changes, bounds))
+    ):
+        length = len(range(*numbers))
     return walk.tensor(call.site, bounds, dtype, (OPEN if any(map(is_run_time, bounds)) else length or SOME,))
 
 
@@ -202,54 +214,19 @@ def _python_or_tensor(walk: Walk, call: Call) -> Value:
     return UNKNOWN
 
 
-@model(
-    "tf: reduce_sum reduce_mean reduce_max reduce_min reduce_prod reduce_any reduce_all norm",
-    "tf.math: reduce_std reduce_variance",
-    "keras.ops: sum mean max min",
-    "keras.backend: sum mean max min",
-)
-def _reduce(walk: Walk, call: Call) -> Value:
-    source, axis = shape_of(call.first), call.given("axis")
-    keeps = call.get("keepdims")
-    position, rank = as_int(axis), shapes.rank(source)
-    if call.is_open or not (keeps is None or is_false(keeps)):
-        shape = (1,) * rank if rank is not None and axis is None and is_true(keeps) else ANY_SHAPE
-    elif axis is None:
-        shape = ()
-    elif position is not None and rank and -rank <= position < rank:
-        shape = tuple(size for i, size in enumerate(source) if i != position % rank)
-    else:
-        shape = ANY_SHAPE
-    return op_result(walk, call, shape)
-
-
 @model("tf: concat", "keras.ops: concatenate append", "keras.backend: concatenate")
 def _concat(walk: Walk, call: Call) -> Value:
     parts = tuple(call.leading[:2]) if call.method == "append" else exact_items(call.first) or ()
-    shape = _concatenated([shape_of(part) for part in parts], as_int(call.get("axis")))
-    shape = shapes.changing(shape, [loop for part in parts or [call.first] for loop in length_changes(part)])
+    loops = [loop for part in parts or [call.first] for loop in length_changes(part)]
+    shape = shapes.changing(result_shape(call), loops)
     result = replace(op_result(walk, call, shape), extends=parts if len(parts) > 1 else ())
     return _of_parts(result, call.first)
 
 
-def _concatenated(parts: list[Dims], axis: int | None) -> Dims:
-    known = next((part for part in parts if shapes.rank(part)), None)
-    if known is None or axis is None or not -len(known) <= axis < len(known):
-        return ANY_SHAPE
-    sizes = [shapes.dim(part, axis) for part in parts]
-    numbers = [size for size in sizes if isinstance(size, int)]
-    result = list(known)
-    result[axis] = sum(numbers) if len(numbers) == len(sizes) else OPEN if OPEN in sizes else SOME
-    return tuple(result)
-
-
 @model("tf: stack expand_dims", "keras.ops: stack expand_dims")
 def _add_axis(walk: Walk, call: Call) -> Value:
-    source, axis = call.first, call.get("axis")
-    shape = ANY_SHAPE
-    if axis is None or as_int(axis) == 0:
-        shape = shape_of(source) if call.method == "stack" else (1, *shape_of(source))
-    return _of_parts(op_result(walk, call, shapes.changing(shape, length_changes(source))), source)
+    shape = shapes.changing(result_shape(call), length_changes(call.first))
+    return _of_parts(op_result(walk, call, shape), call.first)
 
 
 @model("tf: unstack split", "keras.ops: unstack split")
@@ -268,10 +245,9 @@ def _unstack(walk: Walk, call: Call) -> Value:
         is_exact = shapes.rank(dims) is not None
         items = Items(sizes, is_exact, 0 if is_exact else len(sizes) - 1)
         return Container(walk.allocate(call.site), "list", slots={ITEMS: items})
-    count = shapes.dim(shape, 0) if call.method == "unstack" and axis is None else None
-    if isinstance(count, int) and count <= Limits.SAMPLES:
-        return walk.sequence(call.site, "list", [replace(part) for _ in range(count)])
-    return walk.sequence(call.site, "list", [part], is_exact=False)
+    each, is_exact = part_shapes(call)
+    parts = (replace(part, shape=part.shape if dims is ANY_SHAPE else dims) for dims in each)
+    return walk.sequence(call.site, "list", parts, is_exact)
 
 
 @model(
@@ -288,14 +264,21 @@ def _look_up(walk: Walk, call: Call) -> Value:
 def _select(walk: Walk, call: Call) -> Value:
     if call.method == "where" and (len(call.values) > 1 or call.is_open):
         choices = [value for value in call.values[1:3] if not scalar_kind(value)] or call.values[1:2]
-        return walk.tensor(call.site, call.values, dtype_of(choices[0]) if choices else None)
+        return walk.tensor(
+            call.site, call.values, dtype_of(choices[0]) if choices else None, result_shape(call)
+        )
     if call.name == "keras.ops.where":
         return walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST)
     dtype = "int64" if call.method == "where" else dtype_of(call.first)
     result = walk.tensor(call.site, call.values, dtype)
     if call.given("axis"):
         return result
-    return replace(result, shape=(decided_by_data(result, is_open=is_dynamic(result)), REST))
+    source = shape_of(call.first)
+    mask = source if call.method == "where" else shape_of(call.get("mask") or UNKNOWN)
+    rest: Dims = ANY_SHAPE
+    if (rank := shapes.rank(mask)) and shapes.rank(source) is not None:
+        rest = (rank,) if call.method == "where" else source[rank:]
+    return replace(result, shape=(decided_by_data(result, is_open=is_dynamic(result)), *rest))
 
 
 @model("tf: unique")
@@ -306,11 +289,6 @@ def _unique(walk: Walk, call: Call) -> Value:
     return replace(pair, fields=("y", "idx"))
 
 
-@model("tf: reshape", "keras.ops: reshape", "keras.backend: reshape")
-def _reshape(walk: Walk, call: Call) -> Value:
-    return op_result(walk, call, reshaped(shape_of(call.first), call.get("shape") or call.get("newshape")))
-
-
 @model("tf: ensure_shape", "Tensor: set_shape")
 def _set_shape(walk: Walk, call: Call) -> Value:
     if call.method == "ensure_shape":
@@ -319,10 +297,3 @@ def _set_shape(walk: Walk, call: Call) -> Value:
     assert type(tensor) is Tensor
     set_shape(walk, tensor, shapes.concrete(as_dims(call.first)))
     return NONE
-
-
-@model("tf: squeeze")
-def _squeeze(walk: Walk, call: Call) -> Value:
-    shape, axis = shape_of(call.first), as_int(call.get("axis"))
-    is_last = shapes.rank(shape) and axis in (-1, len(shape) - 1)
-    return op_result(walk, call, shape[:-1] if is_last else ANY_SHAPE)

@@ -40,9 +40,9 @@ from tf_lint.analysis.objects import (
     Variable,
     objects_in,
 )
-from tf_lint.analysis.shapes import ANY_SHAPE, OPEN, OPEN_BATCH, REST, SOME, Dim, Dims, Size
+from tf_lint.analysis.shapes import ANY_SHAPE, REST, Dim, Dims, Size
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.tensors import holding_shape, holding_size, is_run_time, open_size_reads, real_size
+from tf_lint.analysis.tensors import holding_shape, holding_size, open_size_reads, real_size
 from tf_lint.analysis.values import (
     NONE,
     UNKNOWN,
@@ -56,7 +56,6 @@ from tf_lint.analysis.values import (
     Unknown,
     Value,
     as_int,
-    immutable,
     is_none,
     is_symbolic,
     marks_in,
@@ -66,42 +65,13 @@ from tf_lint.analysis.values import (
 )
 from tf_lint.analysis.walk.attributes import call_special, defines
 from tf_lint.analysis.walk.environment import is_environment, set_variable
+from tf_lint.analysis.walk.indexed_shapes import ELLIPSIS, Slice, indexed, resizing_loops
 from tf_lint.analysis.walk.names import note_write, read_slot
 from tf_lint.analysis.walk.rows import with_rows_of
 from tf_lint.analysis.walk.state import Walk
 from tf_lint.analysis.walk.symbols import as_part, forget_parts, identified
 
 How = Literal["grow", "shrink", "clear", "set", "update", "reorder"]
-_ELLIPSIS = Unknown()
-
-
-@immutable
-class Slice(Value):
-    lower: Value = NONE
-    upper: Value = NONE
-    step: Value = NONE
-
-    @property
-    def bounds(self) -> tuple[Value, ...]:
-        return self.lower, self.upper, self.step
-
-    def as_python(self) -> slice | None:
-        if (
-            not all(is_none(bound) or as_int(bound) is not None for bound in self.bounds)
-            or as_int(self.step) == 0
-        ):
-            return None
-        return slice(*map(as_int, self.bounds))
-
-    def length(self) -> Dim:
-        """Gives the slice's length, which changes in a loop that moves one end while the other stays."""
-        lower, upper = ({mark.loop for mark in bound.marks_of(Varies)} for bound in (self.lower, self.upper))
-        fixed = self.upper if lower else self.lower
-        return shapes.resized_by(lower ^ upper) if type(fixed) is Const else SOME
-
-
-def _resizing_loops(indices: list[Value]) -> list[Loop]:
-    return [loop for index in indices if type(index) is Slice for loop in index.length().loops]
 
 
 def eval_indices(walk: Walk, node: cst.Subscript) -> list[Value]:
@@ -112,7 +82,7 @@ def eval_indices(walk: Walk, node: cst.Subscript) -> list[Value]:
             bounds = [walk.eval(bound) if bound else NONE for bound in (part.lower, part.upper, part.step)]
             indices.append(Slice(*bounds, marks=marks_in(bounds)))
         elif isinstance(part, cst.Index):
-            indices.append(_ELLIPSIS if type(part.value) is cst.Ellipsis else walk.eval(part.value))
+            indices.append(ELLIPSIS if type(part.value) is cst.Ellipsis else walk.eval(part.value))
     return indices
 
 
@@ -147,7 +117,7 @@ def read_item(walk: Walk, target: Value, indices: list[Value], site: Site) -> Va
         return _read_tensor(walk, target, indices, flat, site)
     marks = carried("item", target, *indices)
     if type(target) is Array:
-        return Array(walk.allocate(site), _indexed(target.shape, indices), target.dtype, marks=marks)
+        return Array(walk.allocate(site), indexed(target.shape, indices), target.dtype, marks=marks)
     if defines(target, "__getitem__"):
         return call_special(walk, target, "__getitem__", Call(site, [index]))
     if scalar_kind(target) == "str":
@@ -155,7 +125,7 @@ def read_item(walk: Walk, target: Value, indices: list[Value], site: Site) -> Va
     if size := real_size(target):
         item = Unknown(marks=marks, dim=size)
     else:
-        item = unknown_of_shape(shapes.changing(ANY_SHAPE, _resizing_loops(indices)), marks)
+        item = unknown_of_shape(shapes.changing(ANY_SHAPE, resizing_loops(indices)), marks)
     return as_part(walk, item, target, (index.value,)) if type(index) is Const else item
 
 
@@ -258,33 +228,6 @@ def _read_dim(shape: Shape, index: Value, site: Site) -> Value:
     )
 
 
-def _indexed(shape: Dims, indices: list[Value]) -> Dims:
-    if any(any(index.marks_of(Varies)) for index in indices):
-        shape = shapes.steady(shape)  # a loop takes many pieces of one whole before that changes again
-    return shapes.changing(_indexed_axes(shape, indices), _resizing_loops(indices))
-
-
-def _indexed_axes(shape: Dims, indices: list[Value]) -> Dims:
-    first, size = indices[0], shapes.dim(shape, 0)
-    if first is _ELLIPSIS:
-        # A batch is taken to have one more axis at least.
-        spares_batch = sum(not is_none(index) for index in indices[1:]) < (shapes.rank(shape) or 2)
-        return OPEN_BATCH if shapes.is_open(size) and spares_batch else ANY_SHAPE
-    if type(first) is not Slice:
-        return shapes.without_first(shape) if len(indices) == 1 and scalar_kind(first) == "int" else ANY_SHAPE
-    bounds = first.as_python()
-    length: Size = (
-        len(range(size)[bounds])
-        if isinstance(size, int) and bounds and not first.length().loops
-        else first.length()
-    )
-    if shapes.is_open(size) or any(map(is_run_time, first.bounds)):
-        length = OPEN
-    if len(indices) == 1:
-        return (length, *shapes.without_first(shape))
-    return (length, REST) if shapes.is_open(length) or all(map(is_none, first.bounds)) else ANY_SHAPE
-
-
 def _read_tensor(
     walk: Walk, target: Tensor | Variable, indices: list[Value], flat: list[Value], site: Site
 ) -> Value:
@@ -297,9 +240,9 @@ def _read_tensor(
     if len(indices) > 1 and certainty is Certainty.TENSOR_OR_NEST:
         certainty = Certainty.TENSOR
     shape = (
-        _indexed(target.shape, indices)
+        indexed(target.shape, indices)
         if certainty is Certainty.TENSOR
-        else shapes.changing(ANY_SHAPE, _resizing_loops(indices))
+        else shapes.changing(ANY_SHAPE, resizing_loops(indices))
     )
     result = walk.tensor(site, [target, *flat], target.dtype, shape, certainty, name="tf.strided_slice")
     if certainty is Certainty.TENSOR_OR_NEST and type(first) is Slice:

@@ -17,11 +17,12 @@ from tf_lint.analysis.marks import DIVERSE, Varies
 from tf_lint.analysis.objects import Array, Container, grows_from
 from tf_lint.analysis.shapes import Size
 from tf_lint.analysis.syntax import descendants, dotted
-from tf_lint.analysis.tensors import as_tensor, length_changes
+from tf_lint.analysis.tensors import as_tensor, length_changes, shape_of
 from tf_lint.analysis.values import (
     UNKNOWN,
     Certainty,
     Const,
+    Items,
     OneOf,
     Op,
     Range,
@@ -204,12 +205,14 @@ def _approximate(walk: Walk, loop: Loop, stream: Stream, body: Body, may_repeat:
         if flow or stream.length == 1:
             # A loop of unknown length may be empty, so what follows it is not dead.
             return flow if stream.length else None
-        _widen(walk, loop, before, set(walk.updates[updates_before:]))
+        has_changed = _widen(walk, loop, before, set(walk.updates[updates_before:]))
         if not is_first or walk.second_pass_reasons == reasons_before:
             break
         if not may_repeat or walk.budget.steps_left <= 0:
             walk.note_skip(loop.site, SkipReason.SECOND_PASS)
             break
+    if has_changed:
+        _forget_sizes(walk, loop, before)
     return None
 
 
@@ -236,8 +239,12 @@ def _resized(size: Size, loop: Loop) -> Size:
     return replace(size, loops=size.loops | {loop}, differs=False)
 
 
-def _widen(walk: Walk, loop: Loop, before: Changes, updated: set[Slot]) -> None:
-    """Turns what one pass left into what any pass may: after `step += 1`, `step` is a varying int."""
+def _widen(walk: Walk, loop: Loop, before: Changes, updated: set[Slot]) -> bool:
+    """Turns what one pass left into what any pass may: after `step += 1`, `step` is a varying int.
+
+    Returns whether the next pass would start from other numbers or shapes than this one did.
+    """
+    has_changed = False
     for slot, old in before.items():
         holder, key = slot
         new = holder.slots.get(key)
@@ -245,13 +252,42 @@ def _widen(walk: Walk, loop: Loop, before: Changes, updated: set[Slot]) -> None:
             continue
         if scalar_kind(new) and scalar_kind(old):
             new = join(old, new)
+            has_changed |= as_int(old) is not None and type(new) is not Const
             if slot in updated and type(new) is not Const and scalar_kind(new) != "bool":
                 new = new.marked([Varies(loop)])
         elif slot in updated and grows_from(new, old):
-            new = _growing(walk, new, loop)
+            has_changed |= shape_of(old) != shape_of(new := _growing(walk, new, loop))
+        elif isinstance(new, Tensor | Array) and shapes.conflict(shape_of(old), new.shape):  # `x = pool(x)`
+            shape = shapes.changing(shapes.common(shape_of(old), new.shape), length_changes(new))
+            has_changed |= shape != shape_of(old)
+            new = replace(new, shape=shape)
         else:
             continue
         walk.heap.write(holder, key, new)
+    return has_changed
+
+
+def _forget_sizes(walk: Walk, loop: Loop, written: Changes) -> None:
+    """The passes that are not walked may leave other sizes, in all that the loop stores."""
+    walk.unsettled_loops.add(loop)
+
+    def forgotten(value: Value) -> Value:
+        made = value.op.context if type(value) is Tensor and value.op else None
+        if (
+            type(value) is Tensor
+            and made
+            and made.is_in(loop)
+            and any(type(size) is int for size in value.shape)
+        ):
+            return replace(value, shape=shapes.blurred(value.shape))
+        return value
+
+    for holder, key in written:
+        value = holder.slots.get(key)
+        if type(value) is Items and (values := tuple(map(forgotten, value.values))) != value.values:
+            walk.heap.write(holder, key, replace(value, values=values))
+        elif value is not None and (new := forgotten(value)) is not value:
+            walk.heap.write(holder, key, new)
 
 
 def _growing(walk: Walk, value: Value, loop: Loop) -> Value:

@@ -35,7 +35,7 @@ from tf_lint.analysis.objects import (
     leaves,
 )
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.tensors import concatenated_shape, length_changes, shape_of
+from tf_lint.analysis.tensors import concatenated_shape, dtype_of, length_changes, shape_of
 from tf_lint.analysis.values import (
     UNKNOWN,
     Certainty,
@@ -48,6 +48,7 @@ from tf_lint.analysis.values import (
     as_int,
     as_str,
     comes_from_graph,
+    is_keras_3_tensor,
     marks_in,
     scalar_kind,
     unknown,
@@ -243,11 +244,7 @@ def tensor_operation(
     walk: Walk, site: Site, operator: str, left: Value, right: Value, certainty: Certainty = Certainty.TENSOR
 ) -> Tensor:
     """Gives the result of an operator on tensors, or of its function: `a + b`, or `tf.add(a, b)`."""
-    shape = shapes.broadcast(shape_of(left), shape_of(right))
-    if operator == "@":
-        rows, columns = shape_of(left), shape_of(right)
-        is_plain = shapes.rank(rows) == shapes.rank(columns) == 2
-        shape = (rows[0], columns[1]) if is_plain else shapes.common(rows, shapes.OPEN_BATCH)
+    shape = (shapes.matmul if operator == "@" else shapes.broadcast)(shape_of(left), shape_of(right))
     dtype = _result_dtype(operator, left, right)
     return walk.tensor(site, [left, right], dtype, shape, certainty, name=FUNCTIONS.get(operator, ""))
 
@@ -255,6 +252,8 @@ def tensor_operation(
 def _result_dtype(operator: str, left: Value, right: Value) -> str | None:
     if operator in _COMPARISONS:
         return "bool"
+    if (is_keras_3_tensor(left) or is_keras_3_tensor(right)) and not shapes.is_floating(dtype_of(left)):
+        return None  # Keras promotes dtypes by rules of its own
     dtypes = [side.dtype for side in (left, right) if isinstance(side, Tensor | Variable) and side.dtype]
     dtype = min(dtypes, key=lambda name: (not shapes.is_floating(name), name in _WEAK_DTYPES), default=None)
     if dtype is None and "float" in (scalar_kind(left), scalar_kind(right)):

@@ -12,7 +12,7 @@ import libcst as cst
 
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.code_file import CodeFile
-from tf_lint.analysis.context import Branch, Context, Trace
+from tf_lint.analysis.context import Branch, Context, Loop, Trace
 from tf_lint.analysis.events import Event, ForeignTensorUse, Jump
 from tf_lint.analysis.heap import Changes, Slot
 from tf_lint.analysis.joins import samples
@@ -127,6 +127,8 @@ class Walk(ABC):
         """The innermost call into a library whose model is running. It names the ops that it makes."""
         self.second_pass_reasons = 0
         """Counts what may go differently next time, as a trace does. A loop with none gets one pass."""
+        self.unsettled_loops: set[Loop] = set()
+        """The loops whose last walked pass changed a number or a shape, so that later passes differ."""
         self.updates: list[Slot] = []
         """The slots that got a value computed from their old one."""
         self.rebinds_variable: set[HeapObject] = set()
@@ -179,6 +181,12 @@ class Walk(ABC):
     def outlives_trace(self, holder: HeapObject) -> bool:
         trace = self.context.trace
         return trace is not None and holder.allocation.time < trace.time
+
+    def is_from_unsettled_loop(self, made: HeapObject) -> bool:
+        """Whether it also stands for objects that later passes make from other numbers."""
+        return bool(self.unsettled_loops) and not self.unsettled_loops.isdisjoint(
+            made.allocation.context.regions
+        )
 
     def is_state(self, container: Container) -> bool:
         """Whether later traces will find it: it is older than this one, or was stored under a guard."""
