@@ -44,7 +44,7 @@ _KERAS_IMPORT = re.compile(
 _GLOBAL = re.compile(r"\bglobal\b([\w, \t]+)")
 _VERSION = re.compile(r"""\b__version__\b|\.(VERSION\b|version\s*\()|keras, ["'](version|ops)["']""")
 _WORDS_OF_VERSION = ("version", "VERSION", "keras, ")
-_HINT_OF_VERSION = re.compile(r"version|(tf|keras)_?v?\d|(attr|dir)\((tf|tensorflow|keras|k)\b")
+_HINT_OF_VERSION = re.compile(r"(?<!con)version|(tf|keras)_?v?\d|(attr|dir)\((tf|tensorflow|keras|k)\b")
 _REFUSAL = re.compile(r"\b(raise|assert)\b")
 
 
@@ -144,7 +144,7 @@ class CodeFile:
     @cached_property
     def may_test_version(self) -> bool:
         """Whether its tests are worth trying as tests of a library's version."""
-        return _HINT_OF_VERSION.search(self.source.text.lower()) is not None
+        return self.reads_version or _HINT_OF_VERSION.search(self.code.lower()) is not None
 
     @cached_property
     def reads_version(self) -> bool:

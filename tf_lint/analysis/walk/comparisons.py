@@ -15,6 +15,7 @@ from tf_lint.analysis.marks import (
     NO_MARKS,
     PROVEN,
     SYMBOLIC,
+    VERSION,
     State,
     carried,
 )
@@ -23,6 +24,7 @@ from tf_lint.analysis.objects import (
     Array,
     Container,
     Variable,
+    all_leaves,
     exact_items,
     with_contents,
 )
@@ -45,6 +47,7 @@ from tf_lint.analysis.values import (
     is_false,
     is_none,
     is_presumed,
+    marks_in,
     scalar_kind,
     unknown,
 )
@@ -77,6 +80,8 @@ def compare(walk: Walk, site: Site, operator: str, left: Value, right: Value) ->
         walk.emit(Operation(site, walk.context, operator, left, right))
     # What `type(x)` leaves open, such as its name, a test of the type itself does not.
     marks = NO_MARKS if type(left) is TypeOf else carried("comparison", left, right)
+    if type(left) is Container or type(right) is Container:  # as in `(major, minor) < (2, 0)`
+        marks |= marks_in(all_leaves([left, right])) & {VERSION}
     is_identity = operator in ("is", "is not") or (
         operator in ("==", "!=") and (is_none(left) or is_none(right))
     )
