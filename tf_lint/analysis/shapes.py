@@ -61,7 +61,7 @@ ANY_SHAPE: Final[Dims] = (REST,)
 OPEN_BATCH: Final[Dims] = (OPEN, REST)
 
 FLOATING: Final = "floating"
-"""A dtype that is known only to be some kind of float."""
+"""A dtype that is known only to be some kind of float, or else complex."""
 
 
 def is_open(size: Size) -> bool:
@@ -330,7 +330,9 @@ def is_floating(dtype: str | None) -> bool:
 def dtypes_conflict(left: str | None, right: str | None) -> bool:
     if left is None or right is None:
         return False
-    return is_floating(left) != is_floating(right) if FLOATING in (left, right) else left != right
+    if FLOATING not in (left, right):
+        return left != right
+    return not all(is_floating(dtype) or dtype.startswith("complex") for dtype in (left, right))
 
 
 def describe(shape: Dims) -> str:

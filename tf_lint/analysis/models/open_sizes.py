@@ -23,7 +23,19 @@ def rankless(result: Tensor) -> Dim:
     return Dim("rest", result.op, is_rankless=True)
 
 
-def measured_shape(call: Call) -> Dims:
+def with_measured_axes(call: Call, shape: Dims) -> Dims:
+    """Adds the axes that the table knows to be None, where the op's own rule left them unknown."""
+    if not (SOME in shape or shape == ANY_SHAPE) or (measured := _measured_shape(call)) == ANY_SHAPE:
+        return shape
+    if shape == ANY_SHAPE:
+        return shapes.changing(measured, shapes.loops_of(shape))
+    return tuple(
+        OPEN if size == SOME and shapes.is_open(shapes.dim(measured, axis)) else size
+        for axis, size in enumerate(shape)
+    )
+
+
+def _measured_shape(call: Call) -> Dims:
     """Gives what the table tells of the result, which is only the axes that are None."""
     entry = open_axes(call.name)
     if entry is None or call.is_open:

@@ -11,9 +11,9 @@ from tf_lint.analysis.marks import Varies
 from tf_lint.analysis.models.op_shapes import part_shapes, result_shape
 from tf_lint.analysis.models.open_sizes import (
     decided_by_data,
-    measured_shape,
     requested_shape,
     spares_first_axis,
+    with_measured_axes,
 )
 from tf_lint.analysis.models.registry import model
 from tf_lint.analysis.objects import ITEMS, Array, Container, Variable, exact_items, leaves
@@ -72,8 +72,7 @@ def result_dtype(call: Call) -> str | None:
 
 
 def op_result(walk: Walk, call: Call, shape: Dims = ANY_SHAPE, dtype: str | None = None) -> Tensor:
-    if shape == ANY_SHAPE and (measured := measured_shape(call)) != ANY_SHAPE:
-        shape = shapes.changing(measured, shapes.loops_of(shape))
+    shape = with_measured_axes(call, shape)
     return walk.tensor(
         call.site, call.values, dtype or result_dtype(call), shape, may_fold=".random" not in call.name
     )
