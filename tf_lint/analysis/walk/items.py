@@ -365,11 +365,13 @@ def delete_item(walk: Walk, target: Value, index: Value, written: Site, site: Si
         set_variable(walk, index, NONE)
     if type(target) is not Container:
         return
-    note_mutation(walk, target, written, "shrink", (), site)
+    key = (index.value,) if target.kind == "dict" and type(index) is Const else ITEMS
+    is_whole = type(index) is Slice and all(map(is_none, index.bounds))
+    note_mutation(walk, target, written, "clear" if is_whole else "shrink", (), site, key)
     walk.heap.flag(target, BOUNDED)
-    if target.kind == "dict" and type(index) is Const:
-        walk.heap.write(target, (index.value,), None)
-    elif type(index) is Slice and all(map(is_none, index.bounds)):
+    if key != ITEMS:
+        walk.heap.write(target, key, None)
+    elif is_whole:
         walk.heap.write(target, ITEMS, Items(()))
     else:
         forget_order(walk, target)

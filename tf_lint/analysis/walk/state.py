@@ -131,7 +131,6 @@ class Walk(ABC):
         """The loops whose last walked pass changed a number or a shape, so that later passes differ."""
         self.updates: list[Slot] = []
         """The slots that got a value computed from their old one."""
-        self.rebinds_variable: set[HeapObject] = set()
         self.outside = Symbol()
         """Its parts are the unknowns that libraries and objects hold, such as `FLAGS.debug`."""
 
