@@ -6,7 +6,7 @@ a debugging switch, show what each report depends on.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.options import AnalysisOptions
@@ -22,6 +22,7 @@ from tf_lint.analysis.releases import (
     Release,
     Versions,
 )
+from tf_lint.analysis.site import Site
 from tf_lint.rule_runner import Outcome, most_specific, walk_with_rules
 from tf_lint.rules.base import Report
 from tf_lint.rules.setup.debug_mode_left_on import switches_eager_mode_on
@@ -45,6 +46,7 @@ class _Walks:
     file: CodeFile
     project: Project
     options: AnalysisOptions
+    needed: set[Site] = field(default_factory=set)
 
     def run(self) -> Outcome:
         versions = self.options.versions
@@ -132,7 +134,18 @@ class _Walks:
         return replace(versions, keras=replace(versions.keras, source=reason))
 
     def _walk(self, versions: Versions) -> Outcome:
-        return walk_with_rules(self.file, self.project, replace(self.options, versions=versions))
+        """Walks the file, and again while graph code uses something that a skipped call has made."""
+        limits = self.options.limits
+        for _ in range(limits.further_walks + 1):
+            options = replace(
+                self.options, versions=versions, limits=replace(limits, needed=frozenset(self.needed))
+            )
+            outcome = walk_with_rules(self.file, self.project, options)
+            wanted = {skip.site for skip in outcome.skips if skip.is_needed and skip.reason.yields_to_need}
+            if wanted <= self.needed:
+                break
+            self.needed.update(wanted)
+        return outcome
 
 
 def _withholding(outcome: Outcome, reports: list[Report]) -> Outcome:

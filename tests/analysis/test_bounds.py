@@ -165,6 +165,8 @@ SKIPS = {
     SkipReason.FROM_TEST: "import helper\ndef test_work(x):\n    tf.function(helper.work(x))  # here\n",
     SkipReason.FROM_IMPORT: "import loader\nloader.value\n",
     SkipReason.UNKNOWN_CALLEE: "def again():\n    again()()  # here\nagain()\n",
+    SkipReason.UNKNOWN_TEST: "def again():\n    return again()\n"
+    "@tf.function\ndef step(x):\n    if again():  # here\n        x.numpy()\n",
     SkipReason.SYNTAX_ERROR: "def broken():  # here\n    x.\nbroken()  # here\n",
     SkipReason.UNREADABLE_MODULE: "import broken\nbroken.work()  # here\n",
     SkipReason.PLAIN_TEST: "step = tf.function(abs)\ndef test_sum():  # here\n    assert 1\n",
@@ -330,6 +332,6 @@ def main():
 main()
 """
     write_project(tmp_path, {"net.py": net, "main.py": main})
-    findings, skipped = lint(tmp_path / "main.py", Limits(foreign_steps=1))
+    findings, skipped = lint(tmp_path / "main.py", Limits(foreign_steps=1, further_walks=0))
     assert "foreign-steps" in [place.kind for place in skipped]
     assert not findings

@@ -39,6 +39,13 @@ class Limits:
     second_pass_depth: int = 4
     """Loops that are nested deeper get one pass."""
 
+    further_walks: int = 2
+    """How often a file is walked again, because graph code used something that a skipped call had made."""
+    needed: frozenset[Site] = frozenset()
+    """The places of those calls, which such a walk follows."""
+    needed_steps: int = 3000
+    """The eager statements that those calls share, under one top-level statement or uncalled function."""
+
     # The constants bound the detail that is kept. What lies beyond them is summed up, or unknown.
     UNROLLED_ITEMS: ClassVar[int] = 4
     """A loop over so few known items is walked once for each, if fewer than `UNROLLED_DEPTH` enclose it."""
@@ -81,6 +88,7 @@ class SkipReason(Enum):
     FROM_TEST = "a test's own code is not followed into other modules"
     FROM_IMPORT = "an imported module is not followed into further modules while it loads"
     UNKNOWN_CALLEE = "it comes from code that was skipped"
+    UNKNOWN_TEST = "what runs here depends on code that was skipped"
     SYNTAX_ERROR = "it has a syntax error"
     UNREADABLE_MODULE = "its module cannot be read or parsed"
     PLAIN_TEST = "the test shows no sign of tracing"
@@ -97,6 +105,17 @@ class SkipReason(Enum):
         """Whether the code may never have been walked. A repeat of what was walked hides nothing."""
         return self not in (SkipReason.REPEAT, SkipReason.RECURSION, SkipReason.SECOND_PASS)
 
+    @property
+    def yields_to_need(self) -> bool:
+        """Whether the call is followed after all, if graph code turns out to use what it makes."""
+        return self in (
+            SkipReason.REPEAT,
+            SkipReason.STEPS,
+            SkipReason.FOREIGN_STEPS,
+            SkipReason.FROM_TEST,
+            SkipReason.FROM_IMPORT,
+        )
+
 
 @dataclass(frozen=True)
 class Skip:
@@ -105,6 +124,8 @@ class Skip:
     in_graph: bool
     name: str = ""
     """Of the function that was left out, if the place does not show it."""
+    is_needed: bool = False
+    """Graph code uses something that it would have made."""
 
     @property
     def hides_graph_code(self) -> bool:

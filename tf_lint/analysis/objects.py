@@ -64,6 +64,8 @@ ABSTRACT: Final = "@abstract"
 """Set on a function under `abc.abstractmethod`."""
 REPLACED: Final = "@replaced"
 """Set on a class under a decorator that is out of sight."""
+LEFT_OUT: Final = "@left_out"
+"""On a function whose decorator was skipped, the unknown that the decorator gave."""
 
 
 @dataclass(slots=True, eq=False)
@@ -122,6 +124,17 @@ class Scope(HeapObject):
     """Where names that were declared `global` or `nonlocal` live."""
     star_imports: list[Value] = field(default_factory=list)
     defines: Class | None = None
+
+    def chain(self) -> Iterator[Scope]:
+        """Yields this scope, and then each one around it up to the module's."""
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
+
+    def find(self, name: str) -> Scope | None:
+        """Returns the innermost of those scopes that has the name."""
+        return next((scope for scope in self.chain() if name in scope.slots), None)
 
 
 class Module(Value):
@@ -305,6 +318,13 @@ class Class(HeapObject):
     def dataclass_options(self) -> Call | None:
         options = self.slots.get(DATACLASS)
         return options.call if type(options) is StoredCall else None
+
+    @property
+    def has_graph_code(self) -> bool:
+        """Whether it has a method that Keras or `tf.function` traces."""
+        if self.keras_base and self.defines_any("call", "__call__", "train_step", "update_state"):
+            return True
+        return any(type(member) is GraphFunction for cls in self.lineage for member in cls.slots.values())
 
     def defines_any(self, *names: str) -> bool:
         return any(name in cls.slots for cls in self.lineage for name in names)

@@ -22,9 +22,11 @@ from tf_lint.analysis.world import World
 def walk_file(
     file: CodeFile, project: Project, options: AnalysisOptions, world: World, emit: Listener
 ) -> Walk:
-    walk = Interpreter(file, project, options, world, recording(recording_effects(world.heap, emit)))
+    walk = Interpreter(file, project, options, world, emit)
+    walk.emit = recording(walk, recording_effects(world.heap, emit))
     _run_as_program(walk)
     Uncalled(walk).run()
+    walk.budget.settle()
     return walk
 
 

@@ -7,21 +7,34 @@ from collections.abc import Iterable
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Context, Trace, Usage, UsageKind
-from tf_lint.analysis.events import Event, Indexing, LibraryCall, Operation, Replay, TraceEnd
+from tf_lint.analysis.events import Condition, Event, Indexing, LibraryCall, Operation, Replay, TraceEnd
 from tf_lint.analysis.exports import OF_THE_SHAPE
 from tf_lint.analysis.objects import Instance, Variable, all_leaves
 from tf_lint.analysis.values import Value, comes_from_graph
-from tf_lint.analysis.walk.state import Listener
+from tf_lint.analysis.walk.needs import note_test
+from tf_lint.analysis.walk.state import Listener, Walk
 
 _HOST_CODE = tables.Names("tf: py_function numpy_function", "tf.compat.v1: py_func")
 _TABLES = ("StaticHashTable", "StaticVocabularyTable", "MutableHashTable", "DenseHashTable")
 _VARIABLE_OPS = ("assign", "scatter", "read_value", "sparse_read")
 
 
-def recording(emit: Listener) -> Listener:
+def recording(walk: Walk, emit: Listener) -> Listener:
+    """Also notes which graph code the rules hear of only while they may not report it."""
+
+    budget = walk.budget
+
     def send(event: Event) -> None:
-        if event.context.graph and event.context.doubt is None:
-            _record(event)
+        context = event.context
+        if context.trace:
+            if type(event) is Condition:
+                note_test(walk, event.site, event.value)
+            if context.doubt is None:
+                budget.heard.add(id(event.site.node))
+                if not context.is_lifted:
+                    _record(event)
+            elif context.doubt == "skipped":
+                budget.doubted.setdefault(id(event.site.node), context)
         emit(event)
 
     return send

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
+
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Context
 from tf_lint.analysis.marks import ARGUMENT, COUNTED
@@ -36,10 +38,12 @@ def make_instance(walk: Walk, cls: Class) -> Instance:
     site = cls.allocation.site
     walk.context = Context(is_speculative=True)
     walk.budget.renew(is_uncalled=True)
-    made = instances.instantiate(walk, cls, unknown_call(site), is_synthetic=True)
-    assert type(made) is Instance
-    if made.role and defines(made, "build"):
-        call_method(walk, made, "build", unknown_call(site))
+    # Graph code will use its parts, so a second walk would have to make them anyway.
+    with walk.budget.for_need() if cls.has_graph_code and not walk.file.is_test else nullcontext():
+        made = instances.instantiate(walk, cls, unknown_call(site), is_synthetic=True)
+        assert type(made) is Instance
+        if made.role and defines(made, "build"):
+            call_method(walk, made, "build", unknown_call(site))
     for sublayer in (made, *made.sublayers()):
         walk.heap.write(sublayer, BUILT, TRUE if sublayer is made or not sublayer.cls else UNKNOWN)
     _forget_attributes(walk, made, cls)

@@ -171,13 +171,17 @@ class Uncalled:
                 with self._entry(definition):
                     presumed.trace_method(self._walk, instance, name, member)
 
+    def _is_traced(self, wrapper: GraphFunction, definition: Function) -> bool:
+        """A trace whose function was skipped, or that may never happen, has shown the rules nothing."""
+        return wrapper in self._entry_points.traced_wrappers and definition.node in self._entry_points.traced
+
     def _trace_functions(self, first_graph_function: int, first_callable: int) -> None:
         walk = self._walk
         for function in self._entry_points.graph_functions[first_graph_function:]:
             definition, site = function.definition, function.allocation.site
             if (
                 definition is None
-                or function in self._entry_points.traced_wrappers
+                or self._is_traced(function, definition)
                 # It is optional, and the program calls the function only where the option is off.
                 or (function.allocation.context.answers and definition.node in self._walked_by_program)
                 or (definition is function.function and definition.is_method)

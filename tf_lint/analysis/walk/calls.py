@@ -26,6 +26,7 @@ from tf_lint.analysis.objects import (
     HeapObject,
     Instance,
     Partial,
+    all_leaves,
     exact_items,
     objects_in,
 )
@@ -65,6 +66,7 @@ from tf_lint.analysis.walk.forwarding import result_in_wrapper
 from tf_lint.analysis.walk.imports import api
 from tf_lint.analysis.walk.invocations import invoke
 from tf_lint.analysis.walk.iteration import iterate
+from tf_lint.analysis.walk.needs import is_needed, note_method_of_skipped, note_use, record_skip
 from tf_lint.analysis.walk.skipping import skip_call
 from tf_lint.analysis.walk.state import Walk
 
@@ -137,6 +139,11 @@ def _spread_keywords(call: Call, value: Value) -> None:
 
 
 def dispatch(walk: Walk, callee: Value, call: Call) -> Value:
+    if SKIPPED in callee.marks:
+        if type(callee) is Member:
+            note_method_of_skipped(walk, callee, call)
+    elif walk.context.trace and walk.context.doubt is None and type(callee) is not Api:
+        walk.budget.followed.add((call.site, ""))
     if type(callee) is Api or type(callee) is Member:  # the commonest, and `match` is slow
         return walk.call_library(callee, call)
     match callee:
@@ -154,6 +161,8 @@ def dispatch(walk: Walk, callee: Value, call: Call) -> Value:
             with walk.unconverted():
                 return instances.instantiate(walk, callee, call)
         case GraphFunction():
+            for argument in all_leaves(call.values):
+                note_use(walk, argument)
             return tracing.call_graph_function(walk, callee, call)
         case ConcreteFunction():
             return tracing.call_concrete_function(walk, callee, call)
@@ -191,6 +200,8 @@ def _call_one_of(walk: Walk, callee: OneOf, call: Call) -> Value:
     context = walk.context
     if SKIPPED in callee.marks:  # skipped code may have put another function in the place of each
         context = context.inside(Branch(walk.tick(), call.site, 0, doubt="skipped"))
+        if context.trace:
+            record_skip(walk, callee, call, SkipReason.UNKNOWN_CALLEE)
     with walk.within(context):
         yes, no = sides_of(walk, callee) or (None, None)
         if yes and no and callee.symbol and callee.symbol.choice:
@@ -270,17 +281,21 @@ def _less_sure(value: Value) -> Value:
 
 def _call_deferred(walk: Walk, callee: Deferred, call: Call) -> Value:
     matters, reason = may_reveal_mistake(walk, call), reason_to_avoid_modules(walk)
+    matters |= is_needed(walk, call.site)
     is_followed = matters and not walk.context.trace if callee.is_call_result else matters or reason is None
     # To know what it could do to an object, the callee has to be read even if it is then skipped.
-    gets_object = reason is SkipReason.FOREIGN_STEPS and any(objects_in(call.values))
-    if is_followed or (gets_object and not callee.is_call_result):
+    # In a further walk it may be the class of a layer.
+    is_read = reason is SkipReason.FOREIGN_STEPS and (walk.limits.needed or any(objects_in(call.values)))
+    if is_followed or (is_read and not callee.is_call_result):
         return dispatch(walk, forced(callee.resolve()), call)
     callee.module.was_called_unseen = True
     if not callee.is_call_result and all(type(value) is Const for value in call.values):
         # It may be a decorator that is given its options.
-        walk.note_skip(call.site, reason or SkipReason.UNKNOWN_CALLEE)
-        return Deferred(lambda: dispatch(walk, forced(callee), call), callee.module, is_call_result=True)
+        marks = record_skip(walk, callee, call, reason or SkipReason.UNKNOWN_CALLEE).marks
+        return Deferred(lambda: dispatch(walk, forced(callee), call), callee.module, True, marks=marks)
     if callee.is_call_result:
+        if walk.context.trace:
+            record_skip(walk, callee, call, SkipReason.UNKNOWN_CALLEE)
         return walk.call_library(Member(callee, callee.name, marks=callee.marks), call)
     return skip_call(walk, callee, call, reason or SkipReason.UNKNOWN_CALLEE)
 

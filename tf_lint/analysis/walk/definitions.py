@@ -13,7 +13,7 @@ from tf_lint.analysis.context import Branch
 from tf_lint.analysis.events import Assignment, Store
 from tf_lint.analysis.limits import Skip, SkipReason
 from tf_lint.analysis.marks import SKIPPED
-from tf_lint.analysis.objects import REPLACED, Class, Decorated, Function, Scope, definition_of
+from tf_lint.analysis.objects import LEFT_OUT, REPLACED, Class, Decorated, Function, Scope, definition_of
 from tf_lint.analysis.syntax import Definition, dotted, parameters, statements
 from tf_lint.analysis.values import UNKNOWN, Api, Lazy, OneOf, Unknown, Value, forced
 from tf_lint.analysis.walk.calls import prepare_call, resolve_callee
@@ -65,7 +65,9 @@ def _define(walk: Walk, node: cst.FunctionDef | cst.ClassDef) -> Value:
         elif type(value) is Class:
             walk.heap.flag(value, REPLACED)
         elif SKIPPED in result.marks:
-            value = Decorated(walk.allocate(walk.site(expression)), "skipped", value)
+            value = Decorated(
+                walk.allocate(walk.site(expression)), "skipped", value, slots={LEFT_OUT: result}
+            )
         elif definition_of(decorator) or naming.runs_once(name):
             # The project's own gave something unknown, or the name says so: it may be a guard.
             value = Decorated(walk.allocate(walk.site(expression)), "once", value)

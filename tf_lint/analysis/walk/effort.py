@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Invocation
-from tf_lint.analysis.limits import SkipReason
+from tf_lint.analysis.limits import Skip, SkipReason
 from tf_lint.analysis.marks import Varies
 from tf_lint.analysis.objects import Function, GraphFunction, Instance, Module, definition_of, leaves
+from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import has_syntax_error
 from tf_lint.analysis.values import UNKNOWN, Deferred, Scalar, Value, forced
 from tf_lint.analysis.walk import novelty
+from tf_lint.analysis.walk.needs import is_in_tests_own_trace, is_needed, is_needed_call, left_by
 from tf_lint.analysis.walk.state import Walk
 
 
@@ -20,12 +22,10 @@ def reason_to_avoid_modules(walk: Walk) -> SkipReason | None:
     """Why the running code follows no calls into other modules, but for those that may reveal a mistake."""
     context = walk.context
     if context.trace:
-        target = definition_of(context.trace.target)
-        is_tests_own = walk.file.is_test and (target is None or target.site.file is walk.file)
-        return SkipReason.FROM_TEST if is_tests_own else None
+        return SkipReason.FROM_TEST if is_in_tests_own_trace(walk) else None
     if context.is_importing:
         return SkipReason.FROM_IMPORT
-    if walk.is_resolving:
+    if walk.is_resolving or walk.budget.is_meeting_need:
         return None
     if walk.file.is_test:
         return SkipReason.FROM_TEST
@@ -33,10 +33,15 @@ def reason_to_avoid_modules(walk: Walk) -> SkipReason | None:
 
 
 def stays_unparsed(walk: Walk, module: Module) -> bool:
-    """Whether a name from the module is `Deferred`, in place of parsing the module now."""
-    return (
-        not module.has_run and module.location.file is not None and reason_to_avoid_modules(walk) is not None
-    )
+    return not module.has_run and module.location.file is not None and bool(reason_to_avoid_modules(walk))
+
+
+def deferred(walk: Walk, resolve: Callable[[], Value], module: Module, site: Site) -> Deferred | None:
+    """Returns a stand-in for a name from the module, unless the module is to be parsed now."""
+    if module.has_run or module.location.file is None or is_needed(walk, site):
+        return None
+    reason = reason_to_avoid_modules(walk)
+    return reason and Deferred(resolve, module, marks=left_by(Skip(site, reason, False)).marks)
 
 
 def resolve_fully(walk: Walk, value: Value) -> Value:
@@ -59,9 +64,11 @@ def entering_any_module(walk: Walk) -> Iterator[None]:
 
 def may_reveal_mistake(walk: Walk, call: Call) -> bool:
     """Whether a call hands over code to trace or to decorate, or a value that varies in a loop."""
+    any_function_counts = not (walk.file.is_test or walk.context.is_importing)
     for argument in call.values:
         for value in leaves(argument, 1):
-            if (definition := definition_of(value)) and definition.site.file is walk.file:
+            definition = definition_of(forced(value) if any_function_counts else value)
+            if definition and (any_function_counts or definition.site.file is walk.file):
                 return True
             if type(value) is GraphFunction or (
                 type(value) is Scalar and not walk.file.is_test and any(value.marks_of(Varies))
@@ -87,6 +94,8 @@ def reason_to_skip(
         return reason
     if has_syntax_error(function.node):  # asked late, since it parses the body
         return SkipReason.SYNTAX_ERROR
+    if not walk.context.trace and is_needed_call(walk, function, call):
+        return None
     return SkipReason.REPEAT if is_optional and _is_repeat(walk, function, call) else None
 
 
@@ -120,16 +129,12 @@ def _is_repeat(walk: Walk, function: Function, call: Call) -> bool:
     if function.facts.size <= limits.small_function:
         free_visits = limits.repeats_of_small
     elif not context.is_speculative:
-        free_visits = limits.repeats_in_program
+        is_own = function.site.file is walk.file
+        free_visits = limits.repeats_in_program if is_own or not context.trace else limits.repeats_in_graph
     elif function.site.file is walk.file and (context.trace or function.name == "__init__"):
         free_visits = limits.repeats_in_graph
     else:
         free_visits = limits.repeats_in_uncalled
     key = function.node, context.trace is None, context.is_speculative
     budget.visits[key] += 1
-    if budget.visits[key] <= free_visits:
-        return False
-    description = novelty.describe_call(walk, function, call)
-    is_repeat = description in budget.met
-    budget.met.add(description)
-    return is_repeat
+    return budget.visits[key] > free_visits and not novelty.note_call(walk, function, call)

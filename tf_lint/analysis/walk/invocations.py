@@ -27,12 +27,20 @@ from tf_lint.analysis.walk.branches import join_side_exits, note_exit
 from tf_lint.analysis.walk.choices import join_paths
 from tf_lint.analysis.walk.effort import reason_to_skip
 from tf_lint.analysis.walk.graph_uses import note_method_call
+from tf_lint.analysis.walk.needs import is_needed_call
 from tf_lint.analysis.walk.novelty import callbacks_of
 from tf_lint.analysis.walk.skipping import skip_call
 from tf_lint.analysis.walk.state import Flow, Frame, Walk
 
 
 def invoke(walk: Walk, function: Function, call: Call) -> Value:
+    if not (walk.context.trace or walk.budget.is_meeting_need) and is_needed_call(walk, function, call):
+        with walk.budget.for_need():
+            return _invoke(walk, function, call)
+    return _invoke(walk, function, call)
+
+
+def _invoke(walk: Walk, function: Function, call: Call) -> Value:
     receiver = call.positional[0] if function.is_method and call.positional else None
     running = [region for region in walk.context.regions if type(region) is Invocation]
     recursions = [
@@ -62,7 +70,7 @@ def invoke(walk: Walk, function: Function, call: Call) -> Value:
         is_converted := _is_converted(function, outer_context)
     ):
         walk.context = replace(walk.context, autograph=is_converted)
-    _note_visit(walk, function)
+    _note_visit(walk, function, call)
     note_method_call(walk, function, receiver)
     try:
         _run_body(walk, function)
@@ -88,7 +96,7 @@ def _may_have_returned(walk: Walk) -> bool:
     return any(jump.context.tensor_branch is None for jump in walk.frame.returns)
 
 
-def _note_visit(walk: Walk, function: Function) -> None:
+def _note_visit(walk: Walk, function: Function, call: Call) -> None:
     walk.budget.steps_left -= 1
     if function.site.file is not walk.file and not (walk.context.trace or walk.context.is_importing):
         walk.budget.foreign_steps_left -= function.facts.size
@@ -97,6 +105,7 @@ def _note_visit(walk: Walk, function: Function) -> None:
     walk.entry_points.walked.add(function.node)
     if walk.context.trace:
         walk.entry_points.traced.setdefault(function.node, (function, walk.context))
+        walk.budget.followed.add((call.site, function.qualified_name))
 
 
 def _run_body(walk: Walk, function: Function) -> None:

@@ -44,13 +44,15 @@ from tf_lint.analysis.values import (
     Unknown,
     Unsettled,
     Value,
+    forced,
     is_none,
     is_symbolic,
     scalar_kind,
 )
 from tf_lint.analysis.walk.choices import resolved
-from tf_lint.analysis.walk.effort import stays_unparsed
+from tf_lint.analysis.walk.effort import deferred
 from tf_lint.analysis.walk.imports import USUAL_IMPORTS, api, global_name, loaded_library
+from tf_lint.analysis.walk.needs import note_use
 from tf_lint.analysis.walk.state import Walk
 from tf_lint.analysis.walk.symbols import identified
 
@@ -114,10 +116,12 @@ def read_slot(walk: Walk, holder: HeapObject, key: Hashable, value: Value, site:
             value.is_pending
             and value.module
             and type(module := value.module()) is Module
-            and stays_unparsed(walk, module)
+            and (put_off := deferred(walk, value.force, module, site))
         ):
-            return Deferred(value.force, module)
+            return put_off
         value = value.force()
+    elif type(value) is Deferred and walk.context.trace:
+        value = forced(value)
     elif type(value) is Unsettled:
         walk.emit(UnsettledRead(site, walk.context, value))
         value = value.value
@@ -132,6 +136,8 @@ def read_slot(walk: Walk, holder: HeapObject, key: Hashable, value: Value, site:
         if type(key) is str or trace is None:
             walk.emit(Read(site, walk.context, holder, key, value))
         return value
+    if type(holder) is Instance:
+        note_use(walk, value)
     if overwritten := trace.done.slots.get((holder, key)):
         # A flag that is still open may be that of another object, for which a list's sample stands too.
         is_open_flag = type(value) is not Const and scalar_kind(value) == "bool"
@@ -208,8 +214,5 @@ def declare(walk: Walk, node: cst.Global | cst.Nonlocal) -> None:
 
 
 def scope_of(walk: Walk, name: str) -> Scope | None:
-    """Where the running code finds a name."""
-    scope: Scope | None = walk.frame.scope.owners.get(name, walk.frame.scope)
-    while scope and name not in scope.slots:
-        scope = scope.parent
-    return scope
+    """Returns the scope in which the running code finds a name."""
+    return walk.frame.scope.owners.get(name, walk.frame.scope).find(name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from tf_lint.analysis.limits import Limits
-from tf_lint.analysis.objects import Function, Module, Scope, definition_of
+from tf_lint.analysis.objects import Function, Module, definition_of
 from tf_lint.analysis.syntax import descendants, dotted
 from tf_lint.analysis.values import Api, Lazy, Value
 from tf_lint.analysis.walk.attributes import class_member
@@ -30,9 +30,7 @@ def _resolve(walk: Walk, function: Function, path: list[str]) -> Value | None:
     first, *rest = path
     if first in ("self", "cls") and function.owner and len(rest) == 1:
         return class_member(function.owner, rest[0])
-    scope: Scope | None = function.closure
-    while scope and first not in scope.slots:
-        scope = scope.parent
+    scope = function.closure.find(first)
     if scope is None:
         return Api("tensorflow", "tf") if first == "tf" else None
     value = scope.slots[first]

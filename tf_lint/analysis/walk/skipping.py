@@ -55,6 +55,7 @@ from tf_lint.analysis.walk.environment import set_variable
 from tf_lint.analysis.walk.graph_uses import note_skipped_call
 from tf_lint.analysis.walk.instances import escape
 from tf_lint.analysis.walk.items import forget_order
+from tf_lint.analysis.walk.needs import record_skip
 from tf_lint.analysis.walk.refinement import set_shape
 from tf_lint.analysis.walk.state import Walk
 from tf_lint.analysis.walk.symbols import forget_parts
@@ -77,7 +78,7 @@ _SPECIAL_METHODS = (
 def skip_call(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Value:
     """Records the skip, forgets what the call could change, and gives its result."""
     is_known = type(callee) is Function
-    walk.note_skip(call.site, reason, callee.qualified_name if type(callee) is Function else "")
+    forgotten = record_skip(walk, callee, call, reason)
     note_skipped_call(walk, call)
     reach = _Reach([callee, *call.values], _SPECIAL_METHODS if is_known else ())
     if walk.context.doubt == "dead":  # it is walked to learn what it calls, and that may be any of these
@@ -85,7 +86,7 @@ def skip_call(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Valu
         walk.entry_points.walked |= reached
         walk.entry_points.traced_if_alive |= reached
     # Of a callee that was never read, nothing can be ruled out.
-    changed = _Forgetting(walk, reach.footprint if is_known else None, reach, call.site)
+    changed = _Forgetting(walk, reach.footprint if is_known else None, reach, call.site, forgotten)
     for holder in reach.objects:
         if type(holder) is not Function:  # most are, and they hold no state
             changed.forget(holder)
@@ -101,7 +102,7 @@ def skip_call(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Valu
         walk.emit(SkippedWrites(call.site, walk.context, unseen))
     escape(walk, call.values[type(callee) is Function and callee.is_method :])
     is_symbolic = any(map(comes_from_graph, all_leaves(call.values)))
-    return FORGOTTEN.marked([SYMBOLIC] if is_symbolic else [])
+    return forgotten.marked([SYMBOLIC] if is_symbolic else [])
 
 
 class _Reach:
@@ -173,20 +174,20 @@ class _Reach:
 
 def _captured(closure: Scope, footprint: Footprint) -> list[Value]:
     found: list[Value] = []
-    scope: Scope | None = closure
-    while scope:
+    for scope in closure.chain():
         found += map(scope.slots.__getitem__, filter(scope.slots.__contains__, footprint.sorted_names))
         if footprint.rebound_names and not footprint.rebound_names.isdisjoint(scope.slots):
             found.append(scope)
-        scope = scope.parent
     return found
 
 
 class _Forgetting:
     """Makes unknown what code with this footprint may write. With no footprint, it may write anything."""
 
-    def __init__(self, walk: Walk, footprint: Footprint | None, reach: _Reach, site: Site) -> None:
-        self._walk, self._footprint, self._site = walk, footprint, site
+    def __init__(
+        self, walk: Walk, footprint: Footprint | None, reach: _Reach, site: Site, forgotten: Value
+    ) -> None:
+        self._walk, self._footprint, self._site, self._forgotten = walk, footprint, site, forgotten
         stored = reach.footprint.stored_attributes
         self._definers = [
             cls for cls in reach.objects if type(cls) is Class and not cls.slots.keys().isdisjoint(stored)
@@ -245,17 +246,17 @@ class _Forgetting:
         for key, value in list(container.entries()):
             if isinstance(value, Const | Scalar):
                 self._write(container, (key,))
-        forget_order(self._walk, container, FORGOTTEN)
+        forget_order(self._walk, container, self._forgotten)
         self._walk.heap.flag(container, BOUNDED)
         self._note_guard_writes([container])
         self.written.append((container, ITEMS))
 
     def _write(self, holder: HeapObject, key: Hashable) -> None:
-        old = holder.slots.get(key, FORGOTTEN)
+        old = holder.slots.get(key, self._forgotten)
         if type(old) is Container:
             self.out_of_reach.append((old, ITEMS))
         if key not in holder.slots or SKIPPED not in old.marks:
-            self._walk.heap.write(holder, key, join(old, FORGOTTEN))
+            self._walk.heap.write(holder, key, join(old, self._forgotten))
         self._note_guard_writes([key])
         self.written.append((holder, key))
 

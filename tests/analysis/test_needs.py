@@ -1,0 +1,169 @@
+"""No bound hides what graph code uses, and graph code that is left out is listed."""
+
+import ast
+from dataclasses import replace
+from pathlib import Path
+from textwrap import dedent, indent
+
+import pytest
+
+from tests.analysis.test_bounds import LONG_BODY, MANY, lint
+from tests.expectations import CASES, USUAL_IMPORTS, case_name, marks_under, write_project
+from tf_lint.analysis.limits import Limits
+
+LOW = Limits(steps=60, uncalled_steps=60, foreign_steps=10, uncalled_foreign_steps=10)
+ONE_WALK = replace(LOW, further_walks=0)
+CHORES = "def tidy():\n" + "    x = 1\n" * LOW.foreign_steps
+PARTS = f"""{USUAL_IMPORTS}
+STYLE = {{"name": "bright"}}
+class Gust:
+    def __init__(self, x=1):
+{indent(LONG_BODY, "    ")}        self.level = 0.0
+    def __call__(self, x):
+        return self.sample(x)
+    def sample(self, x):
+        return x.numpy()  # expect: TF501
+def make_gust(x=1):
+{LONG_BODY}    return Gust()
+def compiled(function, x=1):
+{LONG_BODY}    return tf.function(function)
+def run_compiled(function, x):
+{LONG_BODY}    return tf.data.Dataset.from_tensors(x).map(function)
+def peek(x):
+    return Gust().sample(x)
+def wants_peek(x=1):
+{LONG_BODY}    return True
+def batch(x=1):
+{LONG_BODY}    return tf.ones([2])
+class Runner:
+    def __init__(self, x=1):
+{indent(LONG_BODY, "    ")}    def run(self, function):
+        return tf.data.Dataset.range(2).map(function)
+def make_runner(x=1):
+{LONG_BODY}    return Runner()
+"""
+USES = {
+    "an object is called": "gust = parts.make_gust()\ntf.function(lambda x: gust(x))(ones)",
+    "its method is called": "gust = parts.make_gust()\ntf.function(lambda x: gust.sample(x))(ones)",
+    "a setting is tested": "on = parts.wants_peek()\ntf.function(lambda x: parts.peek(x) if on else x)(ones)",
+    "a wrapper is handed a function": "parts.compiled(parts.peek)(ones)",
+    "a wrapper runs a function": "parts.run_compiled(parts.peek, ones)",
+    "a method is handed a function": "parts.make_runner().run(lambda x: parts.peek(x))",
+}
+
+
+def check_with_few_steps(folder, files):
+    write_project(folder, files)
+    found, _ = lint(folder, LOW)
+    assert sorted((Path(name).name, *rest) for name, *rest in found) == marks_under(folder)
+
+
+@pytest.mark.parametrize("caller", ["", 'if __name__ == "__main__":\n    main()\n'], ids=["uncalled", "main"])
+@pytest.mark.parametrize("chore", ["chores.tidy()", "x = 1\n" * LOW.steps], ids=["foreign", "own"])
+@pytest.mark.parametrize("use", USES)
+def test_what_graph_code_uses_is_made_after_the_steps_have_run_out(tmp_path, use, chore, caller):
+    body = indent(f"{chore}\nones = tf.ones([2])\n{USES[use]}\n", "    ")
+    main = f"{USUAL_IMPORTS}import chores, parts\ndef main():\n{body}{caller}"
+    check_with_few_steps(tmp_path, {"chores.py": CHORES, "parts.py": PARTS, "main.py": main})
+
+
+def test_an_argument_of_graph_code_is_made(tmp_path):
+    main = """
+        import chores, parts
+        @tf.function
+        def step(x):
+            return np.sum(x)  # expect: TF501
+        def main():
+            chores.tidy()
+            step(parts.batch())
+        main()
+        """
+    files = {"chores.py": CHORES, "parts.py": PARTS.replace("# expect: TF501", "")}
+    write_project(tmp_path, files | {"main.py": USUAL_IMPORTS + dedent(main)})
+    _, skipped = lint(tmp_path / "main.py", LOW)
+    assert not skipped
+    _, skipped = lint(tmp_path / "main.py", ONE_WALK)
+    assert {place.kind for place in skipped} == {"foreign-steps"}
+
+
+def test_a_wrapper_is_followed_while_its_module_is_imported(tmp_path):
+    steps = "from parts import compiled, peek\nstep = compiled(peek)\n"
+    main = f"{USUAL_IMPORTS}import steps\nsteps.step(tf.ones([2]))\n"
+    write_project(tmp_path, {"parts.py": PARTS, "steps.py": steps, "main.py": main})
+    found, _ = lint(tmp_path / "main.py", LOW)
+    assert [code for *_, code in found] == ["TF501"]
+
+
+def test_an_object_is_made_although_many_like_it_were_made_before(tmp_path):
+    parts = f"{PARTS}def make():\n    return make_gust()\n"
+    main = f"{USUAL_IMPORTS}import parts\n" + "gust = parts.make()\n" * MANY
+    check_with_few_steps(
+        tmp_path, {"parts.py": parts, "main.py": f"{main}tf.function(lambda x: gust(x))(tf.ones([2]))\n"}
+    )
+
+
+@pytest.mark.parametrize("use", list(USES)[:3])
+def test_graph_code_that_stays_unwalked_is_listed(tmp_path, use):
+    body = indent(f"chores.tidy()\nones = tf.ones([2])\n{USES[use]}\n", "    ")
+    main = f"{USUAL_IMPORTS}import chores, parts\ndef main():\n{body}main()\n"
+    write_project(tmp_path, {"chores.py": CHORES, "parts.py": PARTS, "main.py": main})
+    found, skipped = lint(tmp_path / "main.py", ONE_WALK)
+    assert not found
+    rows = {place.span.location.row for place in skipped if place.is_unwalked_graph_code}
+    assert rows == {main.count("\n") - 1}
+
+
+def test_a_function_that_the_program_calls_only_in_doubt_is_traced_as_if_nobody_called_it(tmp_path):
+    main = """
+        import chores, parts
+        @tf.function
+        def step(x):
+            return x.numpy()  # expect: TF501
+        def main():
+            chores.tidy()
+            if parts.wants_peek():
+                step(tf.ones([2]))
+        main()
+        """
+    parts = PARTS.replace("# expect: TF501", "")
+    check_with_few_steps(
+        tmp_path, {"chores.py": CHORES, "parts.py": parts, "main.py": USUAL_IMPORTS + dedent(main)}
+    )
+
+
+def test_a_place_that_was_walked_at_another_time_is_not_unwalked(tmp_path):
+    parts = f"""{USUAL_IMPORTS}
+class Block:
+    def __init__(self, x=1):
+{indent(LONG_BODY, "    ")}        self.act = lambda x: x
+    def run(self, x):
+        return self.act(x)
+def make():
+    return Block()
+"""
+    main = f"{USUAL_IMPORTS}import parts\nfirst = parts.make()\n" + "last = parts.make()\n" * MANY
+    main += "tf.function(lambda x: last.run(first.run(x)))(tf.ones([2]))\n"
+    write_project(tmp_path, {"parts.py": parts, "main.py": main})
+    _, skipped = lint(tmp_path / "main.py", ONE_WALK)
+    assert [place.kind for place in skipped if place.name == "self.act"] == ["repeat"]
+
+
+BAD_SCRIPTS = [path for path in CASES if path.suffix == ".py" and path.stem.endswith("_bad")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", BAD_SCRIPTS, ids=case_name)
+def test_a_main_block_that_hangs_on_skipped_code_hides_no_finding(tmp_path, path):
+    """The fixture's definitions are checked alone, and with a block that may call each function."""
+    kept = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign)
+    body = [node for node in ast.parse(path.read_text(encoding="utf-8")).body if isinstance(node, kept)]
+    library = ast.unparse(ast.Module(body, [])) + "\ndef endless():\n    return endless()\n"
+    calls = "".join(f"    {node.name}(*endless())\n" for node in body if type(node) is ast.FunctionDef)
+    script = tmp_path / "script.py"
+    script.write_text(library, encoding="utf-8")
+    alone, _ = lint(script, Limits())
+    script.write_text(
+        f'{library}if __name__ == "__main__" and endless():\n{calls}    pass\n', encoding="utf-8"
+    )
+    with_main, _ = lint(script, Limits())
+    assert {place[:2] for place in with_main} == {place[:2] for place in alone}
