@@ -46,7 +46,7 @@ def _other(diagnosis: Diagnosis, sources: Sources) -> str:
     shown = diagnosis.other[:_LINES_SHOWN]
     parts = [
         f"{duration(line.seconds * 1000)} at {sources.label(line.place)}"
-        + (f" in `{line.call}`" if line.call else "")
+        + (f" in `{line.call}`" if line.call else " to start and end its pipeline" * line.takes_input)
         for line in shown
     ]
     rest = diagnosis.account["other"] - sum(line.seconds for line in shown)

@@ -16,11 +16,15 @@ _LEAST_SECONDS, _LEAST_SHARE = 0.1, 0.01
 
 @dataclass(frozen=True)
 class OtherLine:
-    """A line of the user's that took a share of `other`, mostly in TensorFlow's or Keras's `call`, if any."""
+    """A line of the user's that took a share of `other`, mostly in TensorFlow's or Keras's `call`, if any.
+
+    A line that `takes_input` spends that time in starting and ending its pipeline.
+    """
 
     place: Place
     call: str
     seconds: float
+    takes_input: bool
 
 
 def own_seconds(record: Record, began: float, seconds: float) -> float:
@@ -57,11 +61,13 @@ def other_lines(samples: Samples, seconds: float) -> list[OtherLine]:
         if sample.frames:
             by_line[sample.frames[-1].place].append(sample)
     lines = []
+    waiting = {sample.frames[-1].place for sample in samples.of("input") if sample.frames}
     for place, group in by_line.items():
         calls = Counter[str]()
         for sample in group:
             calls[sample.entry] += round(sample.spent * 1e6)
         entry = calls.most_common(1)[0][0]
-        lines.append(OtherLine(place, "" if entry.startswith(("_", "<")) else entry, spent(group)))
+        call = "" if entry.startswith(("_", "<")) else entry
+        lines.append(OtherLine(place, call, spent(group), not call and place in waiting))
     large = (line for line in lines if line.seconds >= max(_LEAST_SECONDS, _LEAST_SHARE * seconds))
     return sorted(large, key=lambda line: -line.seconds)

@@ -17,6 +17,8 @@ from runtime_checker.retracing.samples import Sample, Samples, spent, working
 _MANY_STEPS = 10
 # The least wait, in seconds and as a share of its own time and the steps'. Every pipeline's ops take some.
 _FOR_PYTHON, _FOR_OPS = (0.3, 0.1), (0.5, 0.25)
+# On a busy machine, samples mostly fall between the calls of a quick callback.
+_OFTEN_SEEN = 0.1
 _SHARE_OF_RUN, _LEAST_WAIT_A_STEP = 0.02, 0.002
 _MEGABYTE = 2**20
 _LEAST_SIZE = 32 * _MEGABYTE
@@ -40,28 +42,31 @@ def input_waits(samples: Samples, sources: Sources) -> Iterator[Cause]:
         if sample.frames and steps >= _MANY_STEPS:
             waits[sample.frames[-1].place].append(sample)
     for place, group in waits.items():
-        seconds, work, callback = spent(group), working(group), _slow_callback(group)
-        least, share = _FOR_PYTHON if callback else _FOR_OPS
+        seconds, work, (callback, in_callback) = spent(group), working(group), _slowest_callback(group)
+        least, share = _FOR_PYTHON if in_callback >= _OFTEN_SEEN else _FOR_OPS
         is_long = seconds >= max(share * (seconds + in_steps), _SHARE_OF_RUN * samples.after_import)
         if is_long and work >= max(least, share * (work + work_in_steps), _LEAST_WAIT_A_STEP * steps):
-            yield _input_wait(place, callback, seconds, sources)
+            yield _input_wait(place, callback, in_callback > 0.5, seconds, sources)
 
 
-def _slow_callback(group: list[Sample]) -> Frame | None:
-    """Finds the user's function that these samples mostly wait for."""
+def _slowest_callback(group: list[Sample]) -> tuple[Frame | None, float]:
+    """Finds the user's function that these samples most often wait for, and its share of them."""
     by_callback: dict[Frame, float] = defaultdict(float)
     for sample in group:
         if callback := sample.callback:
             by_callback[replace(callback, line=callback.definition.line)] += sample.spent
-    return next((callback for callback, took in by_callback.items() if took > spent(group) / 2), None)
+    shares = ((callback, took / (spent(group) or 1.0)) for callback, took in by_callback.items())
+    return max(shares, key=lambda pair: pair[1], default=(None, 0.0))
 
 
-def _input_wait(place: Place, callback: Frame | None, seconds: float, sources: Sources) -> Cause:
+def _input_wait(
+    place: Place, callback: Frame | None, is_most: bool, seconds: float, sources: Sources
+) -> Cause:
     summary, remedy, places = "the steps wait for their input", _FASTER_INPUT, [place]
     if "next(iter(" in sources.line(place):
         remedy = "call `iter` once, outside the loop: each new iterator starts the pipeline afresh"
     elif callback:
-        summary += f", mostly for `{callback.name}`"
+        summary += f", {'mostly' if is_most else 'partly'} for `{callback.name}`"
         remedy = f"make `{callback.name}` quicker; or {_OVERLAP if callback.gives_items else remedy}"
         places.append(callback.definition)
     return Cause(None, "input-wait", seconds, summary, Advice(remedy), tuple(places))
