@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from time import time
+from typing import Literal
 
 from runtime_checker.probe.journal import Journal
 
 
-def ending_key(pid: int) -> str:
+def ending_key(pid: int, of: Literal["program", "replays"] = "program") -> str:
     """Names the count that holds the moment, in microseconds since 1970."""
-    return f"end of {pid}"
+    return f"end of the {of} in {pid}"
 
 
-def note_ending(journal: Journal) -> None:
-    journal.count(ending_key(os.getpid()), round(time() * 1e6))
+def note_ending(journal: Journal, of: Literal["program", "replays"] = "program") -> None:
+    with contextlib.suppress(OSError):  # The disk is full, which tf-lint finds out for itself.
+        journal.count(ending_key(os.getpid(), of), round(time() * 1e6))

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -124,10 +124,12 @@ def _locals(frame: FrameType) -> dict[str, object]:
 
 
 def _attributes(value: object) -> list[tuple[str, Place, object]]:
-    """Lists the attributes of an object of the user's, or of Keras's list of callbacks."""
+    """Lists the attributes of an object or a module of the user's, or of Keras's list of callbacks."""
     kind = type(value)
     methods = (member for member in vars(kind).values() if type(member) is type(_attributes))
     filename = next((method.__code__.co_filename for method in methods), "<built-in>")
+    if kind is ModuleType:
+        filename = str(vars(value).get("__file__") or filename)
     if frames.is_library(filename) and kind.__name__ != "CallbackList":
         return []
     try:

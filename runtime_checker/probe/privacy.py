@@ -89,8 +89,12 @@ def shareable(text: str, error: BaseException | None = None, data: object = None
         if string in text and not _names_code(string):
             text = source.show(string).join(re.split(rf"(?<![A-Za-z]){re.escape(string)}(?![A-Za-z])", text))
 
+    # What the raising function's own text has in quotes is its wording, as in "an 'untracked' resource".
+    constants = [frame.f_code.co_consts for frame in raised_in[-1:] if not _is_users(frame)]
+    wording = "\n".join(text for text in itertools.chain(*constants) if isinstance(text, str))
+
     def hide(match: re.Match[str]) -> str:
-        is_name = match.re is _QUOTED and _names_code(match["data"])
+        is_name = match.re is _QUOTED and (match[0] in wording or _names_code(match["data"]))
         return match[0] if is_name else match[0].replace(match["data"], source.show(match["data"]))
 
     for pattern in (_QUOTED, _FIELD) if error is None else (_VALUES, _QUOTED, _FIELD, _NUMBERS):

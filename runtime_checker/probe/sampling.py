@@ -70,8 +70,7 @@ class Sampler(Reporter):
         if os.getpid() == self._process:
             self._until_stopped.release()
             self._while_running.acquire(timeout=1)
-            with contextlib.suppress(OSError):
-                note_ending(self.journal)
+            note_ending(self.journal)
 
     def on_gradient(self, gradients: Any) -> None:
         """A gradient marks a training step, and the few samples of a short run may all miss it."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import builtins
 import contextlib
 import os
@@ -10,6 +11,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from runtime_checker.probe import interruption
+from runtime_checker.probe.ending import note_ending
 from runtime_checker.probe.events import CannotRun, TensorFlowMissing
 from runtime_checker.probe.journal import FileJournal, Journal
 from runtime_checker.probe.plan import Plan
@@ -24,6 +26,7 @@ def start(folder: str) -> None:
     except FileNotFoundError:
         return  # A background process, which started just as the run ended.
     teardown.postpone()
+    atexit.register(note_ending, journal, "replays")  # Exit handlers run from last to first.
     schedule.start(folder, plan, journal)
     if plan.has_timeout:
         interruption.listen(folder)

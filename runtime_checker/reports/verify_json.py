@@ -49,6 +49,7 @@ def document(verification: Verification) -> dict[str, Any]:
                 for line in diagnosis.other
             ],
             "startup_ms": _ms(diagnosis.startup_seconds),
+            "replays_ms": _ms(diagnosis.replay_seconds),
             "tracing_ms": _ms(diagnosis.tracing_seconds),
             "compiling_ms": _ms(diagnosis.compiling_seconds),
             "failure": failure and _failure(run, failure),

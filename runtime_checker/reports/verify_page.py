@@ -22,7 +22,7 @@ from runtime_checker.wording import duration
 
 _COLUMNS = ("Function", "Defined at", ">Calls", ">Traces", ">Tracing", "Device", "")
 # From so many seconds, and such a share of the run, the report says what checking itself took.
-_LONG_CHECK, _SHARE_OF_CHECK = 3.0, 0.1
+_LONG_CHECK, _SHARE_OF_CHECK = 2.0, 0.1
 _INSIDES = {"signatures": "Concrete functions", "graph": "Graph", "code": "AutoGraph's code"}
 
 
@@ -100,7 +100,9 @@ def _row(function: FunctionRecord, sources: Sources) -> list[str]:
     expected = Counter(reasons.why_expected(trace) for trace in function.traces if trace.id not in retraces)
     remarks = ["traced by tf.data"] if is_callback else []
     remarks += [counted(len(retraces), "retrace")] if retraces else []
-    remarks += [counted(len(function.compilations), "XLA compilation")] if function.compilations else []
+    if compilations := function.compilations:
+        at_least = "at least " if any(compiled.may_be_more for compiled in compilations[1:]) else ""
+        remarks.append(at_least + counted(len(compilations), "XLA compilation"))
     remarks += [f"{count} {why}" for why, count in expected.items() if why]
     return [
         definition.name,
@@ -131,12 +133,12 @@ def _problems(verification: Verification) -> Iterator[Remark]:
 
 
 def _own_time(verification: Verification) -> Iterator[Remark]:
-    period, seconds = verification.period, verification.diagnosis.seconds
+    diagnosis = verification.diagnosis
     tasks = {
-        "to lint before the run": period.linting,
-        "after the program's end, to trace and call its functions again": period.seconds - seconds,
+        "to lint before the run": verification.period.linting,
+        "after the program's end, to trace and call its functions again": diagnosis.replay_seconds,
     }
-    least = max(_LONG_CHECK, _SHARE_OF_CHECK * seconds)
+    least = max(_LONG_CHECK, _SHARE_OF_CHECK * diagnosis.seconds)
     if long := [f"{duration(spent * 1000)} {task}" for task, spent in tasks.items() if spent >= least]:
         yield Remark("note", f"tf-lint itself took {', and '.join(long)}")
 

@@ -33,6 +33,13 @@ def own_seconds(record: Record, began: float, seconds: float) -> float:
     return min(seconds, max(0.0, max(ends) - began)) if ends and all(ends) else seconds
 
 
+def replay_seconds(record: Record) -> float:
+    """Gives the longest time that a process went on for tf-lint after the program's end."""
+    pids = (process.pid for process in record.all(Started))
+    ends = ((record.count(ending_key(pid)), record.count(ending_key(pid, "replays"))) for pid in pids)
+    return max([0, *(replays - program for program, replays in ends if program)]) / 1e6
+
+
 def account_of(samples: Samples, seconds: float, startup_seconds: float) -> dict[TimePart, float]:
     """Follows the process that spent most in TensorFlow. Traces and compilations are timed, not sampled."""
     processes: dict[str, dict[TimePart, float]] = defaultdict(lambda: dict.fromkeys(get_args(TimePart), 0.0))

@@ -10,7 +10,7 @@ from typing import Literal
 from runtime_checker.probe.events import FunctionSeen, Hooked, TimePart
 from runtime_checker.records.record import FunctionRecord, Record
 from runtime_checker.records.sources import Sources
-from runtime_checker.retracing.account import OtherLine, account_of, other_lines, own_seconds
+from runtime_checker.retracing.account import OtherLine, account_of, other_lines, own_seconds, replay_seconds
 from runtime_checker.retracing.between_steps import between_steps, python_in_graphs
 from runtime_checker.retracing.costs import Cause, causes_of, explain_warning
 from runtime_checker.retracing.input_signatures import Draft, draft_for
@@ -88,6 +88,7 @@ class Diagnosis:
     untraced: Sequence[UntracedStep]
     run_causes: Sequence[Cause]
     startup_seconds: float
+    replay_seconds: float
     tracing_seconds: float
     compiling_seconds: float
     functions: Sequence[FunctionDiagnosis]
@@ -144,6 +145,7 @@ def diagnose(
             *memory_growth(run.record, run.sources),
         ],
         startup_seconds=startup_seconds,
+        replay_seconds=replay_seconds(run.record),
         tracing_seconds=sum(function.tracing_seconds for function in everything),
         compiling_seconds=sum(function.compiling_seconds for function in everything),
         functions=functions,

@@ -75,21 +75,31 @@ def _input_wait(
 def memory_growth(record: Record, sources: Sources) -> Iterator[Cause]:
     latest = {(found.name, found.owner): found for found in record.all(Growing)}
     for found in latest.values():
-        if found.size >= _LEAST_SIZE and (line := _unbounded_addition(found, sources)):
+        if found.size >= _LEAST_SIZE and (place := _unbounded_addition(found, record, sources)):
             size, each = found.size / _MEGABYTE, found.each / _MEGABYTE
             summary = f"`{found.name}` keeps {each:.3g} MB more with each step, and passed {size:,.0f} MB"
             remedy = (
                 "keep only what you need of each step, such as `float(loss)`; write the rest to a file, "
                 "or keep the latest in a `collections.deque(maxlen=...)`"
             )
-            yield Cause(
-                None, "memory-growth", 0.0, summary, Advice(remedy), (Place(found.owner.filename, line),)
-            )
+            yield Cause(None, "memory-growth", 0.0, summary, Advice(remedy), (place,))
 
 
-def _unbounded_addition(found: Growing, sources: Sources) -> int | None:
+def _unbounded_addition(found: Growing, record: Record, sources: Sources) -> Place | None:
     """Finds the line that adds to the container, unless the code bounds it, as it does a replay buffer."""
-    tree = sources.tree(found.owner.filename)
+    # The code that runs the steps may add to another module's global, or to an attribute.
+    callers = (place.filename for trace in record.traces.values() for place in trace.callers)
+    for filename in dict.fromkeys([found.owner.filename, *(() if found.owner.line else callers)]):
+        lines = _additions(found, sources.tree(filename))
+        if lines is None:
+            return None
+        if lines:
+            return Place(filename, min(lines))
+    return None
+
+
+def _additions(found: Growing, tree: ast.AST) -> list[int] | None:
+    """Lists the lines of one file that add to the container, or returns None if the file bounds it."""
     functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
     scope = next((function for function in functions if first_line(function) == found.owner.line), tree)
 
@@ -136,4 +146,4 @@ def _unbounded_addition(found: Growing, sources: Sources) -> int | None:
     is_reset = any(loop.lineno <= line <= (loop.end_lineno or 0) for loop in loops for line in rebound)
     if is_reset or len(rebound) > 1 or (added and stored):
         return None
-    return min((node.lineno for node in added or stored), default=None)
+    return [node.lineno for node in added or stored]

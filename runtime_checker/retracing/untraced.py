@@ -14,15 +14,15 @@ from runtime_checker.retracing.costs import Cause
 from runtime_checker.retracing.remedies import Advice
 from runtime_checker.retracing.samples import Sample, Samples, spent, working
 
-# A `function` lacks the decorator, and a `loop` or a Keras `callback` has the step in its body. For the
-# others, tracing is off.
-StepKind = Literal["function", "loop", "callback", "tf.function", "keras"]
+# A `function` lacks the decorator, and a `loop` or a Keras `callback` has the step in its body. A `line`
+# has eager ops beside a traced step. For the others, tracing is off.
+StepKind = Literal["function", "loop", "callback", "line", "tf.function", "keras"]
 
 # Fewer steps do not pay for a trace.
 _MANY_GRADIENTS = 30
 # The least seconds of work, and the least share of all steps'. Busy machines stretch waiting, but not work.
 _WITH_GRADIENT, _WITHOUT_GRADIENT, _SHARE_OF_STEPS = 0.1, 0.3, 0.1
-_SHARE_OF_RUN, _NEARLY_ALL = 0.03, 0.8
+_SHARE_BESIDE_GRAPHS, _SHARE_OF_RUN, _NEARLY_ALL = 0.25, 0.03, 0.8
 # Without a gradient to mark it, a step is mostly ops, with enough Python around them for a graph to save.
 _MOSTLY_OPS, _DISPATCHING = 0.6, 0.2
 _CONVERSIONS = ("numpy", "constant", "convert_to_tensor", "__array__", "__float__", "__int__", "__bool__")
@@ -36,6 +36,10 @@ _WORDS: dict[StepKind, tuple[str, str]] = {
     "loop": (
         "the step in this loop runs eagerly",
         "move its tensor work into a function, and decorate that with `@tf.function`",
+    ),
+    "line": (
+        "ops run eagerly beside the traced step, most of all on this line",
+        "move them into the step, or into a `@tf.function` of their own",
     ),
     "callback": (
         "`{name}` runs its ops eagerly",
@@ -84,14 +88,25 @@ def untraced_steps(samples: Samples, sources: Sources) -> Iterator[UntracedStep]
     for step, group in _with_inner_loops_joined(groups, learners.values(), sources).items():
         eager = [each for each in group if each.part == "eager" and not each.entry.startswith(_CONVERSIONS)]
         work, learns = working(eager), step in learners.values()
-        is_step = learns or (
-            work >= _MOSTLY_OPS * working(group)
-            and sum(sample.dispatching for sample in eager) >= _DISPATCHING * work
+        least = _WITH_GRADIENT if learns else _WITHOUT_GRADIENT
+        would_gain = learns or (
+            sum(sample.dispatching for sample in eager) >= _DISPATCHING * work
             and spent(eager) >= _SHARE_OF_RUN * samples.after_import
         )
-        least = _WITH_GRADIENT if learns else _WITHOUT_GRADIENT
-        if is_step and work >= max(least, _SHARE_OF_STEPS * samples.in_steps[1]):
+        if not would_gain or work < max(least, _SHARE_OF_STEPS * samples.in_steps[1]):
+            continue
+        runs_graphs = any(sample.part == "graphs" for sample in group)
+        if learns or (work >= _MOSTLY_OPS * working(group) and not (runs_graphs and step[0] == "loop")):
             yield UntracedStep(*step, spent(eager))
+        elif runs_graphs and work >= _SHARE_BESIDE_GRAPHS * samples.in_steps[1]:
+            yield UntracedStep("line", step[1], _costliest_line(eager), spent(eager))
+
+
+def _costliest_line(samples: Sequence[Sample]) -> Place:
+    by_line: dict[Place, float] = defaultdict(float)
+    for sample in samples:
+        by_line[sample.frames[-1].place] += sample.spent
+    return max(by_line, key=by_line.__getitem__)
 
 
 def _with_inner_loops_joined(

@@ -211,3 +211,14 @@ def test_the_environment_and_the_command_line_are_not_source(project):
     command = ["verify", "--output-format", "json", "--call", "embed('is positive')", "embed.py", "diary"]
     report = project.execute("env", "CUSTOMER_TEXT=jane", sys.executable, "-m", "tf_lint", *command).stdout
     assert "<hidden-2> -> <hidden-3>" in report and not any(part in report for part in PARTS)
+
+
+def test_tensorflows_own_quoted_words_stay_in_its_message(observe):
+    seen = observe("""
+        lost = [tf.Variable(1.0, name="lost_weight")]
+        module = tf.Module()
+        module.f = tf.function(lambda x: x * lost[0], input_signature=[tf.TensorSpec([])])
+        tf.saved_model.save(module, "saved")
+    """)
+    message = seen.verification.failure.message
+    assert "an 'untracked' resource" in message and "lost_weight" in message

@@ -118,7 +118,7 @@ def test_slow_python_is_named_wherever_the_steps_wait_for_it(observe):
 
 
 def test_a_slow_keras_loader_and_a_slow_callback_are_named(report):
-    causes, _, text = report("""
+    causes, _, _ = report("""
         import time
         class Batches(keras.utils.Sequence):
             def __len__(self): return 20
@@ -135,21 +135,22 @@ def test_a_slow_keras_loader_and_a_slow_callback_are_named(report):
     """)
     assert {kind: cause["line"] for kind, cause in causes.items()} == {"input-wait": 13, "between-steps": 9}
     assert "__getitem__`" in causes["input-wait"]["summary"]
-    assert "tf-lint itself took" in text  # The fixture adds time after the end.
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows a process's memory")
-def test_an_array_that_grows_by_joining_is_named(observe):
+def test_a_joined_array_and_another_modules_list_are_named(observe, tmp_path):
+    (tmp_path / "logs.py").write_text("kept = []")
     seen = observe(
         STEP,
         """
-        seen, traced = np.ones(1), tf.function(step)
+        seen, traced, logs = np.ones(1), tf.function(step), __import__("logs")
         for _ in range(30):
             traced(tf.ones([2, 4]))
             seen = np.concatenate([seen, np.ones(250_000)])
+            logs.kept.append(np.ones(250_000))
         """,
     )
-    assert ("memory-growth", 12) in places_of(seen)
+    assert {("memory-growth", 12), ("memory-growth", 13)} <= places_of(seen)
 
 
 def test_a_function_that_is_made_anew_in_each_epoch_is_named_unless_the_last_is_still_used(observe):
@@ -180,6 +181,8 @@ def test_other_is_broken_down_by_line(observe):
     verification = replace(seen.verification, period=Period(time.time() - 2, 2))
     first = json.loads(as_json(verification))["program"]["other"][0]
     assert first["line"] == 3 and 1000 < first["ms"] < (time.time() - began) * 1000
+    slow_to_lint = replace(verification, period=replace(verification.period, linting=60))
+    assert "tf-lint itself took 60.00 s to lint before the run" in unstyle(as_text(slow_to_lint))
 
 
 def test_a_healthy_run_says_so_and_is_left_as_it_was(report):
@@ -364,5 +367,12 @@ def test_a_second_trace_does_not_count_as_an_eager_run_of_a_line(project):
         step(tf.ones([])), step(tf.ones([])), step(tf.ones([]))
     """
     project.write("train.py", source)
-    (finding,) = json.loads(project.run("verify", "--output-format", "json", "train.py").stdout)["findings"]
-    assert finding["evidence"] == "this line ran once in 3 calls"
+    report = json.loads(project.run("verify", "--output-format", "json", "train.py").stdout)
+    assert [finding["evidence"] for finding in report["findings"]] == ["this line ran once in 3 calls"]
+    assert report["program"]["replays_ms"] > 0
+
+
+@pytest.mark.parametrize(("eager", "expected"), [(2, [("line", 9)]), (0.7, [])])
+def test_eager_ops_beside_a_traced_step_are_named_by_their_line(frames_at, eager, expected):
+    record = sampled([("eager", frames_at(9), "__call__", *[eager] * 3), ("graphs", frames_at(8), "", 4, 4)])
+    assert [(step.kind, step.place.line) for step in untraced_steps(Samples(record), Sources())] == expected
