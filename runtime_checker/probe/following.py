@@ -70,6 +70,9 @@ def _profile(frame: FrameType, event: str, result: Any) -> None:
                 raise
             except Exception as error:
                 follower.on_fault(error)
+        if followers and (frame.f_code.co_freevars or frame.f_code.co_cellvars):
+            # Before 3.13, Python writes these back, and stale ones would undo another thread's `nonlocal`.
+            frame.f_locals  # noqa: B018
     except RecursionError:
         pass  # The program's own recursion, which it will meet in a moment.
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from runtime_checker.probe.replay.confinement import landlock_version
 from tests.expectations import CASES, case_name, marks_under
 from tests.runtime.fork_server import shared_server
 from tests.runtime.harness import observed, write_program
@@ -62,6 +63,25 @@ def test_the_second_trace_leaves_no_mark(tmp_path):
     )
     assert observed(path).result.stdout == shared_server().run(path).stdout
     assert (tmp_path / "log").read_text() == "traced" * 2
+
+
+@pytest.mark.skipif(not landlock_version(), reason="only Linux's Landlock can hold back C code")
+def test_the_second_trace_cannot_write_through_a_c_library(tmp_path):
+    path = write_program(
+        tmp_path,
+        f"""
+        import ctypes, os
+        libc = ctypes.CDLL(None)
+        @tf.function
+        def step():
+            file = libc.open({bytes(tmp_path / "log")!r}, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+            libc.write(file, b"traced", 6), libc.close(file)
+            return tf.constant(np.random.rand())
+        step(), step()
+        """,
+    )
+    assert found(observed(path).succeeded()) == [("program.py", 8, "TF104")]
+    assert (tmp_path / "log").read_text() == "traced"
 
 
 def test_a_change_late_in_a_long_run_is_seen(tmp_path):
@@ -134,6 +154,7 @@ def test_another_global_seed_is_ignored_by_a_graph_that_draws(tmp_path):
     ("ending", "expected"),
     [
         ("tf.reduce_sum(box.second)", [("program.py", 7, "TF505")]),
+        ("float(box.first)", [("program.py", 6, "TF505")]),
         ("split({'a': tf.ones(1), 'b': tf.ones(1)})", [("program.py", 10, "TF103")]),
         ("try: tf.reduce_sum(box.second)\nexcept TypeError: raise KeyError from None", []),
     ],

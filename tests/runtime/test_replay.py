@@ -13,7 +13,7 @@ from tests.runtime.harness import observed, write_program
 
 PRELUDE = """
 import atexit, csv, dataclasses, gzip, json, logging, os, shutil, socket, sqlite3, subprocess, threading, time
-from runtime_checker.probe.replay import agreement, calls, closeness, guard, schedule, state
+from runtime_checker.probe.replay import agreement, calls, closeness, guard, rounding, schedule, state
 os.chdir(os.path.dirname(__file__))
 def replay(**steps):
     def work():
@@ -31,8 +31,9 @@ def replay(**steps):
 def difference(old, new, *args, strictness=closeness.OTHER_KERNELS):
     with state.same_draws():
         concrete = tf.function(old).get_concrete_function(*args)
-        snapshot, epsilon = state.Snapshot(concrete.variables), agreement.epsilon_of(concrete)
-        found = agreement.compare_runs(old, new, calls.Call(args, {}), snapshot, strictness, epsilon)
+        snapshot = state.Snapshot(concrete.variables)
+        types = rounding.rounding_of(concrete, snapshot.variables)
+        found = agreement.compare_runs(old, new, calls.Call(args, {}), snapshot, strictness, types)
         return found.difference and found.difference.describe()
 """
 
@@ -283,3 +284,24 @@ def test_kept_calls_are_copies_of_the_first_the_last_and_a_bounded_sample(tmp_pa
     print(json.dumps({"kept": f"{steps[0]} {steps[-1]} {len(steps)} {len(large.sample())}"}))
     """
     assert replayed(tmp_path, source) == {"kept": "0 99 6 2"}
+
+
+def test_a_16_bit_op_loosens_only_what_is_computed_from_it(tmp_path):
+    found = replayed(
+        tmp_path,
+        """
+        x, exact, coarse = tf.constant([0.3, 0.7]), tf.Variable([0.1, 0.1]), tf.Variable([0.1, 0.1])
+        def version(off=None):
+            by = lambda name: 1.03 if name == off else 1.0
+            @tf.function
+            def inner(x):
+                low = tf.cast(tf.cast(x, tf.bfloat16) * 3, tf.float32)
+                exact.assign_add(x * by("exact"))
+                coarse.assign_add(low * by("coarse"))
+                return x * by("plain"), low * by("low"), coarse * by("read")
+            return lambda x: inner(x)
+        names = ("plain", "exact", "low", "coarse", "read")
+        replay(**{name: lambda name=name: difference(version(), version(name), x) for name in names})
+        """,
+    )
+    assert {name for name, difference in found.items() if difference} == {"plain", "exact"}

@@ -24,6 +24,7 @@ from runtime_checker.probe.plan import Plan
 from runtime_checker.probe.replay import agreement, guard, state
 from runtime_checker.probe.replay.calls import Call
 from runtime_checker.probe.replay.closeness import OTHER_KERNELS
+from runtime_checker.probe.replay.rounding import rounding_of
 
 _MODES: tuple[Mode, ...] = ("eager", "graph", "xla")
 _PROFILED_STEPS = 5
@@ -53,7 +54,8 @@ class _Comparison:
         self._workload = workload
         self._call = Call((), {})
         self._journal = journal
-        self._deadline = Deadline(workload.longest_call)
+        # A GPU's compilers write files of their own, in folders that only they know.
+        self._deadline = Deadline(workload.longest_call, is_confined=not tf.config.get_visible_devices("GPU"))
         self._runners = {mode: Runner(workload, mode) for mode in _MODES}
         self._current: Mode = "eager"
         self._timings = {mode: Timing(mode) for mode in _MODES}
@@ -166,12 +168,18 @@ class _Comparison:
         if drawn := sorted(filter(op_facts.draws_by_mode, agreement.op_types(concrete))):
             return f"each mode draws its own random numbers ({', '.join(drawn)})"
         functions = {runner.mode: functools.partial(self._result_of, runner) for runner in runners}
-        is_pure, epsilon = agreement.is_pure(concrete), agreement.epsilon_of(concrete)
+        is_pure, rounding = agreement.is_pure(concrete), rounding_of(concrete, self.snapshot.variables)
         pure = [function for mode, function in functions.items() if is_pure and mode != "eager"]
         reference, *others = functions
         for mode in others:
             found = agreement.compare_runs(
-                functions[reference], functions[mode], self._call, self.snapshot, OTHER_KERNELS, epsilon, pure
+                functions[reference],
+                functions[mode],
+                self._call,
+                self.snapshot,
+                OTHER_KERNELS,
+                rounding,
+                pure,
             )
             # Eager code that does not repeat itself, beside a pure graph, has state that tracing froze.
             if found.difference and not found.is_repeatable and not is_pure:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent import futures
 
 from runtime_checker.probe import frames
+from runtime_checker.probe.replay import confinement
 
 _POLL_SECONDS = 0.25
 # Each limit is so many seconds, plus so many times the function's longest call in the program.
@@ -32,7 +33,8 @@ class StalledError(Exception):
 
 
 class Deadline:
-    def __init__(self, longest_call: float) -> None:
+    def __init__(self, longest_call: float, is_confined: bool = True) -> None:
+        self._is_confined = is_confined
         self._waiting_limit, self._working_limit = (
             seconds + times * longest_call for seconds, times in (_WAITING_LIMIT, _WORKING_LIMIT)
         )
@@ -52,6 +54,8 @@ class Deadline:
 
         def attempt() -> None:
             try:
+                if self._is_confined:
+                    confinement.confine_thread()
                 work()
                 ending.set_result(None)
             except BaseException as error:

@@ -70,8 +70,9 @@ class Subject:
     is_guarded: bool = True
     # Why the guard did not let it be called again.
     declined: Result | None = None
-    # The rounding of the coarsest type that it computes in.
+    # The epsilons of the coarsest type that it computes in, and of that behind each result.
     epsilon: float = 0.0
+    result_epsilons: tuple[float, ...] = ()
     # Whether the results to compare with come from a graph, not from a model's eager call.
     ran_as_graph: bool = False
 

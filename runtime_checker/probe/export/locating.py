@@ -46,7 +46,7 @@ class Reference:
     def __init__(self, job: Job, subject: Subject, cases: Sequence[Case]) -> None:
         self._folder = job.folder
         *self._earlier, self._case = cases
-        self._epsilon = subject.epsilon
+        self._epsilon, self._result_epsilons = subject.epsilon, subject.result_epsilons
         has_same_kernels = job.target == "savedmodel" and subject.ran_as_graph
         self._strictness = closeness.SAME_KERNELS if has_same_kernels else closeness.OTHER_KERNELS
         self._entered: dict[str, int] = {}
@@ -63,16 +63,17 @@ class Reference:
         self, expected: Sequence[Any], found: Sequence[Any], function: ArrayFunction | None = None
     ) -> Difference | None:
         """Allows for the rounding that `function`, or else the whole model, is seen to amplify."""
-        if not self._differ(expected, found):
+        rounding = closeness.Rounding(self._epsilon, () if function else self._result_epsilons)
+        if not self._differ(expected, found, min(rounding.results, default=self._epsilon)):
             return None
         run, call = self._after_earlier(function or self._saved), Call(tuple(self._case.inputs), {})
-        judge = agreement.Judge(call, self._snapshot, self._strictness, self._epsilon)
+        judge = agreement.Judge(call, self._snapshot, self._strictness, rounding)
         measured = [(run, self._snapshot.run(run, call))]
         return judge.compare(_outcome(expected), _outcome(found), measured).difference
 
-    def _differ(self, expected: Sequence[Any], found: Sequence[Any]) -> bool:
+    def _differ(self, expected: Sequence[Any], found: Sequence[Any], epsilon: float) -> bool:
         old, new = _outcome(expected), _outcome(found)
-        return bool(closeness.compare(old, new, self._strictness, self._epsilon).difference)
+        return bool(closeness.compare(old, new, self._strictness, epsilon).difference)
 
     def _after_earlier(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """The earlier cases may have changed the variables."""
@@ -94,7 +95,9 @@ class Reference:
         found = self._run(unrolling.intermediates(self._steps, self._saved.specs))
         recorded = self._case.intermediates
         order = (step.path for step in self._outline() if step.path in recorded)
-        return next((path for path in order if self._differ(recorded[path], found[path])), None)
+        return next(
+            (path for path in order if self._differ(recorded[path], found[path], self._epsilon)), None
+        )
 
     def first_changed_by_tflite(self) -> str | None:
         """Returns the path of an op whose results differ while its inputs agree, inside branches too."""

@@ -17,7 +17,8 @@ from runtime_checker.probe.export.files import Case, Result, Subject
 from runtime_checker.probe.export.served import NotExportableError, ServedFunction, ServedModel, Serving
 from runtime_checker.probe.export.unrolling import arrays
 from runtime_checker.probe.messages import gist
-from runtime_checker.probe.replay import agreement, guard
+from runtime_checker.probe.replay import guard
+from runtime_checker.probe.replay.rounding import rounding_of
 from runtime_checker.probe.replay.state import Snapshot
 
 
@@ -45,7 +46,10 @@ def save(served: ServedFunction | ServedModel, subject: Subject, folder: Path, n
 
 def _write(serving: Serving, concrete: Any, subject: Subject, folder: Path) -> Subject:
     untracked = None if serving.owner is None else graph_facts.untracked(concrete, serving.owner)
-    subject = replace(subject, untracked=untracked, epsilon=agreement.epsilon_of(concrete))
+    rounding = rounding_of(concrete, {})
+    subject = replace(
+        subject, untracked=untracked, epsilon=rounding.coarsest, result_epsilons=tuple(rounding.results)
+    )
     try:
         with guard.guarded():
             saved_models.save(concrete, folder)

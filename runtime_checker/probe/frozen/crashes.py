@@ -8,7 +8,9 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from runtime_checker.probe import values
+import tensorflow as tf
+
+from runtime_checker.probe import frames, internals, values
 from runtime_checker.probe.events import Found, FunctionSeen, PlaceNote
 from runtime_checker.probe.frozen import syntax
 from runtime_checker.probe.frozen.recording import Graph
@@ -29,7 +31,7 @@ class Crashes:
         """Notes each name that a trace has left holding one of its tensors."""
         for read in graph.reads.by_slot.values():
             stores = {use.place for use in read.uses if use.role == "store"}
-            if len(stores) == 1 and values.kind_of(tensor := read.slot.get()) == "symbolic tensor":
+            if len(stores) == 1 and _is_symbolic(tensor := read.slot.get()):
                 found = Found(
                     "TF505",
                     stores.pop(),
@@ -40,8 +42,7 @@ class Crashes:
                     graph.definition.id,
                     _traced(graph.definition),
                 )
-                texts = (f"{tensor!r} is out of scope", f"defined in {tensor.graph}")
-                self._suspects.append((texts, found))
+                self._suspects.append((_out_of_scope(tensor), found))
 
     def note_error(self, error: Exception, definition: FunctionSeen) -> None:
         """TensorFlow names the arguments that a trace has changed, and the source shows where."""
@@ -51,13 +52,31 @@ class Crashes:
 
     def _on_uncaught(self, kind: type[BaseException], error: BaseException, traceback: Any) -> None:
         try:
-            message = str(error) if self._suspects else ""
+            message = " ".join([str(error), *_refusing_tensor(error)]) if self._suspects else ""
             for texts, found in self._suspects:
                 if all(text in message for text in texts):
                     self._reporter.emit_once(found)
         except Exception as fault:
             self._reporter.on_fault(fault)
         self._print_error(kind, error, traceback)
+
+
+def _is_symbolic(value: object) -> bool:
+    return values.is_a(value, tf.Tensor) and not internals.is_eager_tensor(value)
+
+
+def _out_of_scope(tensor: Any) -> tuple[str, ...]:
+    """Returns the words by which TensorFlow's error names this tensor and no other."""
+    return f"{tensor!r} is out of scope", f"defined in {tensor.graph}"
+
+
+def _refusing_tensor(error: BaseException) -> tuple[str, ...]:
+    """The error of `float(tensor)` or `tensor.numpy()` names no tensor, but one of its methods raised it."""
+    for entry in list(frames.entries(error.__traceback__))[-1:]:
+        owner = entry.tb_frame.f_locals.get("self")
+        if _is_symbolic(owner):
+            return _out_of_scope(owner)
+    return ()
 
 
 def _argument_writes(definition: FunctionSeen, names: list[str]) -> Iterator[Found]:

@@ -19,6 +19,7 @@ from runtime_checker.probe.proofs.python_effects import Effects
 from runtime_checker.probe.proofs.requirements import explaining
 from runtime_checker.probe.replay import agreement, closeness, state
 from runtime_checker.probe.replay.calls import Call
+from runtime_checker.probe.replay.rounding import rounding_of
 
 
 def prove(capture: Capture, proposal: Proposal, edited: Collection[str]) -> Proof:
@@ -75,9 +76,9 @@ def _compare(function: Any, calls: Sequence[Call]) -> None:
     elements = 0
     try:
         for call, concrete in zip(calls, traces):
-            epsilon = agreement.epsilon_of(concrete)
+            rounding = rounding_of(concrete, snapshot.variables)
             found = agreement.compare_runs(
-                eagerly, as_graph, call, snapshot, closeness.OTHER_KERNELS, epsilon
+                eagerly, as_graph, call, snapshot, closeness.OTHER_KERNELS, rounding
             )
             elements += requirements.agreeing(found, f"for the call `({call.describe()})`")
     finally:

@@ -24,6 +24,7 @@ from runtime_checker.probe.proofs.requirements import RaisedError, explaining
 from runtime_checker.probe.proofs.versions import Edit, Version, leaves_by_path
 from runtime_checker.probe.replay import agreement, closeness, guard, state
 from runtime_checker.probe.replay.patching import patched
+from runtime_checker.probe.replay.rounding import rounding_of
 
 _DTYPE_CHOICES_TRIED = 16
 _NARROWER_THAN_PYTHON = ("int32", "float32")
@@ -199,11 +200,11 @@ class _Prover:
         """Returns the number of elements that agree."""
         when = f"{when} `({sample.call.describe()})`"
         old, new = self._original.runner(sample), edited.runner(sample)
-        epsilon = agreement.epsilon_of(self._original.trace(sample))
+        rounding = rounding_of(self._original.trace(sample), self._snapshot.variables)
         try:
             with explaining("differs", f"{when}, the edit"):
                 found = agreement.compare_runs(
-                    old, new, sample.call, self._snapshot, closeness.SAME_KERNELS, epsilon
+                    old, new, sample.call, self._snapshot, closeness.SAME_KERNELS, rounding
                 )
         except RaisedError:
             self._snapshot.run(old, sample.call)  # It may be the original that raises.

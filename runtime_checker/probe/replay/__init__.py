@@ -17,8 +17,8 @@ tracing included, in a `guarded` block, which says whether something had to be r
                 old, new = tf.function(original), tf.function(edited)
                 concrete = old.get_concrete_function(*call.args, **call.kwargs)
                 snapshot = state.Snapshot([*concrete.variables, *call.leaves()])
-                epsilon = agreement.epsilon_of(concrete)
-                comparison = agreement.compare_runs(old, new, call, snapshot, closeness.SAME_KERNELS, epsilon)
+                types = rounding.rounding_of(concrete, snapshot.variables)
+                comparison = agreement.compare_runs(old, new, call, snapshot, closeness.SAME_KERNELS, types)
         except guard.DeclinedError as declined:
             declined.refusal                            # an `events.Refusal`: kind, subject and place
 
@@ -26,5 +26,6 @@ tracing included, in a `guarded` block, which says whether something had to be r
 `agreement.wobble_of(...)`, and hand both to `closeness.compare` there.
 
 The guard protects an ordinary program from being repeated. It is no sandbox: it does not see C code open a
-file or a connection, except in the libraries that `guard` lists. `Plan.repeat_side_effects` lifts it.
+file or a connection, except in the libraries that `guard` lists, or where `confinement` holds.
+`Plan.repeat_side_effects` lifts it.
 """

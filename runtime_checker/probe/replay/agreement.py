@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from runtime_checker.probe import devices, graphs, op_facts
+from runtime_checker.probe import op_facts
+from runtime_checker.probe.events import Difference
 from runtime_checker.probe.replay import closeness
 from runtime_checker.probe.replay.calls import Call
-from runtime_checker.probe.replay.closeness import EPSILONS, Comparison, Outcome, Strictness
+from runtime_checker.probe.replay.closeness import Comparison, Outcome, Rounding, Strictness
 from runtime_checker.probe.replay.state import Snapshot
 
 Function = Callable[..., Any]
 
 _DIRECTIONS = 8
-_TENSOR_CORE_OPS = ("MatMul", "Conv", "Einsum", "CudnnRNN")
 
 
 @dataclass
@@ -30,32 +30,46 @@ class Judge:
     call: Call
     snapshot: Snapshot
     strictness: Strictness
-    epsilon: float
-    _wobble: dict[str, Any] = field(default_factory=dict)
+    rounding: Rounding
+    _wobbles: dict[float, dict[str, Any]] = field(default_factory=dict)
 
     def compare(
         self, expected: Outcome, found: Outcome, measured: Sequence[tuple[Function, Outcome]] = ()
     ) -> Comparison:
+        """Each value is held to the rounding of the types behind it, whatever else the graph computes in."""
+        whole = closeness.compare(expected, found, self.strictness)
+        if whole.difference is None or whole.difference.kind == "count":
+            return whole
+        differences = (
+            self._difference(expected.only(names), found.only(names), epsilon, measured)
+            for epsilon, names in self.rounding.groups(expected).items()
+        )
+        return replace(whole, difference=next(filter(None, differences), None))
+
+    def _difference(
+        self, expected: Outcome, found: Outcome, epsilon: float, measured: Sequence[tuple[Function, Outcome]]
+    ) -> Difference | None:
         """While the values differ, measures the wobble of each function around its plain outcome."""
-        comparison = closeness.compare(expected, found, self.strictness, self.epsilon, self._wobble)
+        wobble = self._wobbles.setdefault(epsilon, {})
+        difference = closeness.compare(expected, found, self.strictness, epsilon, wobble).difference
         for direction in range(_DIRECTIONS if measured else 0):
-            if not comparison.difference or comparison.difference.kind != "values":
+            if not difference or difference.kind != "values":
                 break
             for function, plain in measured:
-                self._measure(function, plain, direction)
-            comparison = self.compare(expected, found)
-        return comparison
+                self._measure(function, plain, direction, epsilon)
+            difference = closeness.compare(expected, found, self.strictness, epsilon, wobble).difference
+        return difference
 
-    def _measure(self, function: Function, plain: Outcome, seed: int) -> None:
-        size = self.strictness.nudge(self.epsilon)
+    def _measure(self, function: Function, plain: Outcome, seed: int, epsilon: float) -> None:
+        size, wobble = self.strictness.nudge(epsilon), self._wobbles[epsilon]
         # Of two opposite nudges, one crosses any threshold that an element lies on.
         for signed in (size, -size):
             nudge = functools.partial(closeness.nudged, size=signed, generator=np.random.default_rng(seed))
             with contextlib.suppress(tf.errors.InvalidArgumentError):  # An assertion may reject the nudge.
-                closeness.widen(self._wobble, plain, self.snapshot.run(function, self.call, nudge))
-        for name, moved in self._wobble.items():
+                closeness.widen(wobble, plain, self.snapshot.run(function, self.call, nudge))
+        for name, moved in wobble.items():
             if name not in plain.starts and not moved.any():
-                self._wobble[name] = moved + min(self.strictness.assumed_wobble, 2 * self.epsilon)
+                wobble[name] = moved + min(self.strictness.assumed_wobble, 2 * epsilon)
 
 
 def compare_runs(
@@ -64,7 +78,7 @@ def compare_runs(
     call: Call,
     snapshot: Snapshot,
     strictness: Strictness,
-    epsilon: float,
+    rounding: Rounding,
     pure: Collection[Function] = (),
 ) -> Comparison:
     """Runs both from the snapshot, and leaves the variables as the snapshot has them.
@@ -72,7 +86,7 @@ def compare_runs(
     State outside the snapshot would pass for wobble, so a function's wobble counts only if it repeats its
     results. Those in `pure` have no such state: if they do not repeat, as on a GPU, that is rounding too.
     """
-    judge = Judge(call, snapshot, strictness, epsilon)
+    judge = Judge(call, snapshot, strictness, rounding)
     old, new = snapshot.run(expected, call), snapshot.run(found, call)
     comparison = judge.compare(old, new)
     if comparison.difference:
@@ -101,18 +115,3 @@ def is_pure(concrete: Any) -> bool:
         or op_facts.draws_its_own_numbers(name)
         for name in op_types(concrete)
     )
-
-
-def epsilon_of(concrete: Any) -> float:
-    """The rounding of the coarsest type that a graph computes in. No result is better than its steps."""
-    ops = graphs.with_nested(concrete.graph.get_operations())
-    has_tf32 = devices.uses_tf32()
-    return max((epsilon for op in ops for epsilon in _epsilons(op, has_tf32)), default=EPSILONS["float64"])
-
-
-def _epsilons(op: Any, has_tf32: bool) -> Iterator[float]:
-    if op.type not in ("Const", "Placeholder", "ReadVariableOp"):  # Every replay reads the same stored value.
-        for output in op.outputs:
-            yield EPSILONS.get(output.dtype.name, EPSILONS["float64"])
-            if has_tf32 and output.dtype == tf.float32 and any(name in op.type for name in _TENSOR_CORE_OPS):
-                yield EPSILONS["tf32"]

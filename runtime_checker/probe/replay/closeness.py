@@ -12,7 +12,7 @@ that cancels, a tie in an argmax, and Adam's step for a bias whose true gradient
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -68,6 +68,27 @@ class Outcome:
     values: Arrays
     starts: Arrays = field(default_factory=dict)
     opaque: tuple[str, ...] = ()
+
+    def only(self, names: Set[str]) -> Outcome:
+        return Outcome({name: value for name, value in self.values.items() if name in names}, self.starts)
+
+
+@dataclass(frozen=True)
+class Rounding:
+    """The epsilon of the coarsest type in a graph, and of that behind each of its results and variables."""
+
+    coarsest: float = 0.0
+    results: Sequence[float] = ()
+    variables: Mapping[str, float] = field(default_factory=dict)
+
+    def groups(self, outcome: Outcome) -> dict[float, set[str]]:
+        """Sorts an outcome's names by their epsilon. Results that cannot be matched get the coarsest."""
+        names = [name for name in outcome.values if name not in outcome.starts]
+        known = dict(zip(names, self.results)) if len(names) == len(self.results) else {}  # noqa: B905
+        found: dict[float, set[str]] = {}
+        for name in outcome.values:
+            found.setdefault(known.get(name, self.variables.get(name, self.coarsest)), set()).add(name)
+        return found
 
 
 @dataclass(frozen=True)

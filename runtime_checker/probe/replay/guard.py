@@ -19,7 +19,7 @@ import tensorflow as tf
 from runtime_checker.probe import internals
 from runtime_checker.probe.events import RefusalKind
 from runtime_checker.probe.plan import Plan
-from runtime_checker.probe.replay import op_guard, open_files, refusals
+from runtime_checker.probe.replay import confinement, op_guard, open_files, refusals
 from runtime_checker.probe.replay.patching import live, one_search, patched
 from runtime_checker.probe.replay.refusals import DeclinedError, guarded, refuse
 
@@ -69,6 +69,7 @@ def raised(folder: str, plan: Plan) -> Iterator[None]:
         if not plan.repeat_side_effects:
             refusals.bystanders.update(thread for thread in threading.enumerate() if _is_the_programs(thread))
             stack.enter_context(patched(logging.Logger, "callHandlers", lambda *_: None))
+            stack.enter_context(confinement.allowing([*folders, *filter(None, [plan.profile])]))
             with one_search(*_guarded_classes()):
                 stack.enter_context(open_files.disconnected(folders))
                 stack.enter_context(op_guard.checking_ops())
