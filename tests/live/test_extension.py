@@ -39,7 +39,7 @@ def test_a_fault_is_said_once_and_stops_no_cell(shell):
 
 
 def test_a_fault_while_watching_graphs_is_said_once_and_stops_no_call(shell):
-    shell.run("get_ipython().meta.tf_lint._watcher._graphs = None")
+    shell.run("get_ipython().meta.tf_lint._watcher.graphs = None")
     [fault] = headings(shell.run(f"{SCALE}\nassert scale(x, 2)[0] == 2"))
     assert fault.startswith("tf-lint: internal error: TypeError")
     assert shell.run("scale(x, 2)") == ""
