@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from tf_lint.analysis import tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Block
@@ -46,7 +48,7 @@ from tf_lint.analysis.walk import imports, switches
 from tf_lint.analysis.walk.answers import truth_of
 from tf_lint.analysis.walk.choices import choose_between, on_each_side
 from tf_lint.analysis.walk.dead_code import pass_over
-from tf_lint.analysis.walk.effort import reason_to_avoid_modules, resolve_fully, stays_unparsed
+from tf_lint.analysis.walk.effort import deferred, reason_to_avoid_modules, resolve_fully
 from tf_lint.analysis.walk.keras2_names import is_lost
 from tf_lint.analysis.walk.names import note_write, read_slot, write_slot
 from tf_lint.analysis.walk.state import Walk
@@ -64,15 +66,21 @@ def read_attribute(walk: Walk, owner: Value, name: str, site: Site) -> Value:
         return as_static(value) if STATIC in owner.marks else switches.as_option(walk, owner, name, value)
     if type(owner) is Deferred and owner.is_call_result and not walk.context.trace:
         return Deferred(
-            lambda: read_attribute(walk, resolve_fully(walk, owner), name, site), owner.module, True, name
+            lambda: read_attribute(walk, resolve_fully(walk, owner), name, site),
+            owner.module,
+            True,
+            name,
+            marks=owner.marks,
         )
     if type(owner) is Deferred and not owner.is_call_result:
         if reason_to_avoid_modules(walk):
-            return Deferred(lambda: read_attribute(walk, forced(owner), name, site), owner.module)
+            return replace(
+                owner, resolve=lambda: read_attribute(walk, forced(owner), name, site), symbol=None
+            )
         return read_attribute(walk, forced(owner), name, site)
-    if type(owner) is Module and stays_unparsed(walk, owner):
-        return Deferred(lambda: imports.module_attribute(walk, owner, name), owner)
     if type(owner) is Module:
+        if put_off := deferred(walk, lambda: imports.module_attribute(walk, owner, name), owner, site):
+            return put_off
         value = imports.module_attribute(walk, owner, name)
         return read_slot(walk, owner.scope, name, value, site) if owner.scope else value
     if type(owner) is OneOf:
