@@ -27,6 +27,7 @@ INPUTS = {
     "graph": FULL,
     "open batch": {name: [None, *shape[1:]] for name, shape in FULL.items()},
     "open lengths": {name: [None] * (len(shape) - 1) + shape[-1:] for name, shape in FULL.items()},
+    "no rank": FULL,
     "wiring": {name: [None, *shape[1:]] for name, shape in FULL.items()},
 }
 
@@ -93,6 +94,8 @@ def statement(kind, expression):
     number = "tf.constant(2)" if kind in made else "tf.TensorSpec([], 'int32')"
     # The file must not mention this format, or the walk would doubt the default one.
     code = expression.replace("FIRST", "'channels_' + 'first'")
+    if kind == "no rank":
+        code = re.sub(r"\b(x|ids|seq|im)\b(?![=.])", r"tf.py_function(abs, [\1], \1.dtype)", code)
     function = f"lambda {', '.join([*names, 'n'])}: show({f'{kind}: {expression}'!r}, {code})"
     run = (
         f"({function})" if kind in made else f"tf.function({function}, autograph=False).get_concrete_function"
@@ -104,7 +107,8 @@ def cases():
     for kind in INPUTS:
         for expression in EXPRESSIONS:
             is_for_keras = not expression.startswith(("tf.", "K."))
-            if kind != "wiring" or is_for_keras:
+            is_layer = expression.startswith(("L.", "keras."))
+            if (kind != "wiring" or is_for_keras) and (kind != "no rank" or not is_layer):
                 yield kind, expression
 
 
@@ -134,6 +138,8 @@ def is_right(value, real_shape, real_dtype):
         return False
     if real_shape is None:
         return shapes.rank(shape) is None and not any(isinstance(size, int) for size in shape)
+    if shapes.rankless_origin(shape):
+        return False
     if shapes.rank(shape) not in (None, len(real_shape)) or len(shape) - 1 > len(real_shape):
         return False
     return all(

@@ -79,14 +79,18 @@ def rank(shape: Dims) -> int | None:
 def dim(shape: Dims, axis: int) -> Size:
     if rank(shape) is not None:
         return shape[axis] if -len(shape) <= axis < len(shape) else SOME
-    return shape[axis] if 0 <= axis < len(shape) - 1 else one_of(shape[-1])
+    return shape[axis] if 0 <= axis < len(shape) - 1 else _any_axis_of(shape[-1])
+
+
+def _any_axis_of(rest: Size) -> Dim:
+    return NUMBER if type(rest) is Dim and rest.is_number else SOME
 
 
 def one_of(size: Size) -> Size:
-    """Gives any one of the axes that a `rest` stands for. Another size stays as it is."""
+    """Gives any one of the axes that a `rest` stands for, which may be the one that changes."""
     if type(size) is not Dim or size.kind != "rest":
         return size
-    return SOME if size is REST else Dim(loops=size.loops, is_number=size.is_number)
+    return Dim(loops=size.loops, is_number=size.is_number) if size.loops else _any_axis_of(size)
 
 
 def without_first(shape: Dims) -> Dims:
@@ -167,6 +171,12 @@ def changing(shape: Dims, loops: Iterable[Loop]) -> Dims:
     return tuple(replace(size, loops=size.loops | missing) if type(size) is Dim else size for size in shape)
 
 
+def pinned(shape: Dims) -> Dims:
+    """Keeps only the changes that are pinned to one axis, for an op that moves axes or takes some away."""
+    changed = [size for size in shape if type(size) is Dim and size.loops]
+    return shape if len(changed) == 1 and changed[0].kind != "rest" else steady(shape)
+
+
 def differs(shape: Dims) -> bool:
     return any(type(size) is Dim and size.differs for size in shape)
 
@@ -178,6 +188,8 @@ def differing(shape: Dims) -> Dims:
 
 def steady(shape: Dims, keeps_differences: bool = False) -> Dims:
     """Gives the shape as one trace or one pass sees it, in which it does not change."""
+    if not any(type(size) is Dim and (size.loops or size.differs) for size in shape):
+        return shape
     return tuple(
         replace(size, loops=NO_LOOPS, differs=size.differs and keeps_differences)
         if type(size) is Dim and (size.loops or size.differs)
@@ -289,17 +301,21 @@ def computed(compute: Callable[..., int], *sizes: Size) -> Size:
     return Dim(
         "open" if any(map(is_open, dims)) else "unknown",
         next((each.origin for each in dims if each.origin), None),
-        NO_LOOPS.union(*(each.loops for each in dims)),
-        any(each.differs for each in dims),
+        # Two sizes may make up for one another, as a sequence and its padding do.
+        dims[0].loops if len(dims) == 1 else NO_LOOPS,
+        dims[0].differs and len(dims) == 1,
         is_number=all(each.is_number for each in dims),
     )
 
 
 def product(sizes: Dims) -> Size:
-    return computed(lambda *factors: prod(factors), *map(one_of, sizes))
+    return computed(
+        lambda *factors: prod(factors), *(_any_axis_of(size) if size == REST else size for size in sizes)
+    )
 
 
 def matmul(left: Dims, right: Dims) -> Dims:
+    left, right = pinned(left), pinned(right)
     if (rank(left) or 0) >= 2 and (rank(right) or 0) >= 2:
         return (*broadcast(left[:-2], right[:-2]), left[-2], right[-1])
     # An open batch is taken to be multiplied by weights, which have no batch of their own.

@@ -87,6 +87,11 @@ def shape_of(value: Value, depth: int = Limits.RANK) -> Dims:
     return shapes.changing(ANY_SHAPE, length_changes(value))
 
 
+def axes_of(value: Value) -> Dims:
+    """Gives the shape for an op that moves axes or takes some away."""
+    return shapes.pinned(shape_of(value))
+
+
 def as_dim(value: Value) -> Size:
     """Gives the size that a Python value asks for. It remembers the shape that it was read from."""
     if isinstance(value, Const | Unknown) and value.dim:

@@ -54,7 +54,7 @@ class Value:
         return self if len(combined) == len(self.marks) else self.copy(combined, self.symbol)
 
     def copy(self: SomeValue, marks: Marks, symbol: Symbol | None) -> SomeValue:
-        """As `replace` does, in a fraction of its time. It is not for an object with identity."""
+        """Copies the value faster than `replace` does. It is not for an object with identity."""
         kind: Any = type(self)
         made: SomeValue = kind(*map(self.__getattribute__, kind.__match_args__), marks=marks, symbol=symbol)
         return made
@@ -500,7 +500,7 @@ def op_of(value: Value) -> Op | None:
 
 
 def is_one_symbolic(value: Value) -> bool:
-    return type(value) is Tensor and value.trace is not None and value.certainty is Certainty.TENSOR
+    return is_symbolic(value) and is_one_tensor(value)
 
 
 def is_keras_3_tensor(value: Value) -> bool:
@@ -523,7 +523,7 @@ def comes_from_graph(value: Value) -> bool:
 
 
 def anonymous(value: Value) -> Value:
-    """For a value that stands for several, such as a sample of a list: a test of one tells nothing."""
+    """Takes the symbol off a value that stands for several, since a test of one tells nothing of another."""
     if value.symbol is None:
         return value
     if type(value) is Unknown and value.shape is ANY_SHAPE and not (value.dim or value.op):

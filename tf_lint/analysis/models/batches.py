@@ -29,7 +29,7 @@ def _reshape(walk: Walk, call: Call) -> Value:
 
 
 def reshape_unknown(walk: Walk, call: Call) -> Value:
-    """It is not registered, which would take the method from a presumed tensor too."""
+    """Models `reshape` on an unknown. Registering it would also take the method from presumed tensors."""
     result = unmodelled(walk, call)
     return result if walk.context.trace else _reshaped(result, call.get("shape"))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.context import Block, Context, Invocation
+from tf_lint.analysis.context import Block, Context, Invocation, Loop
 from tf_lint.analysis.events import Build, StateRead
 from tf_lint.analysis.lineage import upstream, wired_layers
 from tf_lint.analysis.marks import (
@@ -43,7 +43,7 @@ from tf_lint.analysis.objects import (
     leaves,
 )
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.tensors import as_dims, dtype_of, named_dtype, shape_of
+from tf_lint.analysis.tensors import as_dims, axes_of, dtype_of, named_dtype, shape_of
 from tf_lint.analysis.values import (
     FALSE,
     NONE,
@@ -69,7 +69,7 @@ from tf_lint.analysis.values import (
 from tf_lint.analysis.walk import tracing
 from tf_lint.analysis.walk.attributes import call_method, class_member, defines
 from tf_lint.analysis.walk.binding import signature_of
-from tf_lint.analysis.walk.iteration import rebuilt
+from tf_lint.analysis.walk.iteration import map_nest
 from tf_lint.analysis.walk.state import Walk
 
 LAYERS = "@layers"
@@ -81,6 +81,8 @@ _OFF_THE_BATCH = "@off_the_batch"
 """Set on a layer of a functional model whose input is not known to start with the open batch axis."""
 _KEEPS_BATCH = "@keeps_batch"
 """Set on a functional model that has only layers which leave the first axis as it is."""
+_FILLED_IN_LOOP = "@filled_in_loop"
+"""Set on a Sequential that has more layers than the walked passes of a loop have added."""
 _INPUT_OPTIONS = frozenset(["input_shape", "input_dim", "batch_input_shape"])
 _LAMBDA = "keras.layers.Lambda"
 _BASES = ("keras.Layer", "keras.Model")
@@ -104,7 +106,7 @@ def call_hook(walk: Walk, owner: Instance, name: str, call: Call) -> Value:
 
 
 def as_step(schedule: Value, step: Tensor) -> Tensor:
-    """What an optimizer hands to a schedule. On Keras 2 it is a float or not, by release and optimizer."""
+    """Gives the step that an optimizer hands to a schedule. On Keras 2, its dtype depends on the release."""
     if type(schedule) is not Instance or schedule.keras.has_old_api:
         return step
     return replace(step, dtype="int64").marked([STEP, FROM_STEP])
@@ -117,7 +119,7 @@ def _leaves_training_open(walk: Walk, layer: Instance, call: Call) -> bool:
 
 
 def building(walk: Walk, owner: Value, site: Site) -> Context:
-    """The owner is unknown if it may have been built before."""
+    """Gives the context of a `build`. The owner is unknown if it may have been built before."""
     context = walk.context.inside(Block(walk.tick(), site, "once", owner))
     return replace(context, is_lifted=context.trace is not None)
 
@@ -162,6 +164,8 @@ def _keeps_batch(op: Op) -> bool:
 def _add(walk: Walk, call: Call) -> Value:
     sequential = receiver_of(call)
     layers = sequential.slots.get(LAYERS)
+    if any(map(sequential.predates, walk.context.all(Loop))):
+        walk.heap.flag(sequential, _FILLED_IN_LOOP)
     if type(layers) is Items:
         _set_layers(walk, sequential, Items((*layers.values, call.first), layers.is_exact), call)
     return NONE
@@ -281,18 +285,21 @@ def _call_layer(walk: Walk, call: Call) -> Value:
 
 
 def _with_keras_tensors(walk: Walk, layer: Instance, call: Call) -> Call:
-    """What code out of sight has made of a KerasTensor is one too, if a layer takes it."""
+    """Takes an argument for a KerasTensor if code out of sight has made it from one."""
 
     def is_hidden(value: Value) -> bool:
         return stems_from_input(value) and not may_be_keras_tensor(value)
 
-    def shown(value: Value) -> Value:
-        if type(value) is Container:
-            return rebuilt(walk, value, call.site, shown) if any(map(is_hidden, leaves(value))) else value
-        if not is_hidden(value):
-            return value
+    def as_keras_tensor(leaf: Value) -> Value:
+        if not is_hidden(leaf):
+            return leaf
         return keras_tensor(
-            layer.keras, certainty=Certainty.TENSOR_OR_NEST, marks=wiring_of([value]), op=op_of(value)
+            layer.keras, certainty=Certainty.TENSOR_OR_NEST, marks=wiring_of([leaf]), op=op_of(leaf)
+        )
+
+    def shown(value: Value) -> Value:
+        return (
+            map_nest(walk, value, call.site, as_keras_tensor) if any(map(is_hidden, leaves(value))) else value
         )
 
     if not any(map(is_hidden, all_leaves(call.values))):
@@ -361,7 +368,7 @@ def _hook_arguments(walk: Walk, layer: Instance, call: Call) -> Call:
 
 
 def training_flag(walk: Walk, layer: Instance) -> Value:
-    """It is None unless the default is a bool, or Keras's own step hands one down through every `call`."""
+    """Gives the `training` of a `call`. It may be None, unless its default is a bool or a step passes one."""
     hook = definition_of(layer.cls and class_member(layer.cls, "call"))
     has_default = hook is not None and scalar_kind(hook.defaults.get("training")) == "bool"
     trace = walk.context.trace
@@ -393,7 +400,9 @@ def _default_call(walk: Walk, layer: Instance, call: Call) -> Value:
     layers = layer.slots.get(LAYERS)
     if type(layers) is Items and not any(block.owner is layer for block in walk.context.all(Block)):
         with walk.within(walk.context.inside(Block(walk.tick(), call.site, "model", layer))):
-            return _with_wired_shape(layer, call, _run_layers(walk, layers, call))
+            return _with_wired_shape(
+                layer, call, _run_layers(walk, layers, call, _FILLED_IN_LOOP in layer.slots)
+            )
     if definition_of(activation := layer.call.get("activation")) and activation:
         with walk.within(replace(walk.context, autograph=False)):
             # It gets real tensors only, whatever the layer is given.
@@ -409,7 +418,7 @@ def _default_call(walk: Walk, layer: Instance, call: Call) -> Value:
     return _output(walk, layer, call)
 
 
-def _run_layers(walk: Walk, layers: Items, call: Call) -> Value:
+def _run_layers(walk: Walk, layers: Items, call: Call, has_gaps: bool) -> Value:
     flowing = _as_first_layer_gets(layers, call.first)
     unknown_tensor = _output(walk, None, call)
     for layer in layers.values:
@@ -419,13 +428,15 @@ def _run_layers(walk: Walk, layers: Items, call: Call) -> Value:
             inner = call.passing(flowing if layers.is_exact else some_tensor)
             inner.rest = None if layers.is_exact else UNKNOWN
             flowing = walk.call(layer, inner)
+            if has_gaps and type(flowing) is Tensor:
+                flowing = replace(_with_batch_only(flowing), dtype=flowing.dtype)
         elif type(layer) is not Tensor:
             flowing = unknown_tensor
     return flowing if layers.is_exact and type(flowing) is Tensor else unknown_tensor
 
 
 def _with_batch_only(tensor: Tensor) -> Tensor:
-    return replace(tensor, dtype=None, shape=(shapes.dim(tensor.shape, 0), shapes.REST))
+    return replace(tensor, dtype=None, shape=(shapes.dim(axes_of(tensor), 0), shapes.REST))
 
 
 def _as_first_layer_gets(layers: Items, given: Value) -> Value:
@@ -444,7 +455,7 @@ def _as_first_layer_gets(layers: Items, given: Value) -> Value:
     rank = shapes.rank(shape_of(given))
     if rank is None or rank == shapes.rank(declared) or not isinstance(given, Tensor | Array):
         return given
-    return replace(given, shape=(shapes.dim(given.shape, 0), shapes.REST))
+    return replace(given, shape=(shapes.dim(axes_of(given), 0), shapes.REST))
 
 
 def _with_wired_shape(model: Instance, call: Call, result: Value) -> Value:
@@ -484,7 +495,7 @@ def _output(walk: Walk, layer: Instance | None, call: Call) -> Tensor:
     shape = output_shape(walk, layer, call.first) if layer and may_be_one else None
     certainty = Certainty.TENSOR if is_one or shape else Certainty.TENSOR_OR_NEST
     given = next(leaves(call.first), UNKNOWN)
-    shape = shape or (shapes.dim(shape_of(given), 0), shapes.REST)
+    shape = shape or (shapes.dim(axes_of(given), 0), shapes.REST)
     dtype = _output_dtype(layer, given, has_rule=shapes.rank(shape) is not None)
     return walk.tensor(call.site, call.values, dtype, shape, certainty, may_fold=False)
 
@@ -532,7 +543,7 @@ def _get_layer(walk: Walk, call: Call) -> Value:
 
 
 def _some_layer(owner: Instance) -> Value:
-    """Stands for any layer of a Keras 3 model."""
+    """Gives a value that stands for any layer of a Keras 3 model."""
     listed, maker = owner.slots.get(LAYERS), owner.call.name
     if type(listed) is Items:
         is_flat = bool(listed.values) and all(

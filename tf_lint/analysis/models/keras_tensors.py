@@ -71,7 +71,7 @@ def wiring_of(inputs: Iterable[Value]) -> list[Mark]:
 
 
 def past_unseen_code(call: Call, result: Value) -> Value:
-    """Another package's layer or op gets a KerasTensor. Only a Keras layer can show that it gave one back."""
+    """Marks the result of another package's layer or op, if that was given a KerasTensor."""
     is_function = bool(call.path) and "." in call.name and call.method.islower()
     given = all_leaves(call.values[:1])
     if (is_function or call.method in ("__call__", "call")) and any(map(stems_from_input, given)):
@@ -104,7 +104,7 @@ def _is_keras_tensor(walk: Walk, call: Call) -> Value:
 
 
 def adjusted(walk: Walk, call: Call, result: Value) -> Value:
-    """The result of a library's function, in view of any KerasTensor that it got."""
+    """Corrects the result of a library's function for any KerasTensor that it got."""
     if not call.name.startswith(("tf.", "keras.")):
         return result
     if call.name in _SIZES:

@@ -14,7 +14,7 @@ from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.models.op_shapes import concatenated, padded
 from tf_lint.analysis.objects import Container, Instance, exact_items
 from tf_lint.analysis.shapes import SOME, Dims, Size
-from tf_lint.analysis.tensors import as_dim, shape_of
+from tf_lint.analysis.tensors import as_dim, axes_of
 from tf_lint.analysis.values import (
     UNKNOWN,
     Api,
@@ -104,7 +104,7 @@ def output_shape(walk: Walk, layer: Value, inputs: Value) -> Dims | None:
     if type(layer) is not Instance or layer.cls or layer.call.is_open or layer.api not in rules():
         return None
     options = Options(walk, layer)
-    shape = None if shapes.rankless_origin(shape_of(inputs)) else rules()[layer.api](options, inputs)
+    shape = None if shapes.rankless_origin(axes_of(inputs)) else rules()[layer.api](options, inputs)
     if shape and not _keeps_shape(options.get("activation")):
         return (shape[0], shapes.REST)
     return shape
@@ -121,7 +121,7 @@ def _keeps_shape(activation: Value | None) -> bool:
 
 def _batch(inputs: Value, least_rank: int = 2) -> Dims | None:
     """Gives the shape of one tensor of known rank."""
-    shape = shape_of(inputs)
+    shape = axes_of(inputs)
     return shape if type(inputs) is not Container and (shapes.rank(shape) or 0) >= least_rank else None
 
 
@@ -163,7 +163,7 @@ def _reshape(options: Options, inputs: Value) -> Dims | None:
     items = exact_items(options.get("target_shape"))
     if items is None or type(inputs) is Container:
         return None
-    source, sizes = shape_of(inputs), list(map(options.as_size, items))
+    source, sizes = axes_of(inputs), list(map(options.as_size, items))
     for axis, item in enumerate(items):
         if as_int(item) == -1:
             whole = shapes.product(shapes.concrete(shapes.without_first(source)))

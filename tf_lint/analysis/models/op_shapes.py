@@ -16,7 +16,7 @@ from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.models.open_sizes import requested_shape, reshaped
 from tf_lint.analysis.objects import Container, exact_items
 from tf_lint.analysis.shapes import ANY_SHAPE, SOME, Dims, Size
-from tf_lint.analysis.tensors import as_dim, as_dims, shape_of
+from tf_lint.analysis.tensors import as_dim, as_dims, axes_of, shape_of
 from tf_lint.analysis.values import UNKNOWN, Value, as_int, as_str, is_false, is_true, scalar_kind
 
 ShapeRule = Callable[[Call, Dims], Dims]
@@ -50,7 +50,7 @@ def result_shape(call: Call) -> Dims:
     known, rule = found
     if len(call.positional) > len(call.parameters) and call.method != "einsum":
         return ANY_SHAPE
-    return rule(call, shape_of(call.first)) if call.passed <= known.union(call.parameters[:1]) else ANY_SHAPE
+    return rule(call, axes_of(call.first)) if call.passed <= known.union(call.parameters[:1]) else ANY_SHAPE
 
 
 def axis_in(value: Value | None, rank: int | None, default: int | None = None) -> int | None:
@@ -72,7 +72,7 @@ def _flag(call: Call, name: str) -> bool | None:
 
 
 def _shape(call: Call, name: str) -> Dims:
-    return shape_of(call.get(name) or UNKNOWN)
+    return axes_of(call.get(name) or UNKNOWN)
 
 
 def _size(value: Value | None) -> Size:
@@ -119,15 +119,15 @@ def _position_of_extreme(call: Call, source: Dims) -> Dims:
     "keras.backend: maximum minimum equal not_equal greater less pow",
     knows="x y x2 a",
 )
-def _broadcast(call: Call, source: Dims) -> Dims:
-    return shapes.broadcast(source, shape_of(call.leading[1])) if len(call.leading) > 1 else ANY_SHAPE
+def _broadcast(call: Call, _: Dims) -> Dims:
+    return shapes.broadcast(*map(shape_of, call.leading[:2])) if len(call.leading) > 1 else ANY_SHAPE
 
 
 @_rule("tf: where", "keras.ops: where", knows="x y x1 x2")
 def _choice(call: Call, condition: Dims) -> Dims:
     if len(call.leading) < 3:
         return ANY_SHAPE
-    choices = shapes.broadcast(*map(shape_of, call.leading[1:3]))
+    choices = shapes.broadcast(*map(axes_of, call.leading[1:3]))
     shape = shapes.broadcast(choices, condition)
     # TensorFlow 1's `where` lets a vector choose whole rows.
     may_choose_rows = shapes.rank(condition) == 1 and (shapes.rank(choices) or 0) > 1
@@ -140,7 +140,7 @@ def _matmul(call: Call, source: Dims) -> Dims:
         return ANY_SHAPE
     sides = []
     for side, value in zip("ab", call.leading, strict=False):
-        shape, flags = shape_of(value), {_flag(call, f"transpose_{side}"), _flag(call, f"adjoint_{side}")}
+        shape, flags = axes_of(value), {_flag(call, f"transpose_{side}"), _flag(call, f"adjoint_{side}")}
         if flags != {False}:
             is_swapped = None not in flags and (shapes.rank(shape) or 0) >= 2
             shape = (*shape[:-2], shape[-1], shape[-2]) if is_swapped else ANY_SHAPE
@@ -156,7 +156,7 @@ def _einsum(call: Call, _: Dims) -> Dims:
     inputs, _arrow, output = equation.partition("->")
     sizes: dict[str, list[Size]] = {}
     for letters, operand in zip(inputs.split(","), call.positional[1:], strict=False):
-        shape = shape_of(operand)
+        shape = axes_of(operand)
         for axis, letter in enumerate(letters):
             sizes.setdefault(letter, []).append(shapes.dim(shape, axis))
     return tuple(reduce(shapes.merged_size, sizes.get(letter, [SOME])) for letter in output)
@@ -171,7 +171,7 @@ def _reshape(call: Call, source: Dims) -> Dims:
 def _concat(call: Call, _: Dims) -> Dims:
     parts = call.leading[:2] if call.method == "append" else exact_items(call.first) or ()
     default = {"keras.ops.concatenate": 0, "keras.backend.concatenate": -1}.get(call.name)
-    return concatenated(list(map(shape_of, parts)), call.get("axis"), default)
+    return concatenated(list(map(axes_of, parts)), call.get("axis"), default)
 
 
 def concatenated(parts: list[Dims], along: Value | None, default: int | None) -> Dims:
@@ -187,7 +187,9 @@ def _stack(call: Call, source: Dims) -> Dims:
     items, axis = exact_items(call.first), call.get("axis")
     if not items or shapes.loops_of(source[:1]):
         return source if axis is None or as_int(axis) == 0 else ANY_SHAPE
-    return _inserted(shapes.merged(list(map(shape_of, items))), len(items), axis, 0)
+    parts = list(map(axes_of, items))
+    is_rankless = all(map(shapes.rankless_origin, parts))
+    return _inserted(parts[0] if is_rankless else shapes.merged(parts), len(items), axis, 0)
 
 
 @_rule("tf: expand_dims", "keras.ops: expand_dims", "keras.backend: expand_dims", knows="axis")
@@ -196,6 +198,8 @@ def _expand_dims(call: Call, source: Dims) -> Dims:
 
 
 def _inserted(shape: Dims, size: Size, at: Value | None, default: int) -> Dims:
+    if shapes.rankless_origin(shape):
+        return shape[-1:]
     if shapes.rank(shape) is None:
         return (size, *shape) if (default if at is None else as_int(at)) == 0 else ANY_SHAPE
     axis = axis_in(at, len(shape) + 1, default)
@@ -225,7 +229,7 @@ def _transpose(call: Call, source: Dims) -> Dims:
 @_rule("tf: gather", knows="indices axis")
 @_rule("tf.nn: embedding_lookup", knows="ids max_norm")
 def _gather(call: Call, source: Dims) -> Dims:
-    indices = shape_of(call.get("indices") or call.get("ids") or UNKNOWN)
+    indices = axes_of(call.get("indices") or call.get("ids") or UNKNOWN)
     axis = axis_in(call.given("axis"), shapes.rank(source), 0)
     is_sharded = call.method == "embedding_lookup" and type(call.first) is Container
     return (
@@ -276,7 +280,7 @@ def _eye(call: Call, _: Dims) -> Dims:
 
 @_rule("tf: add_n")
 def _sum_of_list(call: Call, _: Dims) -> Dims:
-    return shapes.merged(list(map(shape_of, exact_items(call.first) or ())))
+    return shapes.merged(list(map(axes_of, exact_items(call.first) or ())))
 
 
 @_rule("tf.nn: bias_add", knows="bias")
@@ -309,7 +313,7 @@ def _resize(call: Call, source: Dims) -> Dims:
 
 def part_shapes(call: Call) -> tuple[list[Dims], bool]:
     """Gives the shapes of the parts that `split` or `unstack` makes, and whether they are all there."""
-    source = shape_of(call.first)
+    source = axes_of(call.first)
     axis = None if call.is_open else axis_in(call.get("axis"), shapes.rank(source), 0)
     if axis is None:
         return [ANY_SHAPE], False

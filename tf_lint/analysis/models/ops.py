@@ -114,7 +114,7 @@ def _operators() -> dict[str, str]:
 
 @model(*FUNCTIONS.values(), "tf.divide")
 def _operator(walk: Walk, call: Call) -> Value:
-    """An operator that is spelt as a function: `tf.add(a, b)`."""
+    """Runs an operator that is spelt as a function: `tf.add(a, b)`."""
     left, right = (call.get(name) for name in call.parameters[:2])
     has_options = any(each.name not in (*call.parameters[:2], "name") for each in call.arguments)
     if left is None or right is None or call.is_open or has_options:
@@ -124,7 +124,7 @@ def _operator(walk: Walk, call: Call) -> Value:
 
 
 def _static(call: Call, parameter: str) -> Dims:
-    """The result's static shape, from the argument that asks for it."""
+    """Gives the result's static shape, from the argument that asks for it."""
     entry = open_axes(call.name)
     return requested_shape(
         call.get(parameter), entry is not None and f"tensor {parameter}.0" in entry.by_cause
@@ -141,7 +141,7 @@ def _filled_variable(walk: Walk, call: Call) -> Value:
 
 
 def _of_parts(result: Tensor, parts: Value) -> Tensor:
-    """A tensor that is put together from a list. Of sizes, TensorFlow still knows those that it knew."""
+    """Notes that TensorFlow still knows the fixed items of a list of sizes once that is one tensor."""
     is_mixed = is_dynamic(result) and not all(map(is_run_time, leaves(parts)))
     return replace(result, entries=ANY_SHAPE) if is_mixed and not shapes.is_floating(result.dtype) else result
 

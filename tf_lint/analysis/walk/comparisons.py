@@ -46,6 +46,7 @@ from tf_lint.analysis.values import (
     comes_from_graph,
     is_false,
     is_none,
+    is_one_tensor,
     is_presumed,
     marks_in,
     scalar_kind,
@@ -162,7 +163,7 @@ def _either(walk: Walk, first: Value, second: Value) -> Value:
 
 
 def _operand_key(walk: Walk, value: Value) -> Hashable:
-    """What is the same wherever this value is written. None if nothing is."""
+    """Gives a key that is equal wherever this value is written, or None if there is no such key."""
     if type(value) is Const:
         return (value.value,)
     if type(value) is Container and value.kind != "dict" and value.contents.is_exact:
@@ -195,7 +196,7 @@ def _is_same(left: Value, right: Value) -> bool | None:
     if not is_none(right):
         return _is_same(right, left) if is_none(left) else None
     if type(left) is Tensor:
-        return False if left.certainty is Certainty.TENSOR else None
+        return False if is_one_tensor(left) else None
     return None if isinstance(left, Unknown | Api) else False
 
 

@@ -46,7 +46,7 @@ def note_skipped_call(walk: Walk, call: Call) -> None:
 
 
 def note_unseen_call(walk: Walk) -> None:
-    """An input pipeline is taken to run no part of a model."""
+    """Notes that graph code calls something out of sight. An input pipeline is taken to run no model."""
     if (trace := walk.context.trace) and trace.kind != "dataset":
         walk.entry_points.has_unseen_graph_code = True
 

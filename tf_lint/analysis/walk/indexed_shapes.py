@@ -58,7 +58,7 @@ def indexed(shape: Dims, indices: list[Value]) -> Dims:
     """Gives the shape of `x[indices]`."""
     if any(any(index.marks_of(Varies)) for index in indices):
         shape = shapes.steady(shape)  # a loop takes many pieces of one whole before that changes again
-    return shapes.changing(_indexed(shape, indices), resizing_loops(indices))
+    return shapes.changing(_indexed(shapes.pinned(shape), indices), resizing_loops(indices))
 
 
 def _indexed(shape: Dims, indices: list[Value]) -> Dims:

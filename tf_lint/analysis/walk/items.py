@@ -40,7 +40,7 @@ from tf_lint.analysis.objects import (
     Variable,
     objects_in,
 )
-from tf_lint.analysis.shapes import ANY_SHAPE, REST, Dim, Dims, Size
+from tf_lint.analysis.shapes import ANY_SHAPE, REST, SOME, Dim, Dims, Size
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import holding_shape, holding_size, open_size_reads, real_size
 from tf_lint.analysis.values import (
@@ -221,11 +221,10 @@ def _read_dim(shape: Shape, index: Value, site: Site) -> Value:
             shapes.sliced(shape.dims, bounds) if bounds else ANY_SHAPE, site, shape.marks & {STATIC}
         )
     axis = as_int(index)
-    return dim_value(
-        shape,
-        shapes.resized_by(shapes.loops_of(shape.dims)) if axis is None else shapes.dim(shape.dims, axis),
-        site,
-    )
+    size = SOME if axis is None else shapes.dim(shape.dims, axis)
+    if axis is None or (shapes.rank(shape.dims) is None and not 0 <= axis < len(shape.dims) - 1):
+        size = Dim(loops=shapes.loops_of(shape.dims), is_number=shapes.is_real(shape.dims))
+    return dim_value(shape, size, site)
 
 
 def _read_tensor(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, replace
 
 from tf_lint.analysis import shapes
@@ -161,20 +161,36 @@ def _of_zip(walk: Walk, zipped: Zipped, site: Site) -> Stream:
     )
 
 
-def produced(walk: Walk, element: Value, site: Site, depth: int = Limits.NESTING) -> Value:
-    """A Dataset's element as the code that asks for it gets it: symbolic in a graph, else real."""
-    if type(element) is Container and depth:
-        return rebuilt(walk, element, site, lambda item: produced(walk, item, site, depth - 1))
+def produced(walk: Walk, element: Value, site: Site) -> Value:
+    """Gives a Dataset's element as the code that asks for it gets it: symbolic in a graph, else real."""
     graph = walk.context.graph
-    if type(element) is not Tensor:
-        return Tensor(graph, certainty=Certainty.TENSOR_OR_NEST, marks=frozenset([DIVERSE]))
-    marks = element.marks & {PER_REPLICA} | {DIVERSE}
-    shape = shapes.steady(element.shape if graph else shapes.concrete(element.shape), keeps_differences=True)
-    return Tensor(graph, element.dtype, shape, element.certainty, marks=marks)
+
+    def tensor(leaf: Value) -> Tensor:
+        if type(leaf) is not Tensor:
+            return Tensor(graph, certainty=Certainty.TENSOR_OR_NEST, marks=frozenset([DIVERSE]))
+        marks = leaf.marks & {PER_REPLICA} | {DIVERSE}
+        shape = shapes.steady(leaf.shape if graph else shapes.concrete(leaf.shape), keeps_differences=True)
+        return Tensor(graph, leaf.dtype, shape, leaf.certainty, marks=marks)
+
+    return map_nest(walk, element, site, tensor)
+
+
+def map_nest(
+    walk: Walk,
+    nest: Value,
+    site: Site,
+    convert: Callable[[Value], Value],
+    kinds: Collection[str] | None = None,
+    depth: int = Limits.NESTING,
+) -> Value:
+    """Returns a copy with each leaf converted. A container of another kind, or too deep down, is a leaf."""
+    if type(nest) is not Container or not depth or (kinds is not None and nest.kind not in kinds):
+        return convert(nest)
+    return rebuilt(walk, nest, site, lambda item: map_nest(walk, item, site, convert, kinds, depth - 1))
 
 
 def rebuilt(walk: Walk, container: Container, site: Site, convert: Callable[[Value], Value]) -> Container:
-    """A new container of the same structure, with each item converted."""
+    """Gives a new container of the same structure, with each item converted."""
     allocation = walk.allocate(site)
     slots: dict[Hashable, Value] = {}
     for key, value in container.slots.items():
@@ -186,7 +202,7 @@ def rebuilt(walk: Walk, container: Container, site: Site, convert: Callable[[Val
 
 
 def unpack(walk: Walk, value: Value, count: int, star: int | None, site: Site) -> list[Value]:
-    """The values for `count` targets, of which one may be starred."""
+    """Gives the values for `count` targets, of which one may be starred."""
     if type(value) is Shape and star is None:
         return [dim_value(value, shapes.dim(value.dims, axis), site) for axis in range(count)]
     stream = iterate(walk, value, site, "unpacking")

@@ -15,7 +15,7 @@ from tf_lint.analysis.joins import join
 from tf_lint.analysis.limits import Limits, SkipReason
 from tf_lint.analysis.marks import DIVERSE, Varies
 from tf_lint.analysis.objects import Array, Container, grows_from
-from tf_lint.analysis.shapes import Size
+from tf_lint.analysis.shapes import Dims, Size
 from tf_lint.analysis.syntax import descendants, dotted
 from tf_lint.analysis.tensors import as_tensor, length_changes, shape_of
 from tf_lint.analysis.values import (
@@ -37,7 +37,7 @@ from tf_lint.analysis.values import (
 )
 from tf_lint.analysis.walk.assignments import assign
 from tf_lint.analysis.walk.branches import Arm, join_side_exits, note_exit, run_arms, test_condition
-from tf_lint.analysis.walk.iteration import Stream, iterate, rebuilt
+from tf_lint.analysis.walk.iteration import Stream, iterate, map_nest
 from tf_lint.analysis.walk.rows import most_items
 from tf_lint.analysis.walk.state import Flow, Walk
 
@@ -125,7 +125,7 @@ def run_while(walk: Walk, node: cst.While) -> Flow | None:
 
 
 def _counted_passes(walk: Walk, node: cst.While) -> int | None:
-    """The passes of `while i < 1000: ...; i += 1`, in graph code, where their number matters."""
+    """Counts the passes of `while i < 1000: ...; i += 1`, in graph code, where their number matters."""
     test = node.test
     if not walk.context.trace or type(test) is not cst.Comparison or not (name := dotted(test.left)):
         return None
@@ -194,8 +194,11 @@ def _unroll(walk: Walk, loop: Loop, items: tuple[Value, ...], body: Body) -> Flo
 
 def _approximate(walk: Walk, loop: Loop, stream: Stream, body: Body, may_repeat: bool) -> Flow | None:
     def next_pass() -> Flow | None:
-        item = stream.element if stream.length == 1 else _varying(walk, stream.element, loop)
-        return body(item)
+        if stream.length == 1:
+            return body(stream.element)
+        return body(
+            map_nest(walk, stream.element, loop.site, lambda part: _varying(walk, part, loop), ["tuple"])
+        )
 
     reasons_before, updates_before = walk.second_pass_reasons, len(walk.updates)
     for is_first in (True, False):
@@ -216,10 +219,8 @@ def _approximate(walk: Walk, loop: Loop, stream: Stream, body: Body, may_repeat:
     return None
 
 
-def _varying(walk: Walk, item: Value, loop: Loop, depth: int = Limits.NESTING) -> Value:
-    """The item as a pass sees it: if the items differ from one another, it varies with the loop."""
-    if type(item) is Container and item.kind == "tuple" and depth:
-        return rebuilt(walk, item, loop.site, lambda part: _varying(walk, part, loop, depth - 1))
+def _varying(walk: Walk, item: Value, loop: Loop) -> Value:
+    """Gives the item as a pass sees it: if the items differ from one another, it varies with the loop."""
     if type(item) is Container:
         if item.kind != "list" or not (item.contents.size.differs or length_changes(item)):
             return item
@@ -252,12 +253,12 @@ def _widen(walk: Walk, loop: Loop, before: Changes, updated: set[Slot]) -> bool:
             continue
         if scalar_kind(new) and scalar_kind(old):
             new = join(old, new)
-            has_changed |= as_int(old) is not None and type(new) is not Const
+            has_changed |= type(old) is Const and type(new) is not Const and scalar_kind(old) != "float"
             if slot in updated and type(new) is not Const and scalar_kind(new) != "bool":
                 new = new.marked([Varies(loop)])
         elif slot in updated and grows_from(new, old):
-            has_changed |= shape_of(old) != shape_of(new := _growing(walk, new, loop))
-        elif isinstance(new, Tensor | Array) and shapes.conflict(shape_of(old), new.shape):  # `x = pool(x)`
+            has_changed |= shape_of(old) != shape_of(new := _growing(walk, new, old, loop))
+        elif isinstance(new, Tensor | Array) and _loses_numbers(shape_of(old), new.shape):  # `x = pool(x)`
             shape = shapes.changing(shapes.common(shape_of(old), new.shape), length_changes(new))
             has_changed |= shape != shape_of(old)
             new = replace(new, shape=shape)
@@ -265,6 +266,14 @@ def _widen(walk: Walk, loop: Loop, before: Changes, updated: set[Slot]) -> bool:
             continue
         walk.heap.write(holder, key, new)
     return has_changed
+
+
+def _loses_numbers(old: Dims, new: Dims) -> bool:
+    """Whether a pass has changed the rank or a known size, or may have."""
+    pairs = zip(old, new, strict=False) if shapes.rank(new) is not None else ()
+    return shapes.conflict(old, new) or any(
+        isinstance(before, int) and before != after for before, after in pairs
+    )
 
 
 def _forget_sizes(walk: Walk, loop: Loop, written: Changes) -> None:
@@ -290,13 +299,13 @@ def _forget_sizes(walk: Walk, loop: Loop, written: Changes) -> None:
             walk.heap.write(holder, key, new)
 
 
-def _growing(walk: Walk, value: Value, loop: Loop) -> Value:
+def _growing(walk: Walk, value: Value, old: Value, loop: Loop) -> Value:
     if type(value) is Container:
         return walk.sequence(
             loop.site, value.kind, value.contents.values, False, size=shapes.resized_by([loop])
         )
     assert isinstance(value, Tensor | Array)
-    kept = tuple(size if size == shapes.REST else shapes.SOME for size in value.shape)
+    kept = shapes.concrete(shapes.common(shape_of(old), value.shape))
     return replace(value, shape=shapes.changing(kept, {loop, *length_changes(value)}))
 
 
@@ -305,10 +314,13 @@ def _run_graph_loop(
 ) -> None:
     scope, graph = walk.frame.scope, walk.context.graph
     names = sorted(scope.file.facts_of(node).assigned_names)
+    has_invariants = any((dotted(part) or "").endswith("set_loop_options") for part in descendants(node.body))
     before: dict[str, Value] = {}
     for name in names:
         if (value := scope.slots.get(name)) is not None:
             start = replace(value, is_constant=False) if type(value) is Tensor else as_tensor(value, graph)
+            if has_invariants and type(start) is Tensor:  # they may leave any size open
+                start = replace(start, shape=shapes.blurred(start.shape))
             before[name] = start
             walk.heap.write(scope, name, start)
     _one_pass(walk, loop, body)
@@ -332,5 +344,4 @@ def _run_graph_loop(
         elif loop.kind == "dataset" or (loop.kind == "iterator" and name not in before):
             after = Unsettled(after, "none" if name in before else "unset", loop, site)
         walk.heap.write(scope, name, after)
-    has_invariants = any((dotted(part) or "").endswith("set_loop_options") for part in descendants(node.body))
     walk.emit(LoopEnd(loop.site, walk.context, loop, True, variables, has_invariants))

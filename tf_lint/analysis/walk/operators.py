@@ -49,6 +49,7 @@ from tf_lint.analysis.values import (
     as_str,
     comes_from_graph,
     is_keras_3_tensor,
+    is_one_tensor,
     marks_in,
     scalar_kind,
     unknown,
@@ -180,7 +181,7 @@ def _ending_of_percent(template: str, arguments: Value) -> str:
 
 
 def formatted(walk: Walk, parts: list[tuple[Site, Value, bool]], ending: str) -> Value:
-    """The string that holds some values, each with its place and whether it is formatted as a number."""
+    """Gives the string that holds some values. Each comes with its place, and whether it is a number."""
     marks: Marks = frozenset()
     for site, value, is_numeric in parts:
         if walk.context.trace:
@@ -198,7 +199,7 @@ def formatted(walk: Walk, parts: list[tuple[Site, Value, bool]], ending: str) ->
 def _on_containers(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> Value | None:
     sequence, other = (left, right) if type(left) is Container else (right, left)
     assert type(sequence) is Container
-    if isinstance(other, Variable | Array) or (type(other) is Tensor and other.certainty is Certainty.TENSOR):
+    if isinstance(other, Variable | Array) or is_one_tensor(other):
         return None
     if sequence.kind not in ("list", "tuple"):
         return unknown(other.marks)
