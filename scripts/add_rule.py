@@ -19,12 +19,14 @@ RULE = Template('''\
 from __future__ import annotations
 
 from tf_lint.analysis.events import LibraryCall
+from tf_lint.analysis.tables import Names
 from tf_lint.rules.base import Page, Rule
 
 
 class $title(Rule):
     code = "$code"
     name = "$name"
+    calls = Names("tf: TODO")
     # TODO: check these four against the table of switches in docs/adding-a-rule.md.
     watches_eager_code = True
     needs_graph = False
@@ -50,8 +52,7 @@ class $title(Rule):
 
     # TODO: choose the hooks. `python scripts/show_events.py $bad` prints the events.
     def on_call(self, event: LibraryCall) -> None:
-        if event.call.name == "tf.TODO":
-            self.report(event.site, event.context, "TODO: what goes wrong", "TODO: what to write instead")
+        self.report(event.site, event.context, "TODO: what goes wrong", "TODO: what to write instead")
 ''')
 BAD = Template('''\
 """TODO: what TensorFlow raises, or gets wrong."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.context import Context, Invocation, Trace
-from tf_lint.analysis.events import Event
+from tf_lint.analysis.events import Event, LibraryCall
 from tf_lint.analysis.limits import Skip
 from tf_lint.analysis.objects import Function
 from tf_lint.analysis.options import AnalysisOptions
@@ -70,17 +70,18 @@ class _Runner:
     def __init__(self, file: CodeFile, world: World) -> None:
         self._file = file
         self._rules = {kind: kind(world) for kind in all_rules().values()}
-        self._hooks: dict[tuple[str, bool], list[tuple[Rule, Callable[[Event], None]]]] = {}
+        self._hooks: dict[_Audience, list[tuple[Rule, Callable[[Event], None]]]] = {}
         self.crashes = UnreadableFile(world)
         self.signs = ReleaseSigns(file)
 
     def send(self, event: Event) -> None:
         context = event.context
         self.signs.hear(event)
-        key = event.hook, context.trace is not None
-        if (hooks := self._hooks.get(key)) is None:
-            rules = (self._rules[kind] for kind in _subscribers(*key) if kind in self._rules)
-            hooks = self._hooks[key] = [(rule, getattr(rule, event.hook)) for rule in rules]
+        name = event.call.name if type(event) is LibraryCall else ""
+        audience = _audience_for(event.hook, context.trace is not None, name)
+        if (hooks := self._hooks.get(audience)) is None:
+            rules = (self._rules[kind] for kind in audience.rules if kind in self._rules)
+            hooks = self._hooks[audience] = [(rule, getattr(rule, event.hook)) for rule in rules]
         doubt = context.doubt
         for rule, hook in hooks:
             count = len(rule.reports) if doubt else None
@@ -116,10 +117,24 @@ class _Runner:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class _Audience:
+    """The rules that get one hook called. Most calls share one, so a walk binds few lists of methods."""
+
+    hook: str
+    rules: tuple[type[Rule], ...]
+
+
+_audience = cache(_Audience)
+
+
 @cache
-def _subscribers(hook: str, in_graph: bool) -> list[type[Rule]]:
-    rules = all_rules().values()
-    return [rule for rule in rules if hasattr(rule, hook) and (in_graph or rule.watches_eager_code)]
+def _audience_for(hook: str, in_graph: bool, call_name: str) -> _Audience:
+    if call_name:
+        rules = _audience_for(hook, in_graph, "").rules
+        return _audience(hook, tuple(rule for rule in rules if rule.calls is None or call_name in rule.calls))
+    listening = (rule for rule in all_rules().values() if in_graph or rule.watches_eager_code)
+    return _audience(hook, tuple(rule for rule in listening if hasattr(rule, hook)))
 
 
 def _time_of(report: Report) -> list[int]:

@@ -63,12 +63,12 @@ def test_a_new_rule_reports_as_soon_as_it_names_a_call(tmp_path):
     (tmp_path / "tests/fixtures").mkdir(parents=True)
     code, rule = next_code("variables"), tmp_path / "tf_lint/rules/variables/idle_constant.py"
     assert run(tmp_path, "scripts.add_rule", "variables", "idle-constant").returncode == 0
-    rule.write_text(rule.read_text().replace("tf.TODO", "tf.constant"))
+    rule.write_text(rule.read_text().replace("tf: TODO", "tf: constant"))
     found = run(tmp_path, "tf_lint", "--isolated", Path("tests/fixtures", code, "idle_constant_bad.py"))
     assert f"idle_constant_bad.py:5:1: {code} " in found.stdout
 
     assert "exists already" in run(tmp_path, "scripts.add_rule", "variables", "idle-constant").stderr
-    assert "tf.constant" in rule.read_text()
+    assert "tf: constant" in rule.read_text()
 
 
 @pytest.mark.parametrize(

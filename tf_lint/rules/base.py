@@ -12,6 +12,7 @@ from tf_lint.analysis.events import HOOKS
 from tf_lint.analysis.objects import Function
 from tf_lint.analysis.releases import Range
 from tf_lint.analysis.site import Site
+from tf_lint.analysis.tables import Names
 from tf_lint.analysis.world import World
 from tf_lint.finding import Applicability, Severity
 from tf_lint.rules import OFF_BY_DEFAULT
@@ -79,6 +80,8 @@ class Rule:
     """If not, the mistake is one in eager mode too, and is reported in an arm that is meant for that."""
     watches_eager_code: ClassVar[bool] = False
     """If not, it gets only the events of graph code."""
+    calls: ClassVar[Names | None] = None
+    """If set, `on_call` gets only the calls of these names."""
     applies_to_tests: ClassVar[bool] = True
 
     def __init_subclass__(cls) -> None:

@@ -140,16 +140,20 @@ def makers(made: str) -> frozenset[str]:
 
 
 class Names:
-    """A set of library names, in any of their spellings, from groups such as `tf.math: add multiply`."""
+    """A set of library names, in any of their spellings, from groups such as `tf.math: add multiply`.
+
+    The group `*: fit` stands for a method or function of that name, whatever its owner is.
+    """
 
     def __init__(self, *groups: str) -> None:
         self.written = tuple(name for group in groups for name in _expand(group))
         self._canonical: frozenset[str] | None = None
+        self._endings = tuple(name[1:] for name in self.written if name.startswith("*."))
 
     def __contains__(self, name: str) -> bool:
         if self._canonical is None:  # so that importing the rules reads no table
             self._canonical = frozenset(map(canonical, self.written))
-        return name in self._canonical
+        return name in self._canonical or name.endswith(self._endings)
 
 
 def _expand(group: str) -> list[str]:

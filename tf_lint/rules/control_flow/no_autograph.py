@@ -3,6 +3,7 @@ from __future__ import annotations
 from tf_lint.analysis.context import Context, Invocation, Trace
 from tf_lint.analysis.events import Condition, Event, Iteration, LibraryCall
 from tf_lint.analysis.objects import Instance
+from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Dataset, DatasetIterator, is_dynamic, is_false, is_one_symbolic
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
@@ -12,6 +13,7 @@ class NoAutograph(Rule):
     code = "TF308"
     name = "no-autograph"
     raises = ("OperatorNotAllowedInGraphError",)
+    calls = Names("range")
     evidence = (
         seen.Telltale("OperatorNotAllowedInGraphError", "as a Python `bool`"),
         seen.Raises("OperatorNotAllowedInGraphError", "Iterating over"),
@@ -71,7 +73,7 @@ class NoAutograph(Rule):
             self._check(event, "loop over", f"`{event.site.tf}.while_loop` or `{event.site.tf}.map_fn`")
 
     def on_call(self, event: LibraryCall) -> None:
-        if event.call.name == "range" and any(map(is_dynamic, event.call.positional)):
+        if any(map(is_dynamic, event.call.positional)):
             self._check(event, "count to", f"`{event.site.tf}.while_loop`")
 
     def _check(self, event: Event, verb: str, remedy: str) -> None:

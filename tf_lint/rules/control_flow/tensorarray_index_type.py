@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from tf_lint.analysis.events import LibraryCall
+from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Tensor
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
@@ -10,6 +11,7 @@ class TensorArrayIndexType(Rule):
     code = "TF311"
     name = "tensorarray-index-type"
     raises = ("TypeError", "ValueError")
+    calls = Names("TensorArray: write read")
     evidence = (seen.Raises("TypeError|ValueError", "int64.*int32|int32.*int64"),)
     page = Page(
         summary="Reports an index that is known to be int64 and goes to a TensorArray in graph code.",
@@ -45,7 +47,7 @@ class TensorArrayIndexType(Rule):
     )
 
     def on_call(self, event: LibraryCall) -> None:
-        if event.call.name not in ("TensorArray.write", "TensorArray.read") or event.context.graph is None:
+        if event.context.graph is None:
             return
         index = event.call.get("index")
         if type(index) is Tensor and index.dtype == "int64":

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from tf_lint.analysis.events import LibraryCall
 from tf_lint.analysis.objects import Instance
+from tf_lint.analysis.tables import Names
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
 from tf_lint.rules.wording import receiver_text
@@ -21,6 +22,7 @@ class KerasLoopInGraph(Rule):
     code = "TF504"
     name = "keras-loop-in-graph"
     raises = ("AttributeError", "TypeError", "NotImplementedError", "RuntimeError")
+    calls = Names(*(f"*: {method}" for method in _REMEDIES))
     evidence = (
         seen.Raises("AttributeError|TypeError|NotImplementedError", seen.SYMBOLIC),
         seen.Raises("RuntimeError", "cross-replica context|inside a `tf.function`"),
@@ -63,7 +65,7 @@ class KerasLoopInGraph(Rule):
 
     def on_call(self, event: LibraryCall) -> None:
         call = event.call
-        if event.context.graph is None or call.method not in _REMEDIES:
+        if event.context.graph is None:
             return
         is_model = type(call.receiver) is Instance and call.receiver.is_layer
         looks_like_keras = call.method == "predict_on_batch" or (

@@ -10,14 +10,13 @@ from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
 from tf_lint.rules.wording import left_text
 
-_TESTS_FIRST = Names("tf: cast cond where")
-
 
 class TensorIdentity(Rule):
     code = "TF509"
     name = "tensor-identity"
     needs_graph = False
     watches_eager_code = True
+    calls = Names("tf: cast cond where")
     evidence = (seen.TensorIdentity(),)
     page = Page(
         summary="Reports `tensor is True` and `tensor is False`.",
@@ -62,8 +61,7 @@ class TensorIdentity(Rule):
         self._tested.add((event.context.innermost(Invocation), event.value))
 
     def on_call(self, event: LibraryCall) -> None:
-        if event.call.name in _TESTS_FIRST:
-            self._tested.add((event.context.innermost(Invocation), event.call.first))
+        self._tested.add((event.context.innermost(Invocation), event.call.first))
 
     def on_operation(self, event: Operation) -> None:
         value, literal = event.left, event.right

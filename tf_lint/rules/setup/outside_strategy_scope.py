@@ -5,6 +5,7 @@ import re
 from tf_lint.analysis.context import Block
 from tf_lint.analysis.events import LibraryAttribute, LibraryCall
 from tf_lint.analysis.objects import Instance
+from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Value
 from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
@@ -18,6 +19,7 @@ class OutsideStrategyScope(Rule):
     name = "outside-strategy-scope"
     raises = ("RuntimeError", "ValueError", "InvalidArgumentError")
     watches_eager_code = True
+    calls = Names("Model: fit train_on_batch", "Optimizer: apply_gradients apply")
     evidence = (
         seen.OutsideStrategy(
             seen.Telltale("RuntimeError", "Mixing different tf.distribute.Strategy objects", "later")
@@ -84,11 +86,9 @@ class OutsideStrategyScope(Rule):
 
     def on_call(self, event: LibraryCall) -> None:
         call, owner = event.call, event.call.receiver
-        if call.name in ("Model.fit", "Model.train_on_batch") and type(owner) is Instance:
+        if call.name.startswith("Model.") and type(owner) is Instance:
             self._compare(event, owner, owner.slots.get("optimizer"))
-        elif call.name in ("Optimizer.apply_gradients", "Optimizer.apply") and (
-            replica := event.context.block("replica")
-        ):
+        elif call.name.startswith("Optimizer.") and (replica := event.context.block("replica")):
             self._compare(event, self._trained.get(replica), owner)
 
     def _compare(self, event: LibraryCall, model: Value | None, optimizer: Value | None) -> None:

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from tf_lint.analysis.events import LibraryCall
 from tf_lint.analysis.objects import Instance
+from tf_lint.analysis.tables import Names
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
 
@@ -10,6 +11,7 @@ class SyncUnderBranch(Rule):
     code = "TF705"
     name = "sync-under-branch"
     raises = ("RuntimeError",)
+    calls = Names("*: apply_gradients", "Optimizer: apply")
     evidence = (seen.Telltale("RuntimeError", "`merge_call` called while defining a new graph", "through"),)
     page = Page(
         summary="""
@@ -68,8 +70,6 @@ class SyncUnderBranch(Rule):
     )
 
     def on_call(self, event: LibraryCall) -> None:
-        if event.call.method != "apply_gradients" and event.call.name != "Optimizer.apply":
-            return
         replica = event.context.block("replica")
         if replica is None or type(replica.owner) is not Instance or "Mirrored" not in replica.owner.api:
             return

@@ -14,6 +14,7 @@ from tf_lint.analysis.objects import (
     definition_of,
     leaves,
 )
+from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import TRUE, UNKNOWN, Const, Tensor, Unknown, is_false, is_true, scalar_kind
 from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
@@ -26,6 +27,7 @@ class StaleCapture(Rule):
     name = "stale-capture"
     yields_to = ("TF102", "TF103", "TF203")
     watches_eager_code = True
+    calls = Names("*: compile fit train_on_batch")
     evidence = (seen.ChangedAfterTracing(),)
     page = Page(
         summary="""
@@ -88,7 +90,7 @@ class StaleCapture(Rule):
             self._compiled_to_train.pop(model, None)
             if is_true(model.slots.get("trainable", TRUE)):
                 self._compiled_to_train[model] = None
-        elif call.method in ("fit", "train_on_batch"):
+        else:
             freeze = self._compiled_to_train.pop(model, None)
             if freeze and is_frozen and not (event.context.is_speculative and model.is_synthetic):
                 name = call.site.receiver.text if call.site.receiver else "the model"

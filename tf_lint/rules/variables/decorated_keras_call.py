@@ -3,6 +3,7 @@ from __future__ import annotations
 from tf_lint.analysis.context import Context, Trace
 from tf_lint.analysis.events import Build, LibraryCall
 from tf_lint.analysis.objects import BoundMethod, Instance, definition_of, name_of
+from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import is_symbolic
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
@@ -13,6 +14,7 @@ class DecoratedKerasCall(Rule):
     name = "decorated-keras-call"
     severity = "warning"
     raises = ("TypeError", "InaccessibleTensorError", "ValueError")
+    calls = Names("*: add_loss")
     evidence = (
         seen.OUT_OF_SCOPE,
         seen.Raises("ValueError", "No gradients provided", "later"),
@@ -66,11 +68,7 @@ class DecoratedKerasCall(Rule):
     )
 
     def on_call(self, event: LibraryCall) -> None:
-        if (
-            event.call.method == "add_loss"
-            and is_symbolic(event.call.first)
-            and _decorated_call(event.context)
-        ):
+        if is_symbolic(event.call.first) and _decorated_call(event.context):
             self.report(
                 event.site,
                 event.context,

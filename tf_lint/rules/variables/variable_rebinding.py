@@ -29,6 +29,7 @@ class VariableRebinding(Rule):
     name = "variable-rebinding"
     fix = "unsafe"
     watches_eager_code = True
+    calls = _FREEZES
     evidence = (seen.Telltale("RuntimeError", r"[Vv]ariable .{1,2}= value"), seen.VariableRebound())
     page = Page(
         summary="Reports a variable's name or attribute that is rebound where `assign` was meant.",
@@ -75,9 +76,7 @@ class VariableRebinding(Rule):
 
     def on_call(self, event: LibraryCall) -> None:
         call = event.call
-        if call.name in _FREEZES and (
-            Variable in (type(call.receiver), type(call.first)) or call.first_argument.site in self._snapshots
-        ):
+        if Variable in (type(call.receiver), type(call.first)) or call.first_argument.site in self._snapshots:
             self._snapshots.add(event.site)
 
     def on_store(self, event: Store) -> None:

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from tf_lint.analysis.context import Branch
 from tf_lint.analysis.events import LibraryCall
+from tf_lint.analysis.tables import Names
 from tf_lint.analysis.tables.features import Feature
 from tf_lint.analysis.values import Api
 from tf_lint.rules import edits
@@ -24,6 +25,7 @@ class DeprecatedOption(Rule):
     fix = "safe"
     needs_graph = False
     watches_eager_code = True
+    calls = Names("tf: function", "functools: partial")
     evidence = (seen.Deprecated(),)
     page = Page(
         summary="""

@@ -3,6 +3,7 @@ from __future__ import annotations
 from tf_lint.analysis.context import Trace
 from tf_lint.analysis.events import ItemStore, LibraryCall, TraceEnd
 from tf_lint.analysis.objects import Instance
+from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import Api, Const, as_str
 from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
@@ -19,6 +20,7 @@ class XlaOnGpu(Rule):
     applies_to_tests = False
     watches_eager_code = True
     yields_to = ("TF601",)
+    calls = Names("*: enable_op_determinism")
     evidence = (*XlaUnsupported.evidence, seen.HostOpInStep())
     page = Page(
         summary="""
@@ -80,7 +82,7 @@ class XlaOnGpu(Rule):
         self._stays_off = False
 
     def on_call(self, event: LibraryCall) -> None:
-        self._stays_off |= event.call.method == "enable_op_determinism"
+        self._stays_off = True
 
     def on_item_store(self, event: ItemStore) -> None:
         if type(event.target) is Api and event.target.name == "os.environ":
