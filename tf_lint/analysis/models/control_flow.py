@@ -12,7 +12,6 @@ from tf_lint.analysis.context import Loop
 from tf_lint.analysis.events import LoopEnd, LoopVariable
 from tf_lint.analysis.joins import join_all
 from tf_lint.analysis.marks import SYMBOLIC
-from tf_lint.analysis.models.nests import map_nest
 from tf_lint.analysis.models.registry import model, unmodelled
 from tf_lint.analysis.objects import (
     Array,
@@ -40,6 +39,7 @@ from tf_lint.analysis.walk import tracing
 from tf_lint.analysis.walk.attributes import call_implicitly
 from tf_lint.analysis.walk.binding import signature_of
 from tf_lint.analysis.walk.calls import call_each
+from tf_lint.analysis.walk.iteration import map_nest
 from tf_lint.analysis.walk.state import Walk
 
 

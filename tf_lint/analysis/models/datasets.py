@@ -10,7 +10,6 @@ from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Trace
 from tf_lint.analysis.marks import NOT_TF_DATA
-from tf_lint.analysis.models.nests import map_nest
 from tf_lint.analysis.models.registry import model, unmodelled
 from tf_lint.analysis.objects import Array, Container, Variable, definition_of, exact_items
 from tf_lint.analysis.shapes import ANY_SHAPE
@@ -30,7 +29,7 @@ from tf_lint.analysis.values import (
     scalar_kind,
 )
 from tf_lint.analysis.walk import tracing
-from tf_lint.analysis.walk.iteration import stream_of
+from tf_lint.analysis.walk.iteration import map_nest, stream_of
 from tf_lint.analysis.walk.reach import uses_tensorflow
 from tf_lint.analysis.walk.state import Walk
 

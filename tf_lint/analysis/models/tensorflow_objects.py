@@ -10,7 +10,6 @@ from tf_lint.analysis.context import Block
 from tf_lint.analysis.events import Build
 from tf_lint.analysis.marks import MAY_BE_SEQUENCE, PER_REPLICA, SYMBOLIC
 from tf_lint.analysis.models.datasets import each_tensor
-from tf_lint.analysis.models.nests import map_nest
 from tf_lint.analysis.models.registry import attribute_model, model, new_object, unmodelled
 from tf_lint.analysis.objects import (
     ITEMS,
@@ -37,7 +36,7 @@ from tf_lint.analysis.values import (
     is_one_tensor,
     unknown,
 )
-from tf_lint.analysis.walk.iteration import rebuilt
+from tf_lint.analysis.walk.iteration import map_nest, rebuilt
 from tf_lint.analysis.walk.refinement import watch
 from tf_lint.analysis.walk.state import Walk
 
