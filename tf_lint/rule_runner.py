@@ -125,7 +125,7 @@ class _Audience:
     rules: tuple[type[Rule], ...]
 
 
-_audience: Callable[[str, tuple[type[Rule], ...]], _Audience] = cache(_Audience)
+_audience: Callable[..., _Audience] = cache(_Audience)
 
 
 @cache
