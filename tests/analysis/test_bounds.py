@@ -293,6 +293,21 @@ def test_what_skipped_code_may_change_is_unknown(body, program):
     check(too_deep(body) + dedent(program) + "\n")
 
 
+def test_what_a_distant_ancestor_may_change_is_unknown():
+    root = "class Base0:\n    count = 0\n    def reset(self):\n        global flag; flag = True\n"
+    root += (
+        "class Base1(Base0):\n    def bump(self):\n        self.reset()\n        self.on = Base0.count = 1\n"
+    )
+    chain = "".join(f"class Base{n + 1}(Base{n}):\n    def other(self): pass\n" for n in range(1, 40))
+    check(
+        f"{too_deep('thing.bump()')}{root}{chain}flag = False\nlast = Base40()\nlast.on = 0\ndeep(last)\n"
+        + "".join(
+            f"reveal_type({name})  # reveals: Unknown {{skipped}}\n"
+            for name in ("flag", "last.on", "Base0.count")
+        )
+    )
+
+
 def test_what_a_skipped_constructor_sets_is_not_just_what_one_path_sets_later(tmp_path):
     base = "class Base:\n    def __init__(self):\n" + "        self.rows = {}\n" * 5
     main = """import os

@@ -46,6 +46,8 @@ USES = {
     "an object is called": "gust = parts.make_gust()\ntf.function(lambda x: gust(x))(ones)",
     "its method is called": "gust = parts.make_gust()\ntf.function(lambda x: gust.sample(x))(ones)",
     "a setting is tested": "on = parts.wants_peek()\ntf.function(lambda x: parts.peek(x) if on else x)(ones)",
+    "an item of a setting is tested": 'name = parts.STYLE["name"]\n'
+    'tf.function(lambda x: parts.peek(x) if name == "bright" else x)(ones)',
     "a wrapper is handed a function": "parts.compiled(parts.peek)(ones)",
     "a wrapper runs a function": "parts.run_compiled(parts.peek, ones)",
     "a method is handed a function": "parts.make_runner().run(lambda x: parts.peek(x))",
@@ -102,7 +104,7 @@ def test_an_object_is_made_although_many_like_it_were_made_before(tmp_path):
     )
 
 
-@pytest.mark.parametrize("use", list(USES)[:3])
+@pytest.mark.parametrize("use", list(USES)[:4])
 def test_graph_code_that_stays_unwalked_is_listed(tmp_path, use):
     body = indent(f"chores.tidy()\nones = tf.ones([2])\n{USES[use]}\n", "    ")
     main = f"{USUAL_IMPORTS}import chores, parts\ndef main():\n{body}main()\n"

@@ -300,9 +300,11 @@ class Class(HeapObject):
     fields: tuple[str, ...] = ()
     """The annotated names of its body, which are a dataclass's or named tuple's fields."""
 
-    @property
-    def lineage(self) -> tuple[Class, ...]:
-        return (self, *self.ancestors)
+    lineage: tuple[Class, ...] = field(init=False)
+    """The class itself, and then its ancestors."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "lineage", (self, *self.ancestors))
 
     @property
     def has_unknown_base(self) -> bool:
@@ -483,7 +485,7 @@ def all_leaves(values: Iterable[Value]) -> list[Value]:
 
 
 def with_contents(value: Value) -> Value:
-    """The value whose marks speak for another. A container's are on its `Items`."""
+    """Returns a container's `Items`, which carry its marks, or else the value itself."""
     return value.slots.get(ITEMS, value) if type(value) is Container else value
 
 

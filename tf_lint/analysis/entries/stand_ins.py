@@ -34,7 +34,7 @@ def forget_globals(walk: Walk) -> None:
 
 
 def make_instance(walk: Walk, cls: Class) -> Instance:
-    """An instance with what `__init__` and `build` put on it."""
+    """Returns an instance that holds what `__init__` and `build` put on it."""
     site = cls.allocation.site
     walk.context = Context(is_speculative=True)
     walk.budget.renew(is_uncalled=True)
@@ -52,11 +52,15 @@ def make_instance(walk: Walk, cls: Class) -> Instance:
 
 
 def _forget_attributes(walk: Walk, instance: Instance, cls: Class) -> None:
-    others = [
-        function for ancestor in cls.lineage for name, function in methods(ancestor) if name != "__init__"
+    """Makes unknown the constants and empty containers that another method may have changed by now."""
+    names = (key for key, value in instance.slots.items() if type(key) is str and type(value) is Const)
+    constants = [name for name in names if not name.startswith("@")]
+    known = [
+        function.facts
+        for ancestor in (cls.lineage if constants else ())
+        for name, function in methods(ancestor)
+        if name != "__init__" and may_mention(function.node, constants)
     ]
-    constants = [key for key, value in instance.slots.items() if type(key) is str and type(value) is Const]
-    known = [other.facts for other in others if constants and may_mention(other.node, constants)]
     stored = {name for facts in known for name in facts.stored_state}
     counted = {name for facts in known for name in facts.counted_state}
     for key, value in list(instance.slots.items()):

@@ -61,14 +61,14 @@ class Uncalled:
             use_as_library(self._walk, self._instance)
 
     def _pass_over_ruled_out(self) -> None:
-        """One that the program names, and never reaches, is dead code and no library function."""
+        """Walks as dead code each function that the program names and never reaches."""
         for function in list(self._entry_points.ruled_out):
             if (definition := definition_of(function)) and definition.node not in self._entry_points.walked:
                 call = stand_ins.unknown_call(definition.site)
                 pass_over(self._walk, partial(self._walk.call, function, call))
 
     def _walk_what_is_new(self, start: tuple[int, ...]) -> None:
-        """Callers go before what they may call, since they show what its arguments really are."""
+        """Walks new definitions. Callers go first, since they show what their callees' arguments are."""
         entry_points = self._entry_points
         first_function, first_class, first_graph_function, first_callable = start
         classes = [

@@ -10,6 +10,7 @@ from dataclasses import replace
 from tf_lint.analysis.context import Branch, Context
 from tf_lint.analysis.limits import Limits, Skip, SkipReason
 from tf_lint.analysis.site import Site
+from tf_lint.analysis.walk.ancestries import Ancestries
 
 
 class Budget:
@@ -34,10 +35,11 @@ class Budget:
         """The nodes of graph code that the rules were told of, with no doubt that they run."""
         self.doubted: dict[int, Context] = {}
         """Those that they were told of behind a test that depends on skipped code."""
+        self.ancestries = Ancestries()
         self.is_meeting_need = False
 
     def renew(self, is_uncalled: bool) -> None:
-        """For a new entry point, so that what the others have spent decides nothing."""
+        """Gives a new entry point all its steps, so that what the others have spent decides nothing."""
         limits = self._limits
         self.steps_left = limits.uncalled_steps if is_uncalled else limits.steps
         self.foreign_steps_left = limits.uncalled_foreign_steps if is_uncalled else limits.foreign_steps
@@ -45,7 +47,7 @@ class Budget:
 
     @contextmanager
     def apart(self, steps: int) -> Iterator[None]:
-        """For a trace or an import, whose steps are not taken from the code that leads to it."""
+        """Gives a trace or an import steps of its own, which are not taken from the code that leads to it."""
         outer, self.steps_left = self.steps_left, steps
         try:
             yield

@@ -19,7 +19,7 @@ from tf_lint.analysis.walk.state import Walk
 
 
 def reason_to_avoid_modules(walk: Walk) -> SkipReason | None:
-    """Why the running code follows no calls into other modules, but for those that may reveal a mistake."""
+    """Returns why the running code follows a call into another module only if it may reveal a mistake."""
     context = walk.context
     if context.trace:
         return SkipReason.FROM_TEST if is_in_tests_own_trace(walk) else None
@@ -30,10 +30,6 @@ def reason_to_avoid_modules(walk: Walk) -> SkipReason | None:
     if walk.file.is_test:
         return SkipReason.FROM_TEST
     return SkipReason.FOREIGN_STEPS if walk.budget.foreign_steps_left <= 0 else None
-
-
-def stays_unparsed(walk: Walk, module: Module) -> bool:
-    return not module.has_run and module.location.file is not None and bool(reason_to_avoid_modules(walk))
 
 
 def deferred(walk: Walk, resolve: Callable[[], Value], module: Module, site: Site) -> Deferred | None:
@@ -54,7 +50,7 @@ def resolve_fully(walk: Walk, value: Value) -> Value:
 
 @contextmanager
 def entering_any_module(walk: Walk) -> Iterator[None]:
-    """For finding out what is traced or how it is decorated, which is worth parsing a module."""
+    """Lets the walk parse any module, to find out what is traced or how it is decorated."""
     outer, walk.is_resolving = walk.is_resolving, True
     try:
         yield

@@ -1,4 +1,4 @@
-"""A quick look at what a function refers to, without walking it."""
+"""Tells from the names in a function whether it uses TensorFlow, without walking it."""
 
 from __future__ import annotations
 

@@ -80,7 +80,7 @@ def skip_call(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Valu
     is_known = type(callee) is Function
     forgotten = record_skip(walk, callee, call, reason)
     note_skipped_call(walk, call)
-    reach = _Reach([callee, *call.values], _SPECIAL_METHODS if is_known else ())
+    reach = _Reach(walk, [callee, *call.values], _SPECIAL_METHODS if is_known else ())
     if walk.context.doubt == "dead":  # it is walked to learn what it calls, and that may be any of these
         reached = {function.node for function in reach.objects if type(function) is Function}
         walk.entry_points.walked |= reached
@@ -108,7 +108,8 @@ def skip_call(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Valu
 class _Reach:
     """The functions and objects that some values lead to, by the names that those functions mention."""
 
-    def __init__(self, values: list[Value], names: Iterable[str]) -> None:
+    def __init__(self, walk: Walk, values: list[Value], names: Iterable[str]) -> None:
+        self._ancestries = walk.budget.ancestries
         self._callee = values[0]
         self.footprint = Footprint(names=set(names))
         self.objects: dict[HeapObject, None] = {}
@@ -142,8 +143,8 @@ class _Reach:
     def _visit_object(self, value: HeapObject) -> Sequence[Value]:
         if type(value) is Class and value not in self._constructed:  # it is named, so it may be called
             self._constructed.add(value)
-            self.objects |= dict.fromkeys(value.lineage)
-            return [class_member(value, name) or UNKNOWN for name in ("__init__", "__post_init__")]
+            constructors = [class_member(value, name) or UNKNOWN for name in ("__init__", "__post_init__")]
+            return self._visit_lineage(value) + constructors
         if value in self.objects:
             return ()
         self.objects[value] = None
@@ -156,12 +157,20 @@ class _Reach:
         if isinstance(value, WRAPPERS):
             return (value.function, value.receiver) if type(value) is BoundMethod else (value.function,)
         if type(value) is Instance:
-            self.objects |= dict.fromkeys(value.cls.lineage if value.cls else ())
-            return tuple(value.sublayers()) if value.is_layer else ()
+            inherited = self._visit_lineage(value.cls) if value.cls else []
+            return [*inherited, *value.sublayers()] if value.is_layer else inherited
         return value.contents.values if type(value) is Container else ()
 
+    def _visit_lineage(self, cls: Class) -> list[Value]:
+        near, distant = self._ancestries.split(cls)
+        self.objects |= dict.fromkeys(near)
+        if distant is None:
+            return []
+        self.footprint.add(distant.footprint, with_stores=True)
+        return [value for closure in distant.closures for value in _captured(closure, distant.footprint)]
+
     def _named_members(self) -> list[Value]:
-        """Those that have not been followed yet."""
+        """Returns the members that the footprint names, and that have not been followed yet."""
         names, found = self.footprint.names, list[Value]()
         new_names, self._followed_names = names - self._followed_names, set(names)
         for index, holder in enumerate(self.objects):
@@ -218,7 +227,7 @@ class _Forgetting:
                     self._walk.heap.write(holder, key, UNKNOWN)
 
     def forget_new_attributes(self, made: Instance, constructor: Footprint) -> None:
-        """One may hide a base class's method, such as `predict`, or be set again on only some paths."""
+        """Makes unknown each attribute that a skipped `__init__` sets. It may hide a base's method."""
         for name in sorted(constructor.stored_attributes - made.slots.keys()):
             self._write(made, name)
 
