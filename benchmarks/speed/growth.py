@@ -94,10 +94,10 @@ class Shape:
 
 
 SHAPES = (
-    Shape("A chain of subclasses", subclasses, 30),
+    Shape("A chain of subclasses", subclasses, 100),
     Shape("A hub that every file star-imports", hub, 30),
     Shape("A chain of Keras layers", layers, 600),
     Shape("Functions with a finding", findings, 100),
     Shape("Cells with a finding", cells, 100),
-    Shape("A chain of imports, `--with-callers`", imports, 10, ("--with-callers", "link0.py")),
+    Shape("A chain of imports, `--with-callers`", imports, 100, ("--with-callers", "link0.py")),
 )
