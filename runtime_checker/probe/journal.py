@@ -20,6 +20,8 @@ _SLOTS_PER_PAGE = mmap.ALLOCATIONGRANULARITY // 8
 
 class Journal(Protocol):
     name: str
+    slots: dict[str, tuple[memoryview, int]]
+    """Where the counts lie that a hot path may add to in place. It stays the same object."""
 
     def emit(self, event: Event) -> None: ...
 
@@ -30,6 +32,7 @@ class MemoryJournal:
     name = "memory"
 
     def __init__(self) -> None:
+        self.slots: dict[str, tuple[memoryview, int]] = {}
         self.events: list[Event] = []
         self.counts: Counter[str] = Counter()
         self._lock = threading.RLock()
@@ -54,6 +57,7 @@ class FileJournal:
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
+        self.slots: dict[str, tuple[memoryview, int]] = {}
         self._open()
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._reopen)
@@ -61,7 +65,7 @@ class FileJournal:
     def _open(self) -> None:
         self.name = f"{os.getpid()}-{os.urandom(4).hex()}"
         self._lock = threading.RLock()
-        self._slots: dict[str, tuple[memoryview, int]] = {}
+        self.slots.clear()
         self._events = self._create(EVENTS_SUFFIX)
         self._counts = self._create(COUNTS_SUFFIX)
         if sys.platform != "win32":
@@ -86,20 +90,20 @@ class FileJournal:
         os.write(self._events, f"{line}\n".encode())
 
     def count(self, key: str, amount: int = 1) -> None:
-        slot = self._slots.get(key)
+        slot = self.slots.get(key)
         if slot is None:
             with self._lock:
-                slot = self._slots.get(key) or self._add(key)
+                slot = self.slots.get(key) or self._add(key)
         page, index = slot
         page[index] += amount  # No lock: from Python 3.10, threads switch only at calls and jumps.
 
     def _add(self, key: str) -> tuple[memoryview, int]:
-        slot = len(self._slots)
+        slot = len(self.slots)
         index = slot % _SLOTS_PER_PAGE
         if index == 0:
             size = mmap.ALLOCATIONGRANULARITY
             os.write(self._counts, bytes(size))
             self._page = memoryview(mmap.mmap(self._counts, size, offset=slot * 8)).cast("Q")
-        self._slots[key] = (self._page, index)
+        self.slots[key] = (self._page, index)
         self.emit(CounterAdded(key, slot))
         return self._page, index

@@ -140,7 +140,11 @@ class Observer(Reporter):
         self.wrapper_of(function, internals.maker_frame())
 
     def on_call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self.journal.count(self._calls_keys.get(id(function)) or self._calls_key(function))
+        key = self._calls_keys.get(id(function)) or self._calls_key(function)
+        if slot := self.journal.slots.get(key):  # Each further Python call adds 0.5% to a small step.
+            slot[0][slot[1]] += 1
+        else:
+            self.journal.count(key)
 
     def _calls_key(self, function: Any) -> str:
         wrapper = self.wrapper_of(function)
@@ -166,7 +170,10 @@ class Observer(Reporter):
                 outer.takes_gradient |= trace.takes_gradient
                 self.journal.emit(events.Embedded(outer.id, trace.id))
             return
-        self.journal.count(trace.runs_key)
+        if slot := self.journal.slots.get(trace.runs_key):
+            slot[0][slot[1]] += 1
+        else:
+            self.journal.count(trace.runs_key)
         self.steps += 1
         if trace.takes_gradient:
             self._training_steps += 1
