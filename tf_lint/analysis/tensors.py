@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections import Counter
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Final
 
@@ -156,6 +157,12 @@ def length_changes(value: Value) -> frozenset[Loop]:
     contents = value.contents
     rows = [item.contents.size.loops for item in contents.values if type(item) is Container]
     return contents.size.loops.union(*rows) if rows else contents.size.loops
+
+
+def joint_length_changes(parts: Iterable[Value]) -> list[Loop]:
+    """Gives the loops that change the length of a concatenation. Two parts may make up for one another."""
+    counts = Counter(loop for part in parts for loop in length_changes(part))
+    return [loop for loop, count in counts.items() if count == 1]
 
 
 def size_history(value: Value) -> Hashable:

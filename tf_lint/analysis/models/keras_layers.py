@@ -354,11 +354,13 @@ def run_layer(walk: Walk, layer: Instance, call: Call) -> Value:
 
 
 def _hook_arguments(walk: Walk, layer: Instance, call: Call) -> Call:
-    """Keras converts arrays, and fills `training` and `mask` from the layers around."""
+    """Keras converts arrays, casts floats by its policy, and fills `training` and `mask`."""
     first = call.first
     if type(first) is Array or (isinstance(first, Unknown) and call.leading and walk.context.graph):
         certainty = Certainty.TENSOR if type(first) is Array else Certainty.PRESUMED
         first = Tensor(walk.context.graph, shape=shape_of(first), certainty=certainty)
+    elif type(first) is Tensor and shapes.is_floating(first.dtype):
+        first = replace(first, dtype=shapes.FLOATING)
     inner = call.with_first(first)
     signature = signature_of(layer)
     unfilled = signature[1][len(call.positional) :] if signature else []

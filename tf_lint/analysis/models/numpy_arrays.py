@@ -10,7 +10,7 @@ from tf_lint.analysis.marks import DIVERSE, PYTHON_VALUE, Marks, carried
 from tf_lint.analysis.models.registry import attribute_model, model
 from tf_lint.analysis.objects import Array, all_leaves, exact_items
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.tensors import as_dims, length_changes, named_dtype, shape_of
+from tf_lint.analysis.tensors import as_dims, joint_length_changes, length_changes, named_dtype, shape_of
 from tf_lint.analysis.values import NONE, Scalar, Unknown, Value, as_int, unknown
 from tf_lint.analysis.walk.items import note_mutation, shape_value
 from tf_lint.analysis.walk.state import Walk
@@ -63,9 +63,7 @@ def _arange(walk: Walk, call: Call) -> Value:
 @model("numpy: concatenate hstack vstack append")
 def _concatenate(walk: Walk, call: Call) -> Value:
     parts = tuple(call.leading[:2]) if call.method == "append" else exact_items(call.first) or ()
-    shape = shapes.changing(
-        shapes.ANY_SHAPE, [loop for part in parts or [call.first] for loop in length_changes(part)]
-    )
+    shape = shapes.changing(shapes.ANY_SHAPE, joint_length_changes(parts or [call.first]))
     return Array(
         walk.allocate(call.site), shape, extends=parts if len(parts) > 1 else (), marks=_derived(call)
     )

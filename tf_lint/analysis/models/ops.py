@@ -26,6 +26,7 @@ from tf_lint.analysis.tensors import (
     holding_shape,
     holding_size,
     is_run_time,
+    joint_length_changes,
     length_changes,
     named_dtype,
     shape_of,
@@ -216,7 +217,7 @@ def _python_or_tensor(walk: Walk, call: Call) -> Value:
 @model("tf: concat", "keras.ops: concatenate append", "keras.backend: concatenate")
 def _concat(walk: Walk, call: Call) -> Value:
     parts = tuple(call.leading[:2]) if call.method == "append" else exact_items(call.first) or ()
-    loops = [loop for part in parts or [call.first] for loop in length_changes(part)]
+    loops = joint_length_changes(parts or [call.first])
     shape = shapes.changing(result_shape(call), loops)
     result = replace(op_result(walk, call, shape), extends=parts if len(parts) > 1 else ())
     return _of_parts(result, call.first)

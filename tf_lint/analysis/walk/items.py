@@ -201,7 +201,11 @@ def dim_value(shape: Shape, size: Size, site: Site) -> Value:
         return Const(size, marks=marks)
     if size.kind == "open":
         return Const(None, replace(size, read_at=site), marks=marks)
-    return Unknown(marks=marks | {PYTHON_VALUE, *map(Varies, size.loops)}, dim=size)
+    is_pinned = not size.loops or shapes.loops_of(shapes.pinned(shape.dims))
+    return Unknown(
+        marks=marks | {PYTHON_VALUE, *map(Varies, size.loops)},
+        dim=size if is_pinned else replace(size, loops=shapes.NO_LOOPS),
+    )
 
 
 def shape_value(dims: Dims, site: Site, marks: Marks = frozenset(), is_tuple: bool = False) -> Shape:
@@ -218,12 +222,19 @@ def _read_dim(shape: Shape, index: Value, site: Site) -> Value:
     if type(index) is Slice:
         bounds = index.as_python()
         return shape_value(
-            shapes.sliced(shape.dims, bounds) if bounds else ANY_SHAPE, site, shape.marks & {STATIC}
+            shapes.sliced(shapes.pinned(shape.dims), bounds) if bounds else ANY_SHAPE,
+            site,
+            shape.marks & {STATIC},
         )
     axis = as_int(index)
-    size = SOME if axis is None else shapes.dim(shape.dims, axis)
-    if axis is None or (shapes.rank(shape.dims) is None and not 0 <= axis < len(shape.dims) - 1):
-        size = Dim(loops=shapes.loops_of(shape.dims), is_number=shapes.is_real(shape.dims))
+    is_in_rest = axis is not None and shapes.rank(shape.dims) is None and not 0 <= axis < len(shape.dims) - 1
+    size = (
+        shapes.one_of(shape.dims[-1])
+        if is_in_rest
+        else SOME
+        if axis is None
+        else shapes.dim(shape.dims, axis)
+    )
     return dim_value(shape, size, site)
 
 

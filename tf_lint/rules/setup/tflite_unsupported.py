@@ -10,7 +10,7 @@ from tf_lint.analysis.objects import Container, Instance, all_leaves, leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import compilers
 from tf_lint.analysis.tensors import first_size, shape_of
-from tf_lint.analysis.values import UNKNOWN, Api, Op, Tensor, Value, is_false
+from tf_lint.analysis.values import UNKNOWN, Api, Op, Tensor, Value, is_false, op_of
 from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.advice import where_keras_supports
@@ -204,5 +204,9 @@ def _is_refused(usage: Usage, call: Call, served: Trace, layer_results: list[Val
 
 def _takes_the_input(usage: Usage, call: Call) -> bool:
     """Whether the op reads a graph input directly, so that it cannot be fused with earlier ops."""
-    trace = usage.context.trace
-    return trace is not None and any(call.first is given for given in trace.parameters.values())
+    trace, op = usage.context.trace, op_of(call.first)
+    return (
+        trace is not None
+        and op is not None
+        and any(op is op_of(given) for given in trace.parameters.values())
+    )
