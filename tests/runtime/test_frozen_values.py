@@ -154,7 +154,7 @@ def test_another_global_seed_is_ignored_by_a_graph_that_draws(tmp_path):
     ("ending", "expected"),
     [
         ("tf.reduce_sum(box.second)", [("program.py", 7, "TF505")]),
-        ("float(box.first)", [("program.py", 6, "TF505")]),
+        ("bool(box.first)", [("program.py", 6, "TF505")]),
         ("split({'a': tf.ones(1), 'b': tf.ones(1)})", [("program.py", 10, "TF103")]),
         ("try: tf.reduce_sum(box.second)\nexcept TypeError: raise KeyError from None", []),
     ],
