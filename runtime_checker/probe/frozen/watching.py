@@ -7,6 +7,7 @@ from types import MethodType
 from typing import Any
 
 from runtime_checker.probe import frames, internals, values
+from runtime_checker.probe.by_identity import ByIdentity
 from runtime_checker.probe.frozen import slots
 from runtime_checker.probe.frozen.crashes import Crashes
 from runtime_checker.probe.frozen.recording import Change, Graph, Recording
@@ -27,6 +28,7 @@ class Recorder(Recording):
         super().__init__(observer)
         self._crashes = Crashes(self)
         self._latest: dict[str, Graph] = {}
+        self._seldom_checked: ByIdentity[Graph] = ByIdentity()
         self._held: dict[str, tuple[Graph, list[Any]]] = {}
         """For each definition, one graph and what a second trace of it needs."""
 
@@ -51,6 +53,14 @@ class Recorder(Recording):
                 if again and again.was.fingerprint != read.was.fingerprint:
                     del earlier.watched[read]
 
+    def on_run_start(self, concrete: Any, inputs: Any) -> None:
+        """Most runs are only counted, with no further call: each would add 0.5% to a small step."""
+        graph = self._seldom_checked.get(id(concrete))
+        if graph and not self._observer.in_progress and time.perf_counter() < graph.next_check:
+            graph.runs += 1
+        else:
+            super().on_run_start(concrete, inputs)
+
     def used(self, graph: Graph, concrete: Any) -> None:
         # It is usual to build one pipeline after another from the same names.
         if graph.is_callback and not graph.runs:
@@ -72,6 +82,7 @@ class Recorder(Recording):
         if graph.needs_second_trace and (graph.runs <= 2 or had_changes != bool(graph.changes)):
             self._hold(graph, concrete)
         if graph.runs > _RUNS_ALL_CHECKED:
+            self._seldom_checked.put(concrete, graph)
             graph.next_check = started + (time.perf_counter() - started) / _SHARE_OF_TIME
 
     def _hold(self, graph: Graph, concrete: Any) -> None:
