@@ -1,6 +1,7 @@
 """Bounds count repeats and not news, each skip is recorded, and giving up is never evidence."""
 
 from dataclasses import fields, replace
+from itertools import product
 from textwrap import dedent
 
 import pytest
@@ -78,6 +79,18 @@ def test_a_new_argument_is_followed_through_a_call_that_was_met_before(last):
         + "    peek(x, 0)\n" * MANY
         + f"    {last}\n"
     )
+
+
+def test_another_module_is_followed_for_each_new_feature_and_not_for_each_combination(tmp_path):
+    helper = f"def peek(x, a, b, c, mode):\n{LONG_BODY}    if mode == 'raw':\n        x.numpy()\n"
+    calls = [f"peek(x, {a}, {b}, {c}, 'plain')" for a, b, c in product(range(4), repeat=3)]
+    helper += "def run(x):\n" + "".join(f"    {call}\n" for call in calls)
+    helper += "    peek(x, 0, 0, 0, 'raw')\n"
+    main = f"{USUAL_IMPORTS}import helper\ntf.function(lambda x: helper.run(x))(tf.ones([1]))\n"
+    write_project(tmp_path, {"helper.py": helper, "main.py": main})
+    found, skipped = lint(tmp_path / "main.py", Limits())
+    assert [code for *_, code in found] == ["TF501"]
+    assert len([place for place in skipped if place.kind == "repeat"]) > len(calls) / 2
 
 
 def test_a_recursion_is_followed_while_its_arguments_are_new():

@@ -104,6 +104,17 @@ def test_an_object_is_made_although_many_like_it_were_made_before(tmp_path):
     )
 
 
+def test_the_repeats_inside_a_needed_call_need_no_walk_of_their_own(tmp_path):
+    parts = f"{PARTS}def make():\n{LONG_BODY}    return make_gust()\n"
+    main = f"{USUAL_IMPORTS}import parts\ndef outer(x=1):\n{LONG_BODY}    return parts.make()\n"
+    main += "def both():\n    parts.make()\n    return outer()\n" + "gust = both()\n" * MANY
+    write_project(
+        tmp_path, {"parts.py": parts, "main.py": f"{main}tf.function(lambda x: gust(x))(tf.ones([2]))\n"}
+    )
+    found, _ = lint(tmp_path / "main.py", Limits(further_walks=1))
+    assert [code for *_, code in found] == ["TF501"]
+
+
 @pytest.mark.parametrize("use", list(USES)[:4])
 def test_graph_code_that_stays_unwalked_is_listed(tmp_path, use):
     body = indent(f"chores.tidy()\nones = tf.ones([2])\n{USES[use]}\n", "    ")

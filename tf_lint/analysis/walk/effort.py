@@ -90,7 +90,9 @@ def reason_to_skip(
         return reason
     if has_syntax_error(function.node):  # asked late, since it parses the body
         return SkipReason.SYNTAX_ERROR
-    if not walk.context.trace and is_needed_call(walk, function, call):
+    # A repeat's result is unknown too, and a needed call may be made of such results.
+    is_part_of_need = walk.budget.is_meeting_need and walk.limits.needed
+    if not walk.context.trace and (is_part_of_need or is_needed_call(walk, function, call)):
         return None
     return SkipReason.REPEAT if is_optional and _is_repeat(walk, function, call) else None
 
@@ -133,4 +135,8 @@ def _is_repeat(walk: Walk, function: Function, call: Call) -> bool:
         free_visits = limits.repeats_in_uncalled
     key = function.node, context.trace is None, context.is_speculative
     budget.visits[key] += 1
-    return budget.visits[key] > free_visits and not novelty.note_call(walk, function, call)
+    is_free = budget.visits[key] <= free_visits
+    # Where few calls are free, they are noted too, so that the next is not new merely for want of a record.
+    if is_free and (free_visits > limits.repeats_in_uncalled or function.site.file is walk.file):
+        return False
+    return not (novelty.note_call(walk, function, call) or is_free)
