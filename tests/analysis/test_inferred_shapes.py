@@ -81,7 +81,7 @@ INFERRED = {}
 @model("shape_test: show")
 def _show(walk, call):
     key, value = call.positional
-    INFERRED[key.value] = value
+    INFERRED.setdefault(key.value, value)  # later walks are for older releases
     return value
 
 

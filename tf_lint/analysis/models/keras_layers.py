@@ -470,6 +470,8 @@ def _with_wired_shape(model: Instance, call: Call, result: Value) -> Value:
         or not shapes.rank(wired.shape)
     ):
         return result
+    if shapes.rankless_origin(shape_of(call.first)):
+        return result
     first, *rest = wired.shape
     if shapes.is_open(first):  # it is the batch, unless the project's code or an op has made it
         batch = shapes.dim(result.shape, 0)

@@ -58,8 +58,8 @@ class UnknownRank(Rule):
             images = tf.data.Dataset.from_tensors(blob).map(load)
         """,
         limits="""
-            The tensor is followed through element-wise ops, `map` and `batch` only. Any `set_shape` on it
-            is trusted.
+            The tensor is followed through element-wise ops, slices, `expand_dims`, `map` and `batch` only.
+            Any `set_shape` on it is trusted.
         """,
     )
 
