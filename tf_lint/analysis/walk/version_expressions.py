@@ -323,9 +323,7 @@ class _Evaluator:
             return self._assigned(name, found, place)
         if function and name in function.parameter_names and place.scope is function.closure:
             return place.arguments[name]
-        scope: Scope | None = place.scope
-        while scope and name not in scope.slots:
-            scope = scope.parent
+        scope = place.scope.find(name)
         if scope is None:
             self.inputs.add(name)
             return self._builtins[name]

@@ -64,6 +64,5 @@ def _module_names(model: Value) -> Iterator[Site]:
 
 
 def _is_global(name: str, scope: Scope) -> bool:
-    while name not in scope.slots and scope.parent:
-        scope = scope.parent
-    return name in scope.slots and scope.kind == "module"
+    found = scope.find(name)
+    return found is not None and found.kind == "module"
