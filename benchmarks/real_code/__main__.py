@@ -43,12 +43,12 @@ def measure(options: argparse.Namespace) -> bool:
     batches: defaultdict[str, Counter[str]] = defaultdict(Counter)
     has_failed = False
     for project, folder in folders.items():
-        findings = lint(project, folder, options.flag)
+        findings, unwalked = lint(project, folder, options.flag)
         labels = {place: label for place, label in all_labels.items() if place.project == project.name}
         for difference in differences(findings, labels):
             print(difference, flush=True)
             has_failed |= difference.fails
-        batches[project.batch] += count(findings, labels)
+        batches[project.batch] += count(findings, labels) + Counter(unwalked=unwalked)
     print(*totals(batches), sep="\n")
     return not has_failed
 

@@ -50,7 +50,7 @@ def count(findings: list[Finding], labels: Mapping[Place, Label]) -> Counter[str
 
 def totals(batches: Mapping[str, Counter[str]]) -> Iterator[str]:
     """The lines of a table with a row for each batch."""
-    columns = ("projects", "findings", *_COUNTED, "bugs missed")
+    columns = ("projects", "findings", *_COUNTED, "bugs missed", "unwalked")
     width = max(map(len, ["batch", *batches]))
     yield "  ".join(["batch".ljust(width), *columns, *_SHARES])
     for batch, counts in batches.items():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from .tables import BenchmarkError, Place, Project
 
 _CHECKOUT = Path(__file__).resolve().parents[2]
 # TF001 is about files that cannot be parsed, not about TensorFlow.
-_OPTIONS = ("--isolated", "--no-cache", "--quiet", "--ignore=TF001", "--output-format=json")
+_OPTIONS = ("--isolated", "--no-cache", "--ignore=TF001", "--output-format=json")
 # These describe the environment of whoever runs the benchmark, not the project's.
 _LOCAL = ("VIRTUAL_ENV", "CONDA_PREFIX", "KERAS_BACKEND", "TF_USE_LEGACY_KERAS")
 
@@ -24,7 +25,8 @@ class Finding(NamedTuple):
     message: str
 
 
-def lint(project: Project, folder: Path, flags: Sequence[str]) -> list[Finding]:
+def lint(project: Project, folder: Path, flags: Sequence[str]) -> tuple[list[Finding], int]:
+    """Returns the findings, and at how many places graph code was left unwalked."""
     folder = folder.resolve()
     command = [sys.executable, "-m", "tf_lint", *_OPTIONS, *flags, str(folder)]
     environment = {name: value for name, value in os.environ.items() if name not in _LOCAL}
@@ -37,4 +39,5 @@ def lint(project: Project, folder: Path, flags: Sequence[str]) -> list[Finding]:
         file = Path(item["filename"]).relative_to(folder).as_posix()
         place = Place(project.name, file, item["cell"] or 0, item["location"]["row"], item["code"])
         findings.append(Finding(place, item["message"]))
-    return findings
+    unwalked = re.search(rb"left unwalked at ([\d,]+) place", done.stderr)
+    return findings, int(unwalked[1].replace(b",", b"")) if unwalked else 0

@@ -20,6 +20,9 @@ CELL = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": N
 FILES = {
     "train.py": STEP,
     "demo.ipynb": json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [CELL]}),
+    "deep.py": "import tensorflow as tf\n"
+    + "".join(f"def f{n}(x):\n    return f{n + 1}(x)\n" for n in range(30))
+    + "tf.function(f0)(tf.ones([1]))\n",
     "broken.py": "import tensorflow\ndef (:\n",
     "click.py": "raise SystemExit('the project was run')\n",
     "requirements/base.txt": "tensorflow\n",
@@ -67,7 +70,7 @@ def test_the_report_and_a_second_run_from_the_kept_copy(tmp_path, app, capsys):
     *lines, unlabelled, _, total = (" ".join(line.split()) for line in capsys.readouterr().out.splitlines())
     assert lines == ["lost bug me/app train.py:3 TF201: Gone.", "false me/app train.py:4 TF101: Meant."]
     assert unlabelled.startswith("unlabelled me/app demo.ipynb:cell 1:4 TF101: ")
-    assert total == "1 1 4 1 1 1 0 1 1 - -"
+    assert total == "1 1 4 1 1 1 0 1 1 1 - -"
 
     shutil.rmtree(tmp_path / "clones")
     known = ["me/app|train.py|4|TF101|false|yes|Meant.", "me/app|demo.ipynb|cell 1:4|TF101|bug|no|Lost."]

@@ -165,6 +165,7 @@ def test_unwalked_graph_code_is_counted_in_the_summary_and_listed(project):
             "No findings in 1 file.",
             "Graph code was left unwalked at 1 place: `--show-skipped` says where and why.",
         ]
+    assert project.run("--output-format=json").stderr.startswith("Graph code was left unwalked at 1 place")
     result = project.run("--show-skipped")
     assert result.returncode == 0
     assert result.stdout.splitlines() == [

@@ -227,22 +227,23 @@ class CheckRun:
         if self._format in FOR_PEOPLE and reports and not self._request.quiet:
             files, old = len(without_callers(reports)), sum(len(each.accepted) for each in comparisons)
             text += render_summary(findings, files, fixed, old, self._settings.unsafe_fixes)
-            text += self._about_releases(reports) + render_unwalked(skipped_code(reports))
+            text += self._about_silence(reports)
         self._write(text)
         if self._format not in FOR_PEOPLE and not self._request.quiet:
-            terminal.show(self._about_releases(reports), sys.stderr)
+            terminal.show(self._about_silence(reports), sys.stderr)
         for comparison in () if self._request.quiet else comparisons:
             self._mention_stale(comparison, reports)
         return bool(findings)
 
-    def _about_releases(self, reports: Reports) -> str:
+    def _about_silence(self, reports: Reports) -> str:
+        """Says what the choice of a release and the bounds may have hidden."""
         configuration, checked = self._linter.configuration, without_callers(reports)
         withheld = withheld_findings(reports, configuration, self._linter.honour_noqa)
         withheld = without_guarded_modules(withheld, configuration, self._linter.callers_of)
         is_asked_for = (self._settings.tensorflow_version or (0, 0)) >= FIRST_WITH_KERAS_3
-        return render_releases(
-            len(withheld), checked.values(), blockers_of(checked, configuration), is_asked_for
-        )
+        blockers = blockers_of(checked, configuration)
+        releases = render_releases(len(withheld), checked.values(), blockers, is_asked_for)
+        return releases + render_unwalked(skipped_code(reports))
 
     def _mention_stale(self, comparison: Comparison, reports: Reports) -> None:
         from tf_lint.engine.baseline_upkeep import stale_entries
