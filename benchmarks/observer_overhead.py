@@ -1,6 +1,6 @@
 """What observing costs: time on a small train step, and memory over a million calls.
 
-Usage: python benchmarks/observer_overhead.py [--calls N] [--unreached]
+Usage: python benchmarks/observer_overhead.py [--calls N] [--rounds N] [--unreached]
 
 The probe is the one that `tf-lint verify` loads, with a watched line in the step and one in the loop.
 It is switched on and off in turns within one process, beside a control that is never switched on.
@@ -33,7 +33,6 @@ from runtime_checker.probe.plan import Plan, Watch
 from runtime_checker.probe.sampling import Sampler
 from runtime_checker.records.event_files import EventFiles
 
-ROUNDS = 1500
 CALLS_A_ROUND = 10
 CALLS_SAMPLED = 5000
 
@@ -80,23 +79,33 @@ class Switch:
         sys.settrace(self._tracer if on else None)
 
 
-def report_time(switch: Switch) -> None:
+def report_time(switch: Switch, rounds: int) -> None:
+    """On a busy machine, only the CPU time is steady."""
     step = make_step()
     step()
-    samples: dict[str, list[float]] = {"plain": [], "control": [], "observed": []}
-    for _ in range(ROUNDS):
-        for name in random.sample(list(samples), len(samples)):
+    walls: dict[str, list[float]] = {"plain": [], "control": [], "observed": []}
+    cpus: dict[str, list[float]] = {name: [] for name in walls}
+    for _ in range(rounds):
+        for name in random.sample(list(walls), len(walls)):
             switch.set(on=name == "observed")
             step()  # Patching a class makes Python forget what it had cached about it.
-            samples[name].append(seconds_for(step, CALLS_A_ROUND) / CALLS_A_ROUND)
-    print(f"train step: {statistics.median(samples['plain']) * 1e6:.0f} µs a call unobserved")
-    for name in ("control", "observed"):
-        ratios = [sample / plain for sample, plain in zip(samples[name], samples["plain"], strict=True)]
-        print(f"  {name}: {statistics.median(ratios):.3f} times that")
+            worked = time.process_time()
+            walls[name].append(seconds_for(step, CALLS_A_ROUND) / CALLS_A_ROUND)
+            cpus[name].append((time.process_time() - worked) / CALLS_A_ROUND)
+    for clock, samples in (("wall", walls), ("CPU", cpus)):
+        print(
+            f"train step, {clock} time: {statistics.median(samples['plain']) * 1e6:.0f} µs a call unobserved"
+        )
+        for name in ("control", "observed"):
+            ratios = [sample / plain for sample, plain in zip(samples[name], samples["plain"], strict=True)]
+            print(f"  {name}: {statistics.median(ratios):.3f} times that")
 
 
 def report_sampling() -> None:
-    """Samples are too rare to move the median of short rounds, so their thread's CPU time is counted."""
+    """Samples are too rare to move the median of short rounds, so their thread's CPU time is counted.
+
+    The fixed allowance for the start of a run is left out.
+    """
     step, sampler = make_step(), Sampler(Observer(MemoryJournal()), allowance=0.0)
     step()
     sampler.start()
@@ -127,6 +136,7 @@ def report_memory(switch: Switch, folder: Path, calls: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=1_000_000)
+    parser.add_argument("--rounds", type=int, default=1500)
     parser.add_argument("--unreached", action="store_true", help="also watch an eager line that never runs")
     options = parser.parse_args()
     never = [Watch("never.py", 1, 1)] if options.unreached else []
@@ -134,7 +144,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         attach(Plan(watches=watches() + never), FileJournal(folder), sys.exit)
         switch = Switch()
-        report_time(switch)
+        report_time(switch, options.rounds)
         report_memory(switch, Path(folder), options.calls)
 
 
