@@ -88,7 +88,7 @@ class SkipReason(Enum):
     FROM_TEST = "a test's own code is not followed into other modules"
     FROM_IMPORT = "an imported module is not followed into further modules while it loads"
     UNKNOWN_CALLEE = "it comes from code that was skipped"
-    UNKNOWN_TEST = "what runs here depends on code that was skipped"
+    UNKNOWN_TEST = "what runs here depends on skipped code, or on the class of a tensor"
     SYNTAX_ERROR = "it has a syntax error"
     UNREADABLE_MODULE = "its module cannot be read or parsed"
     PLAIN_TEST = "the test shows no sign of tracing"
@@ -112,7 +112,6 @@ class SkipReason(Enum):
             SkipReason.REPEAT,
             SkipReason.STEPS,
             SkipReason.FOREIGN_STEPS,
-            SkipReason.FROM_TEST,
             SkipReason.FROM_IMPORT,
         )
 

@@ -14,7 +14,7 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import has_syntax_error
 from tf_lint.analysis.values import UNKNOWN, Deferred, Scalar, Value, forced
 from tf_lint.analysis.walk import novelty
-from tf_lint.analysis.walk.needs import is_in_tests_own_trace, is_needed, is_needed_call, left_by
+from tf_lint.analysis.walk.needs import is_needed, is_needed_call, left_by
 from tf_lint.analysis.walk.state import Walk
 
 
@@ -22,7 +22,9 @@ def reason_to_avoid_modules(walk: Walk) -> SkipReason | None:
     """Returns why the running code follows a call into another module only if it may reveal a mistake."""
     context = walk.context
     if context.trace:
-        return SkipReason.FROM_TEST if is_in_tests_own_trace(walk) else None
+        target = definition_of(context.trace.target)
+        is_tests_own = walk.file.is_test and (target is None or target.site.file is walk.file)
+        return SkipReason.FROM_TEST if is_tests_own else None
     if context.is_importing:
         return SkipReason.FROM_IMPORT
     if walk.is_resolving or walk.budget.is_meeting_need:
@@ -127,8 +129,9 @@ def _is_repeat(walk: Walk, function: Function, call: Call) -> bool:
     if function.facts.size <= limits.small_function:
         free_visits = limits.repeats_of_small
     elif not context.is_speculative:
-        is_own = function.site.file is walk.file
-        free_visits = limits.repeats_in_program if is_own or not context.trace else limits.repeats_in_graph
+        free_visits = (
+            limits.repeats_in_program if function.site.file is walk.file else limits.repeats_in_graph
+        )
     elif function.site.file is walk.file and (context.trace or function.name == "__init__"):
         free_visits = limits.repeats_in_graph
     else:

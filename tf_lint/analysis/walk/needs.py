@@ -71,14 +71,6 @@ def is_needed_call(walk: Walk, function: Function, call: Call) -> bool:
     return is_needed(walk, call.site)
 
 
-def is_in_tests_own_trace(walk: Walk) -> bool:
-    """Whether a test traces a function of its own. Running the test shows what goes wrong in that."""
-    if not (walk.file.is_test and walk.context.trace):
-        return False
-    target = definition_of(walk.context.trace.target)
-    return target is None or target.site.file is walk.file
-
-
 def record_skip(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Value:
     """Returns the unknown that a skipped call gives. It remembers which call has to be walked to know it."""
     name = callee.qualified_name if type(callee) is Function else ""
@@ -87,7 +79,7 @@ def record_skip(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Va
         _note_call_of_unknown(walk, cause, call)
         return left_by(cause.skip, cause.may_wrap)
     skip = Skip(call.site, reason, walk.context.trace is not None, name)
-    if reason is SkipReason.STEPS and not skip.in_graph and _hands_over_function(walk, call):
+    if reason is SkipReason.STEPS and not skip.in_graph and _hands_over_function(call):
         _note_need(walk, skip)
     return left_by(skip, any(map(_may_be_function, all_leaves(call.values))))
 
@@ -99,7 +91,7 @@ def note_method_of_skipped(walk: Walk, method: Member, call: Call) -> None:
     if cause and isinstance(method.owner, Unknown) and not cause.skip.in_graph:
         if walk.context.trace:
             record_skip(walk, method, call, SkipReason.UNKNOWN_CALLEE)
-        elif cause.skip.reason.hides_code and _hands_over_function(walk, call):
+        elif cause.skip.reason.hides_code and _hands_over_function(call):
             _note_need(walk, cause.skip)
 
 
@@ -122,19 +114,20 @@ def note_test(walk: Walk, site: Site, value: Value) -> None:
 
 def _note_call_of_unknown(walk: Walk, cause: _LeftBy, call: Call) -> None:
     if cause.skip.reason.hides_code:
-        if walk.context.trace or cause.may_wrap or _hands_over_function(walk, call):
+        if walk.context.trace or cause.may_wrap or _hands_over_function(call):
             _note_need(walk, cause.skip)
     elif walk.context.trace:
         walk.budget.after_repeats[Skip(call.site, SkipReason.UNKNOWN_CALLEE, True)] = cause.skip
 
 
 def _note_need(walk: Walk, skip: Skip) -> None:
-    if walk.context.doubt != "dead" and not is_in_tests_own_trace(walk):
+    """A test gets no further walk: running it shows what goes wrong in it."""
+    if walk.context.doubt != "dead" and not walk.file.is_test:
         walk.budget.needed[skip] = None
 
 
-def _hands_over_function(walk: Walk, call: Call) -> bool:
-    return not walk.file.is_test and any(map(definition_of, all_leaves(call.values)))
+def _hands_over_function(call: Call) -> bool:
+    return any(map(definition_of, all_leaves(call.values)))
 
 
 def _may_be_function(value: Value) -> bool:
