@@ -20,10 +20,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
+from math import isclose, prod
 from typing import TYPE_CHECKING, Literal
 
 from tf_lint.analysis.objects import ITEMS, Container, HeapObject
-from tf_lint.analysis.values import Const, Tensor, Value
+from tf_lint.analysis.values import UNKNOWN, Const, Tensor, Value, comes_from_graph
 
 if TYPE_CHECKING:
     from tf_lint.analysis.context import Branch, Context, Region
@@ -41,6 +42,8 @@ How = Literal[
     "unseen",  # a skipped call may have done any of these
 ]
 _OPPOSITES = {"+": "-", "-": "+", "*": "/", "/": "*"}
+_DESCRIPTIONS = ("shape", "dtype", "name", "get_shape")
+"""A symbolic tensor can still tell these when its trace has ended."""
 
 
 def place_of(holder: HeapObject, key: Hashable) -> Slot:
@@ -88,6 +91,8 @@ class Write(Access):
     """Whether doing it again, with the same operands, would change nothing more."""
     step: str | None = None
     """The operator by which it moves the old value. Growing is `+`, and shrinking is `-`."""
+    amount: Value = UNKNOWN
+    """The operand of that step. For a container, it is the number of items."""
 
     @property
     def is_made_once(self) -> bool:
@@ -130,7 +135,9 @@ class Write(Access):
         if effect is None:
             return False
         if len(effect.writes) > 1 and type(effect.before) is Const and type(effect.after) is Const:
-            return effect.before.value == effect.after.value
+            return _is_equal(effect.before.value, effect.after.value)
+        if effect.is_replaced:
+            return True
         return bool(self._of_trace("unseen")) or self.is_restored or self._is_wiped() or self._is_balanced()
 
     @property
@@ -140,6 +147,8 @@ class Write(Access):
             return False
         if self.how == "grow" and self.follows_a_reset:
             return True
+        if self.how == "set" and self.follows_a_reset:
+            return not self._is_read_outside()
         # An update reads the item itself, which is no use of the result.
         start = self.time if self.how == "update" else self._first_of_item().time
         is_used = any(read.time > start and read.may_touch(self.key) for read in self.effect.reads)
@@ -194,13 +203,10 @@ class Write(Access):
 
     def _is_balanced(self) -> bool:
         """Whether the trace also steps the other way, and may do so as often."""
-        if self.step not in _OPPOSITES:
+        if self.effect is None or self.step not in _OPPOSITES:
             return False
-        forth, back = self._of_trace(self.step), self._of_trace(_OPPOSITES[self.step])
-        if not any(map(self._may_meet, back)) or min(forth[0], back[0], key=_time_of).how == "shrink":
-            return False
-        # Behind tests and in loops, it is not known how often each runs.
-        return len(forth) == len(back) or any(write._turns() != self._turns() for write in (*forth, *back))
+        back = self._of_trace(_OPPOSITES[self.step])
+        return any(map(self._may_meet, back)) and self.step in self.effect.cancelling_steps
 
     def _turns(self) -> frozenset[Region]:
         return frozenset(self.context.arms_and_loops())
@@ -224,6 +230,7 @@ class Write(Access):
             and not later.context.doubt
             and type(later.value) is Tensor
             and later.value.trace in graphs
+            and not _only_describes(later.site)
             for later in self._later()
         )
 
@@ -236,14 +243,28 @@ class Effect:
     before: Value | None
     after: Value | None = None
     """It is set when the trace ends, and stands for all paths."""
+    is_replaced: bool = False
+    """The trace ends with a new, empty container in the place where it found this one."""
     writes: list[Write] = field(default_factory=list)
     reads: list[Reading] = field(default_factory=list)
     """The trace's own reads since its first write."""
     by_kind: dict[str, list[Write]] = field(default_factory=dict)
     """The writes under their `how`, and under their `step`, so that a question need not go through all."""
+    _cancelling_steps: set[str] | None = None
+
+    @property
+    def cancelling_steps(self) -> set[str]:
+        """The operators whose steps the opposite ones may make up for. Many writes share this answer."""
+        if self._cancelling_steps is None:
+            steps = self.by_kind
+            pairs = (pair for pair in _OPPOSITES.items() if all(map(steps.__contains__, pair)))
+            self._cancelling_steps = {
+                forth for forth, back in pairs if _may_cancel(steps[forth], steps[back])
+            }
+        return self._cancelling_steps
 
     def add(self, write: Write) -> None:
-        write.effect = self
+        write.effect, self._cancelling_steps = self, None
         self.writes.append(write)
         for kind in filter(None, (write.how, write.step)):
             self.by_kind.setdefault(kind, []).append(write)
@@ -268,6 +289,12 @@ class Effects:
         effect = self.changes.get(place_of(holder, key))
         return key != ITEMS and effect is not None and any(write.key == key for write in effect.writes)
 
+    def clears(self, container: Container, before: Context) -> bool:
+        """Whether the trace may have emptied a container on its way to a place."""
+        effect = self.changes.get((container, ITEMS))
+        clears = effect.by_kind.get("clear", []) if effect else []
+        return any(not clear.context.excludes(before) for clear in clears)
+
     def restores_at(self, statement: Site) -> bool:
         """Whether a statement puts back a value that was set aside."""
         restores = (write for effect in self.changes.values() for write in effect.by_kind.get("restore", ()))
@@ -283,6 +310,39 @@ class Effects:
 
 def _time_of(access: Access) -> int:
     return access.time
+
+
+def _is_equal(left: object, right: object) -> bool:
+    """Compares two constants, and allows for rounding, as in `0.1 + 0.2 - 0.2`."""
+    return isclose(left, right) if type(left) is float and type(right) is float else left == right
+
+
+def _may_cancel(forth: list[Write], back: list[Write]) -> bool:
+    """Whether two lists of opposite steps may move a value equally far."""
+    if min(forth[0], back[0], key=_time_of).how == "shrink":
+        return False  # it takes an item that an earlier run has left
+    if len({write._turns() for write in (*forth, *back)}) > 1:
+        return True  # behind tests and in loops, it is not known how often each runs
+    there, home = _distance(forth), _distance(back)
+    if there is not None and home is not None:
+        return _is_equal(there, home)
+    # What the graph computes is not the same number on each run.
+    is_fixed = there is not None or home is not None
+    return not (is_fixed and any(comes_from_graph(write.amount) for write in (*forth, *back)))
+
+
+def _distance(steps: list[Write]) -> float | None:
+    """Returns how far some steps of one kind go together, if each amount is a known number."""
+    amounts = [step.amount.value if type(step.amount) is Const else None for step in steps]
+    numbers = [amount for amount in amounts if isinstance(amount, int | float) and abs(amount) < 1e300]
+    if len(numbers) < len(amounts):
+        return None
+    return (sum if steps[0].step in ("+", "-") else prod)(map(float, numbers))
+
+
+def _only_describes(read: Site) -> bool:
+    use = read.use()
+    return use.kind == "receiver" and use.site.attribute_name in _DESCRIPTIONS
 
 
 def _last_write(capture: Capture, since: int, run: Context) -> Write | None:

@@ -110,7 +110,12 @@ _NOT_FOR_ATTRIBUTES = frozenset([AMONG_LAYERS, KERAS_3_TENSOR])
 """These pass to the items of a loop, by the route that attributes share."""
 _UNMODELLED = Declared(unmodelled)
 _RESHAPE = Declared(batches.reshape_unknown, takes=("shape",))
-_HARMLESS_WITH_STALE_TENSORS = tables.Names("isinstance hasattr getattr len type id", "tf: is_tensor")
+_HARMLESS_WITH_STALE_TENSORS = tables.Names(
+    "isinstance hasattr getattr len type id",
+    "tf: is_tensor is_symbolic_tensor type_spec_from_value TensorSpec.from_tensor",
+    # These only hold what they are given, as a literal does.
+    "dict dict.update collections.OrderedDict types.SimpleNamespace NamedTupleType.__call__",
+)
 
 
 def family_of(value: Value) -> str:

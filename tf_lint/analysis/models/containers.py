@@ -193,7 +193,9 @@ def _look_up(walk: Walk, call: Call) -> Value:
     if call.method == "pop" and found is not None:
         items.delete_item(walk, mapping, key, call.site.receiver or call.site, call.site)
     elif call.method == "setdefault" and not is_certain:
-        if type(default) is Container or (type(default) is Instance and default.is_unbuilt):
+        if not _was_cleared(walk, mapping) and (
+            type(default) is Container or (type(default) is Instance and default.is_unbuilt)
+        ):
             # It stands for the entry that an earlier call may have made, which is as old as the dict.
             default = replace(default, allocation=mapping.allocation)
         items.put(walk, _note(walk, call, default), key, default)
@@ -203,9 +205,23 @@ def _look_up(walk: Walk, call: Call) -> Value:
     return value.marked(items.state_marks(walk, mapping))
 
 
+def _was_cleared(walk: Walk, mapping: Container) -> bool:
+    """Whether the running trace has emptied a dict, which then has no entry from an earlier call."""
+    trace = walk.context.trace
+    return trace is not None and trace.effects.clears(mapping, walk.context)
+
+
 @model("dict: update", mutates="set")
 def _update_method(walk: Walk, call: Call) -> Value:
-    _update(walk, _note(walk, call, *call.values), call)
+    mapping, added = _receiver(call), Container(walk.allocate(call.site), "dict")
+    _update(walk, added, call)
+    if ITEMS in added.slots:
+        _note(walk, call, *call.values)
+    else:  # each key is known, so this is the same as storing the items one by one
+        for key in added.content_keys:
+            target = call.site.receiver or call.site
+            items.note_mutation(walk, mapping, target, "set", (added.slots[key],), call.site, key)
+    items.merge_into(walk, mapping, added)
     return NONE
 
 

@@ -36,16 +36,21 @@ def eval_walrus(walk: Walk, node: cst.NamedExpr) -> Value:
     return value
 
 
-def assign(walk: Walk, target: cst.CSTNode, value: Value, assignment: Assignment) -> None:
+def assign(
+    walk: Walk, target: cst.CSTNode, value: Value, assignment: Assignment, is_reset: bool = False
+) -> None:
+    """Stores a value. With `is_reset` that is no update, even if the statement reads the target."""
     if type(target) is cst.Name:
         scope = walk.frame.scope
         is_bound = target.value in scope.owners.get(target.value, scope).slots
-        write_name(walk, target, value, assignment, is_bound and _reads_itself(target, assignment))
+        write_name(
+            walk, target, value, assignment, not is_reset and is_bound and _reads_itself(target, assignment)
+        )
     elif type(target) is cst.Attribute:
         owner = walk.eval(target.value)
         name = target.attr.value
         may_be_bound = walk.context.trace or (isinstance(owner, HeapObject) and name in owner.slots)
-        is_update = bool(may_be_bound) and _reads_itself(target, assignment)
+        is_update = not is_reset and bool(may_be_bound) and _reads_itself(target, assignment)
         write_attribute(walk, owner, name, value, walk.site(target), assignment, is_update)
     elif type(target) is cst.Subscript:
         owner = walk.eval(target.value)
@@ -55,7 +60,9 @@ def assign(walk: Walk, target: cst.CSTNode, value: Value, assignment: Assignment
         star = next((i for i, element in enumerate(elements) if type(element) is cst.StarredElement), None)
         parts = unpack(walk, value, len(elements), star, assignment.value or walk.site(target))
         for element, part in zip(elements, parts, strict=True):
-            assign(walk, element.value, part, replace(assignment, is_unpacking=True))
+            # `taken, self.queue = self.queue, []` mentions the queue, but stores nothing of it.
+            is_empty = type(part) is Container and part.contents.length == 0
+            assign(walk, element.value, part, replace(assignment, is_unpacking=True), is_empty)
 
 
 def _reads_itself(target: cst.CSTNode, assignment: Assignment) -> bool:

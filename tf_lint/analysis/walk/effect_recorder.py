@@ -27,13 +27,15 @@ from tf_lint.analysis.events import (
     TraceEnd,
 )
 from tf_lint.analysis.heap import Heap
+from tf_lint.analysis.marks import State
 from tf_lint.analysis.objects import ITEMS, Array, Container, HeapObject, Instance, Variable
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import UNKNOWN, Const, Value, scalar_kind
+from tf_lint.analysis.values import NONE, UNKNOWN, Const, Value, scalar_kind
 from tf_lint.analysis.walk.repeatable import is_repeatable_mutation, is_repeatable_store
 from tf_lint.analysis.walk.state import Listener
 
 _STEPS = {"grow": "+", "shrink": "-"}
+_BY_ONE = ("add", "append", "appendleft", "insert", "discard", "pop", "popitem", "popleft", "remove")
 
 
 def recording_effects(heap: Heap, emit: Listener) -> Listener:
@@ -56,6 +58,7 @@ class _Recorder:
         self._histories: dict[Slot, list[Access]] = defaultdict(list)
         self._calls: dict[Site, Call] = {}
         self._tested_variables: dict[Site, Value] = {}
+        self._sources: dict[tuple[Site, str], list[Site]] = {}
         self._operation: Operation | None = None
         self._item_store: ItemStore | None = None
         self.handlers: dict[type[Event], Callable[[Any], None]] = {
@@ -98,10 +101,11 @@ class _Recorder:
         write = event.write = self._write(event, event.holder, event.key, how, (event.value,))
         if write is None or not _outlives(event.holder, event):
             return
-        if _restores(event.site, event.assignment):
+        if self._restores(event.site, event.assignment) or _has_first_value(write, event.holder):
             write.how = "restore"
         elif not is_repeatable_store(event, self._calls):
-            write.is_repeatable, write.step = False, self._step_of(event.site, event.assignment)
+            write.is_repeatable = False
+            self._note_step(write, event.site, event.assignment)
         _enter(write, event.holder)
 
     def _on_item_store(self, event: ItemStore) -> None:
@@ -112,20 +116,35 @@ class _Recorder:
         if write is None or not _outlives(event.container, event):
             return
         write.is_repeatable, write.step = is_repeatable_mutation(event), _STEPS.get(event.how)
-        if (store := self._item_store) and store.assignment.statement == event.site:
-            if _restores(store.site, store.assignment):
+        if write.step:
+            write.amount = _items_moved(event)
+        if (store := self._item_store) and store.assignment.statement == event.site and event.values:
+            if self._restores(store.site, store.assignment) or _has_first_value(write, event.container):
                 write.how, write.is_repeatable = "restore", True
             elif event.how == "update":
-                write.step = self._step_of(store.site, store.assignment)
+                self._note_step(write, store.site, store.assignment)
         _drop_read(_enter(write, event.container), event.target)
 
-    def _step_of(self, target: Site, assignment: Assignment) -> str | None:
-        """Returns `+` for `n += 1`, and for `n = n + 1`."""
-        last = self._operation
-        if assignment.operator or last is None or last.site != assignment.value:
-            return assignment.operator
-        operands = last.site.as_operation()
-        return last.operator if operands and operands.left.is_same_code(target) else None
+    def _restores(self, target: Site, assignment: Assignment) -> bool:
+        """Whether a statement stores what a local has set aside from the same place."""
+        written = None if assignment.operator else assignment.value
+        if written is None or not written.name:
+            return False
+        if (local := (written.scope, written.name)) not in self._sources:
+            self._sources[local] = written.assigned_values
+        earlier = self._sources[local]
+        return bool(earlier) and all(value.is_same_code(target) for value in earlier)
+
+    def _note_step(self, write: Write, target: Site, assignment: Assignment) -> None:
+        """Notes the step `+` and the amount 1 for `n += 1`, and for `n = n + 1`."""
+        last, operator = self._operation, assignment.operator
+        if last and operator and last.site == assignment.statement:
+            write.amount = last.right
+        elif last and not operator and last.site == assignment.value:
+            operands = last.site.as_operation()
+            if operands and operands.left.is_same_code(target):
+                operator, write.amount = last.operator, last.right
+        write.step = "/" if operator == "//" else operator
 
     def _on_skipped_writes(self, event: SkippedWrites) -> None:
         for holder, key in event.slots:
@@ -197,6 +216,10 @@ class _Recorder:
         effects = event.trace.effects
         for place, effect in effects.changes.items():
             effect.after = state_of(*place)
+        for slot, capture in effects.captures.items():
+            if type(old := capture.value) is Container and (used := effects.changes.get((old, ITEMS))):
+                now = state_of(*slot)
+                used.is_replaced |= type(now) is Container and now is not old and now.contents.length == 0
         # Tracing a Dataset's callback is not a run, and capturing a loop's variable there is meant.
         if event.trace.kind != "dataset":
             effects.first_run = self._time
@@ -224,6 +247,11 @@ def _enter(write: Write, holder: HeapObject) -> Effect:
     return changes[place]
 
 
+def _items_moved(event: Mutation) -> Value:
+    """Returns how many items a container gains or loses. `extend` and `del` may move any number."""
+    return Const(1) if event.site.as_call() and event.site.callee.attribute_name in _BY_ONE else UNKNOWN
+
+
 def _drop_read(effect: Effect, container: Site | None) -> None:
     """Naming a container in order to reach one item, or to change it, is no use of all its items."""
     for position in reversed(range(len(effect.reads))):
@@ -232,8 +260,21 @@ def _drop_read(effect: Effect, container: Site | None) -> None:
             break
 
 
-def _restores(target: Site, assignment: Assignment) -> bool:
-    """Whether a statement stores what a local has set aside from the same place."""
-    written = None if assignment.operator else assignment.value
-    earlier = written.assigned_values if written and written.name else []
-    return bool(earlier) and all(value.is_same_code(target) for value in earlier)
+def _has_first_value(write: Write, holder: HeapObject) -> bool:
+    """Whether a write stores what the trace has read from the same slot before it first changed that."""
+    assert write.context.trace is not None
+    effect = write.context.trace.effects.changes.get(place_of(holder, write.key))
+    value = write.values[0]
+    if (
+        effect is None
+        or write.key == ITEMS
+        or not any(mark.holder is holder for mark in value.marks_of(State))
+    ):
+        return False
+    first = next((earlier for earlier in effect.writes if earlier.key == write.key), None)
+    if first is None:
+        return False
+    old = first.old or NONE  # that is what `get` gives for an item that is not there
+    if type(old) is Const and type(value) is Const:
+        return old.value == value.value
+    return old.symbol is not None and old.symbol is value.symbol

@@ -279,6 +279,9 @@ def write_item(
             if type(index) is Const and type(target) is Container and target.kind == "dict"
             else ITEMS
         )
+        if how == "set" and _is_whole(index) and type(value) is Container and value.contents.length == 0:
+            delete_item(walk, target, index, site.receiver or site, assignment.statement)
+            return
         if how == "update":
             walk.updates.append((target, key))
         note_mutation(walk, target, site.receiver or site, how, (value,), assignment.statement, key)
@@ -370,13 +373,17 @@ def forget_order(walk: Walk, container: Container, *added: Value) -> None:
     walk.heap.write(container, ITEMS, Items(samples((*values, *added)), is_exact=False, marks=marks))
 
 
+def _is_whole(index: Value) -> bool:
+    return type(index) is Slice and all(map(is_none, index.bounds))
+
+
 def delete_item(walk: Walk, target: Value, index: Value, written: Site, site: Site) -> None:
     if is_environment(target):
         set_variable(walk, index, NONE)
     if type(target) is not Container:
         return
     key = (index.value,) if target.kind == "dict" and type(index) is Const else ITEMS
-    is_whole = type(index) is Slice and all(map(is_none, index.bounds))
+    is_whole = _is_whole(index)
     note_mutation(walk, target, written, "clear" if is_whole else "shrink", (), site, key)
     walk.heap.flag(target, BOUNDED)
     if key != ITEMS:
