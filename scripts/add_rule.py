@@ -31,7 +31,7 @@ class $title(Rule):
     watches_eager_code = True
     needs_graph = False
     raises = ()
-    evidence = ()
+    evidence = ()  # such as (Raises("RuntimeError", "words of its message"),), from rules/evidence.py
     page = Page(
         summary="Reports TODO.",
         why="""
@@ -118,7 +118,9 @@ def main() -> None:
         (ROOT / path).parent.mkdir(exist_ok=True)
         (ROOT / path).write_text(text, encoding="utf-8")
         print(path)
-    print(f"Fill in each TODO, then run `pytest tests/rules -k {code}`.")
+    print(
+        f"Fill in each TODO, then run `python scripts/generate_pages.py` and `pytest tests/rules -k {code}`."
+    )
 
 
 if __name__ == "__main__":

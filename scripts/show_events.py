@@ -15,6 +15,7 @@ from pathlib import Path
 from tf_lint.analysis.call import Argument, Call
 from tf_lint.analysis.entries import walk_file
 from tf_lint.analysis.events import HOOKS, Event
+from tf_lint.analysis.objects import Instance
 from tf_lint.analysis.project import Files, Project
 from tf_lint.analysis.values import UNKNOWN
 from tf_lint.analysis.world import World
@@ -51,6 +52,8 @@ def _shown(value: object) -> str:
     match value:
         case Call():
             receiver = "" if value.receiver is UNKNOWN else f" on {value.receiver!r}"
+            if type(value.receiver) is Instance:  # two objects of one class would look the same
+                receiver += f" from {value.receiver.allocation.site!r}"
             return f"{value.name}({', '.join(map(_shown, value.arguments))}){receiver}"
         case Argument():
             return f"{value.name}={value.value!r}".removeprefix("=")

@@ -11,7 +11,11 @@ import pytest
 from scripts.add_rule import ROOT, drafts, next_code
 from scripts.show_events import events_of
 from tests.expectations import CASES
+from tf_lint.analysis import tensors, values
+from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Block, Context
 from tf_lint.analysis.events import HOOKS
+from tf_lint.analysis.objects import Instance
 from tf_lint.rules.base import Rule
 
 PAGE = (ROOT / "docs/adding-a-rule.md").read_text(encoding="utf-8")
@@ -28,6 +32,21 @@ def test_the_page_lists_every_event_and_switch():
     assert {hook: name for hook, name, _ in EVENT_ROWS} == {hook: e.__name__ for hook, e in HOOKS.items()}
     first_cells = "".join(re.findall(r"(?m)^\|(.*?)\|", PAGE))
     assert [name for name in Rule.__annotations__ if f"`{name}`" not in first_cells] == []
+
+
+def test_what_the_page_tells_a_rule_to_ask_exists():
+    owners = {"call": Call, "instance": Instance, "context": Context, "block": Block}
+    owners |= {"values": values, "tensors": tensors, "tensor": values.Tensor}
+    asked = re.findall(rf"`({'|'.join(owners)})\.(?!py`)(\w+)", PAGE)
+    assert {owner for owner, _ in asked} == owners.keys()
+    assert [(owner, name) for owner, name in asked if not hasattr(owners[owner], name)] == []
+
+
+def test_two_objects_of_one_class_are_told_apart(tmp_path):
+    path = tmp_path / "main.py"
+    path.write_text("import tensorflow as tf\n" + "tf.GradientTape().reset()\n" * 2)
+    shown = "\n".join(text for event, text in events_of(path) if event.hook == "on_call")
+    assert re.findall(r"on GradientTape\(\) from (\S+)", shown) == ["main.py:2", "main.py:3"]
 
 
 @pytest.mark.slow
