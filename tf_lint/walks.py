@@ -142,7 +142,8 @@ class _Walks:
             )
             outcome = walk_with_rules(self.file, self.project, options)
             wanted = {skip.site for skip in outcome.skips if skip.is_needed and skip.reason.yields_to_need}
-            if wanted <= self.needed:
+            new = wanted - self.needed
+            if not new or (self.needed and len(new) > limits.late_needs):
                 break
             self.needed.update(wanted)
         return outcome

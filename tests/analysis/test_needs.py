@@ -88,6 +88,27 @@ def test_an_argument_of_graph_code_is_made(tmp_path):
     assert {place.kind for place in skipped} == {"foreign-steps"}
 
 
+@pytest.mark.parametrize(("late_needs", "codes"), [(0, []), (1, ["TF501"])])
+def test_a_need_that_only_a_further_walk_meets_is_followed_if_such_needs_are_few(tmp_path, late_needs, codes):
+    parts = f"{PARTS}def make_caller(x=1):\n{LONG_BODY}    return lambda f, x: f.sample(x)\n"
+    main = f"{USUAL_IMPORTS}import chores, parts\ndef main():\n    chores.tidy()\n"
+    main += "    gust, caller = parts.make_gust(), parts.make_caller()\n"
+    main += "    tf.function(lambda x: caller(gust, x))(tf.ones([2]))\nmain()\n"
+    write_project(tmp_path, {"chores.py": CHORES, "parts.py": parts, "main.py": main})
+    found, skipped = lint(tmp_path / "main.py", replace(LOW, late_needs=late_needs))
+    assert [code for *_, code in found] == codes
+    assert any(place.is_unwalked_graph_code for place in skipped) != bool(codes)
+
+
+def test_a_maker_of_wrappers_takes_no_further_walk(tmp_path):
+    parts = f"{PARTS}def compiler(x=1):\n{LONG_BODY}    return lambda f: tf.function(f)\n"
+    main = f"{USUAL_IMPORTS}import chores, parts\nparts.STYLE\ndef main():\n    chores.tidy()\n"
+    main += "    parts.compiler()(parts.peek)(tf.ones([2]))\nmain()\n"
+    write_project(tmp_path, {"chores.py": CHORES, "parts.py": parts, "main.py": main})
+    found, _ = lint(tmp_path / "main.py", ONE_WALK)
+    assert [code for *_, code in found] == ["TF501"]
+
+
 def test_a_wrapper_is_followed_while_its_module_is_imported(tmp_path):
     steps = "from parts import compiled, peek\nstep = compiled(peek)\n"
     main = f"{USUAL_IMPORTS}import steps\nsteps.step(tf.ones([2]))\n"

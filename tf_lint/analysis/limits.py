@@ -41,6 +41,8 @@ class Limits:
 
     further_walks: int = 2
     """How often a file is walked again, because graph code used something that a skipped call had made."""
+    late_needs: int = 4
+    """If a further walk meets more new needs than these, yet another would not see the end of them."""
     needed: frozenset[Site] = frozenset()
     """The places of those calls, which such a walk follows."""
     needed_steps: int = 3000

@@ -20,6 +20,7 @@ class Budget:
         self.foreign_steps_left = limits.foreign_steps
         self.needed_steps_left = limits.needed_steps
         self.visits: Counter[Hashable] = Counter()
+        self.visits_in_need: Counter[Hashable] = Counter()
         self.met: defaultdict[Hashable, set[object]] = defaultdict(set)
         """For each function, the features of the calls that were followed for being new."""
         self.skips: dict[Skip, None] = {}
@@ -59,6 +60,7 @@ class Budget:
         """Lets a needed call, with all that it calls in any module, spend the steps kept for needs."""
         outer = self.steps_left, self.foreign_steps_left
         self.steps_left, self.is_meeting_need = self.needed_steps_left, True
+        self.visits_in_need.clear()
         try:
             yield
         finally:

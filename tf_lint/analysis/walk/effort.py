@@ -92,11 +92,18 @@ def reason_to_skip(
         return reason
     if has_syntax_error(function.node):  # asked late, since it parses the body
         return SkipReason.SYNTAX_ERROR
-    # A repeat's result is unknown too, and a needed call may be made of such results.
-    is_part_of_need = walk.budget.is_meeting_need and walk.limits.needed
-    if not walk.context.trace and (is_part_of_need or is_needed_call(walk, function, call)):
+    if not walk.context.trace and (is_needed_call(walk, function, call) or _is_new_to_need(walk, function)):
         return None
     return SkipReason.REPEAT if is_optional and _is_repeat(walk, function, call) else None
+
+
+def _is_new_to_need(walk: Walk, function: Function) -> bool:
+    """A repeat's result is unknown too, so each needed call starts with a few free calls of its own."""
+    budget = walk.budget
+    if not (budget.is_meeting_need and walk.limits.needed):
+        return False
+    budget.visits_in_need[function.node] += 1
+    return budget.visits_in_need[function.node] <= walk.limits.repeats_in_uncalled
 
 
 def _recurses_alike(walk: Walk, call: Call, recursions: list[Invocation]) -> bool:
@@ -120,6 +127,8 @@ def _reason_to_avoid_its_module(walk: Walk, function: Function, call: Call) -> S
     )
     if (is_inherited and not walk.file.is_test) or may_reveal_mistake(walk, call):
         return None
+    if "function" in function.footprint.names and not walk.file.is_test:
+        return None  # it may make a `tf.function` or a wrapper for one, which would take a further walk
     return reason if function.footprint.statements > walk.limits.small_function else None
 
 
