@@ -503,6 +503,10 @@ def tape_is_recording() -> bool:
     return bool(_tapes.could_possibly_record())
 
 
+def has_keras_mask(tensor: Any) -> bool:
+    return getattr(tensor, "_keras_mask", None) is not None
+
+
 def checks_numerics() -> bool:
     context = _eager_context.context_safe()
     callbacks = context.op_callbacks if context else ()

@@ -45,8 +45,9 @@ def test_the_step_that_a_run_names_is_decorated_and_learns_the_same(tmp_path):
     assert shared_server().run(program).stdout == seen.stdout
 
 
-def test_a_decorator_that_would_change_something_is_only_shown(tmp_path, monkeypatch):
-    program = Path(shutil.copy(Path(__file__).with_name("fix_programs") / "plain_steps.py", tmp_path))
+def fixed_as_documented(name, tmp_path, monkeypatch):
+    """Holds each function to its docstring, and returns the report and the program's new text."""
+    program = Path(shutil.copy(Path(__file__).with_name("fix_programs") / name, tmp_path))
     expected = {
         node.name: tuple(text.split(": ", 1))
         for node in ast.walk(ast.parse(program.read_text()))
@@ -56,9 +57,19 @@ def test_a_decorator_that_would_change_something_is_only_shown(tmp_path, monkeyp
     seen = fixed(program)
     seen.expect(**expected)
     assert all("@tf.function" in edit["diff"] for edit in seen.edits.values())
-    assert program.read_text().count("@tf.function") == 2
-    assert "    @tf.function\n    def learn" in program.read_text()
-    assert "the numbers that `tf.random` draws" in seen.report
+    return seen.report, program.read_text()
+
+
+def test_a_decorator_that_would_change_something_is_only_shown(tmp_path, monkeypatch):
+    report, text = fixed_as_documented("plain_steps.py", tmp_path, monkeypatch)
+    assert text.count("@tf.function") == 1
+    assert "the numbers that `tf.random` draws" in report
+
+
+def test_a_decorator_that_would_change_another_run_is_only_shown(tmp_path, monkeypatch):
+    _, text = fixed_as_documented("other_runs.py", tmp_path, monkeypatch)
+    assert text.count("@tf.function") == 1
+    assert "    @tf.function\n    def learn" in text
 
 
 def test_watching_a_step_keeps_no_file_open(tmp_path, monkeypatch):

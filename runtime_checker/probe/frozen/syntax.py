@@ -20,7 +20,7 @@ Role = Literal["read", "store", "update", "mutate", "set-item"]
 _FUNCTIONS = (ast.FunctionDef, ast.Lambda)
 _CONVERSIONS = re.compile(r"(cast|convert_to_tensor|constant|identity|array|astype|reshape)$")
 _RUN_LATER = re.compile(r"(py_function|numpy_function|py_func|from_generator|capture_call_time_value)$")
-_MUTATORS = {
+MUTATORS = {
     *("append", "appendleft", "extend", "extendleft", "insert", "add", "update", "subtract"),
     *("pop", "popleft", "popitem", "remove", "rotate", "reverse"),
 }
@@ -84,7 +84,7 @@ class Body:
         parent = self._parents.get(node)
         call = parent if isinstance(parent, ast.Call) and parent.func is node else None
         role = self._role(node)
-        if call and isinstance(node, ast.Attribute) and node.attr in (*_MUTATORS, "clear"):
+        if call and isinstance(node, ast.Attribute) and node.attr in (*MUTATORS, "clear"):
             role, node = "store" if node.attr == "clear" else "mutate", node.value
         around = list(self._around(node))
         tests = [part for part in around if isinstance(part, ast.If) and role != "read"]
@@ -217,6 +217,12 @@ def bodies_from(place: Place) -> list[Body]:
     """Returns the functions that begin on the line."""
     nodes = _functions_in(place.filename)
     return [_body(place.filename, node) for node in nodes if _lines(node)[0] == place.line]
+
+
+def definitions_from(place: Place) -> list[ast.FunctionDef]:
+    """Returns the `def` that begins on the line, if the source has one."""
+    nodes = _functions_in(place.filename)
+    return [node for node in nodes if isinstance(node, ast.FunctionDef) and _lines(node)[0] == place.line]
 
 
 def forget_sources() -> None:

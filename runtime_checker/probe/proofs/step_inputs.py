@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from types import ModuleType
 from typing import Any
 
 from runtime_checker.probe import values
 from runtime_checker.probe.events import Place
 from runtime_checker.probe.frozen import slots
+from runtime_checker.probe.frozen.assignments import Assignments
 from runtime_checker.probe.frozen.reads import Read, Reads
 from runtime_checker.probe.frozen.slots import Kept, Slot
 from runtime_checker.probe.proofs.proposals import NotProvenError
@@ -47,6 +48,15 @@ class HiddenInputs:
     def require_steady(self) -> None:
         if self._objection:
             raise NotProvenError("differs", *self._objection)
+
+    def require_no_later_change(self, first_call: Sequence[Place]) -> None:
+        """A longer run, or one with other flags, may reach a line that changes what this run left alone."""
+        assignments = Assignments(first_call, [use.place for read in self._watched for use in read.uses[:1]])
+        for read in self._watched:
+            read_in = read.uses[0].place.filename if read.uses else ""
+            for place, _ in assignments.after_trace(read.slot, read_in):
+                reason = f"in another run this line may change `{read.text}`, which a graph would freeze"
+                raise NotProvenError("not-compared", reason, place)
 
     def _object(self, reason: str, read: Read, otherwise: Place | None = None) -> None:
         self._objection = self._objection or (reason, read.uses[0].place if read.uses else otherwise)

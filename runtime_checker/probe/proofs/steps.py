@@ -43,6 +43,9 @@ class Step:
         self.obstacle: tuple[str, Place | None] | None = None
         self.inputs = HiddenInputs()
         self.callers: set[Place] = set()
+        self.first_callers: tuple[Place, ...] = ()
+        self.first_call_ran: set[Place] = set()
+        """The first line of each function of the user's that its first call ran."""
         self.calls = KeptCalls()
         self.running: FrameType | None = None
         self._first: Arguments | None = None
@@ -78,6 +81,9 @@ class Step:
         if caller is None or frames.is_library(caller.f_code.co_filename) or not tf.executing_eagerly():
             raise NotProvenError("not-compared", "a library calls it, maybe in a scope that no replay enters")
         place = Place(frames.real_path(caller.f_code.co_filename), caller.f_lineno)
+        if internals.tape_is_recording() or tf.distribute.has_strategy():
+            reason = "it runs under a `GradientTape` or a strategy, and no replay does"
+            raise NotProvenError("not-compared", reason, place)
         if self.running:
             raise NotProvenError("not-compared", "it calls itself", place)
         if self._has_raised:
@@ -86,11 +92,11 @@ class Step:
         self.callers.add(place)
         arguments = Arguments(frame, room)
         if self._first is None:
-            self._first = arguments
+            self._first, self.first_callers = arguments, frames.user_stack()[1:]
         elif not following.runs_in(self._function(), frame):
             raise NotProvenError("not-compared", "it is defined again, and each copy would be traced", place)
-        elif reason := self._first.retrace_for(arguments):
-            raise NotProvenError("not-compared", reason, place)
+        elif retrace := self._first.retrace_for(arguments):
+            raise NotProvenError("not-compared", retrace, place)
         else:
             self.inputs.check(place)
         self.calls.add(arguments.take_call())
@@ -105,6 +111,8 @@ class Step:
         if not is_all_tensors(result):
             reason = "it returns something other than tensors, and its callers would get tensors instead"
             raise NotProvenError("not-compared", reason, Place(self.place_of(frame).filename, frame.f_lineno))
+        if any(map(internals.has_keras_mask, tf.nest.flatten(result))):
+            raise NotProvenError("not-compared", "its result has a Keras mask, which a graph would drop")
         if reader and self._first and (function := following.function_of(frame)):
             self._function = weakref.ref(function)
             reader.follow(function, self._first.filled(self.calls.sample()[0][0]).args)
@@ -134,6 +142,15 @@ def _has_a_finalizer(objects: Iterable[Any]) -> bool:
         if len(owned) < _MOST_OWNED and values.has_users_method(value, "__init__"):
             owned += values.own_attributes(value).values()
     return False
+
+
+def _leak_in(frame: FrameType) -> str | None:
+    """Says why this `build` or `add_loss` would leave a symbolic tensor on its layer, if it would."""
+    if frame.f_code.co_name == "add_loss":
+        return "it calls `add_loss`, and a graph's losses cannot be read outside it"
+    attributes = values.own_attributes(frame.f_locals.get("self")).values()
+    keeps_one = any(values.is_a(value, tf.Tensor) for value in attributes)
+    return "it builds a layer that keeps a tensor, which would be symbolic" if keeps_one else None
 
 
 class _FirstCall:
@@ -226,7 +243,12 @@ class Steps(following.Follower):
         code = frame.f_code
         if code.co_name == "var_handle_op":  # `on_variable` also hears of what each `assign` returns.
             self._note_variable()
-        for first in list(self._first_calls.values()):
+        elif code.co_name in ("build", "add_loss") and (reason := _leak_in(frame)):
+            for running in [step for step in self._steps.values() if step.running]:
+                self._give_up(running, reason)
+        for caller, first in list(self._first_calls.items()):
+            if not frames.is_library(code.co_filename):
+                caller.first_call_ran.add(Step.place_of(frame))
             if code.co_filename.startswith(_KERNELS):
                 first.has_run_an_op = True
             elif first.frames_read[id(code)] < _FRAMES_READ:

@@ -15,21 +15,6 @@ rate, calls, history, table = 0.1, 0, [], np.ones(200_000, "float32")
 teams = [SimpleNamespace(rate=0.1)]
 
 
-class Agent:
-    def __init__(self):
-        self.net = keras.Sequential([keras.layers.Dense(3), keras.layers.Dropout(0.2), keras.layers.Dense(1)])
-        self.optimizer, self.mean = keras.optimizers.SGD(0.01), keras.metrics.Mean()
-
-    def learn(self, batch, scale=2.0):
-        """kept: agree on 2 replayed calls"""
-        with tf.GradientTape() as tape:
-            loss = scale * tf.reduce_mean(self.net(batch["x"], training=True) ** 2)
-        weights = self.net.trainable_variables
-        self.optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights))  # noqa: B905
-        self.mean.update_state(loss)
-        return {"loss": loss}
-
-
 class Scale(keras.layers.Layer):
     by = 1.0
 
@@ -189,16 +174,9 @@ def makes_a_variable(x):
     return x * tf.Variable(1.0)
 
 
-def misleads_the_linter(x):
-    """rejected: it would bring about TF107"""
-    return x * limit
-
-
 def main():
-    global rate, limit
-    agent, limit = Agent(), 1.0
+    global rate
     for step in range(12):
-        agent.learn({"x": np.full((2 if step < 11 else 1, 2), 0.3, "float32")})
         for _ in (draws_in_the_graph(x), prints(x), logs_seldom(x), counts(x), appends(x), flips_a_coin(x)):
             pass
         has_a_noisy_layer(x), sleeps(x), reads_a_value(x), hides_an_error(x), reads_a_large_array(x)
@@ -209,13 +187,12 @@ def main():
             takes_many_shapes(tf.ones(step)),
             takes_two_layers([scale, dense][step % 2], x),
         )
-        has_a_caller_that_did_not_run(x), is_also_handed_over(x), makes_a_variable(x), misleads_the_linter(x)
+        has_a_caller_that_did_not_run(x), is_also_handed_over(x), makes_a_variable(x)
         # Each is changed for one call only, and is as it was by the end.
         rate = teams[0].rate = 0.5 if step == 5 else 0.1
         scale.by, dense.trainable = rate, step != 5
         if time.time() < 0:
             has_a_caller_that_did_not_run(x[0])
-            limit = limit / 2
     for seed in range(3):
         tf.random.set_seed(seed)
         is_reseeded(x)
