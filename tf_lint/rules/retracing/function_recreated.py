@@ -84,10 +84,12 @@ class FunctionRecreated(Rule):
             and function.allocation.context.trace is None
             and event.concrete is None
         ):
-            owner = method.receiver if function.origin and type(method) is BoundMethod else None
+            owner = method.receiver if type(method) is BoundMethod else None
             if type(owner) is Instance and owner.is_layer and not _has_real_input(event):
                 return  # it may be a `keras.Input`'s descendant, and then a model keeps the layer
-            allocation = owner.allocation if type(owner) is Instance else function.allocation
+            allocation = (
+                owner.allocation if function.origin and type(owner) is Instance else function.allocation
+            )
             self._lifetimes.setdefault(function, Lifetime(function, allocation)).calls.append(event)
 
     def on_call(self, event: LibraryCall) -> None:
