@@ -4,9 +4,13 @@ import ast
 import shutil
 from pathlib import Path
 
+import pytest
+
 from runtime_checker.probe.events import Place
 from runtime_checker.retracing import diagnosis
 from runtime_checker.retracing.untraced import UntracedStep
+from runtime_checker.verify.fixing.code import CodeFile
+from runtime_checker.verify.fixing.result import edited_files
 from tests.runtime.fix_checks import fixed
 from tests.runtime.fork_server import shared_server
 from tests.runtime.harness import write_program
@@ -70,6 +74,33 @@ def test_a_decorator_that_would_change_another_run_is_only_shown(tmp_path, monke
     _, text = fixed_as_documented("other_runs.py", tmp_path, monkeypatch)
     assert text.count("@tf.function") == 1
     assert "    @tf.function\n    def learn" in text
+
+
+@pytest.mark.parametrize(
+    ("imports", "expected"),
+    [
+        ("import tensorflow as tf", True),
+        ("from tensorflow import keras", True),
+        ("import keras", False),
+        ("if TYPE_CHECKING:\n    import tensorflow as tf", False),
+        ("try:\n    import tensorflow as tf\nexcept ImportError:\n    pass", False),
+    ],
+)
+def test_a_decorator_needs_a_file_that_always_imports_tensorflow(imports, expected):
+    file = CodeFile("a.py", f"{imports}\ndef step(x): pass\n".encode())
+    assert file.always_imports_tensorflow(imports.count("\n") + 2) == expected
+
+
+@pytest.mark.parametrize(("encoding", "ending"), [("utf-8-sig", "\r\n"), ("latin-1", "\n"), ("utf-8", "\r")])
+def test_a_decorator_keeps_a_files_encoding_line_endings_and_tabs(encoding, ending):
+    def saved(text):
+        return text.replace("\n", ending).encode(encoding)
+
+    head = "# coding: latin-1" if encoding == "latin-1" else "#"
+    text = f"{head}\nimport tensorflow as tf\n\f\nclass Café:\n\tdef step(self): pass"
+    file = CodeFile("a.py", saved(text))
+    edited = edited_files(file.with_decorator(file.definition_at(5)), {"a.py": file.data})
+    assert edited == {"a.py": saved(text.replace("\tdef", "\t@tf.function\n\tdef"))}
 
 
 def test_watching_a_step_keeps_no_file_open(tmp_path, monkeypatch):

@@ -105,6 +105,10 @@ class Step:
         if self.calls.calls == _CALLS_BEFORE_HOLDING:
             self._hold([self._function(), *self._first.objects()])
 
+    def takes_objects(self) -> bool:
+        """Whether it takes an object other than `self`, for which a caller may pass another."""
+        return self._first is not None and len(self._first.objects()) > self._first.is_method
+
     def leave(self, frame: FrameType, result: Any, reader: Reader | None) -> None:
         """`reader` has read the frames of the first call, if that is the one which ends."""
         self.running, self._has_raised = None, not following.has_returned(frame)
@@ -217,6 +221,9 @@ class Steps(following.Follower):
         for step in list(self._steps.values()):
             if step.running and step not in self._first_calls:
                 self._give_up(step, "it makes a variable after its first call, which a graph may not")
+            elif step.running and step.takes_objects():
+                reason = "it takes an object and makes variables, which a graph could not do for a second one"
+                self._give_up(step, f"{reason}. Build the model and the optimizer first")
 
     def follows(self, filename: str) -> bool:
         if not frames.is_library(filename):

@@ -77,6 +77,8 @@ def _decorator(seen: Verification, code: Code, candidate: Candidate) -> None:
     candidate.edits = lambda proof: edits
     if definition.decorator_list:
         raise NoEditError("it has another decorator, which may count on its running in Python")
+    if not file.always_imports_tensorflow(definition.lineno):
+        raise NoEditError("its file does not always import TensorFlow, and may be meant to work without it")
     if definition.name.startswith("__") and definition.name.endswith("__"):
         raise NoEditError("its callers do not name it, so those that did not run cannot be found")
     if len(seen.run.record.all(Hooked)) > 1:

@@ -163,6 +163,20 @@ class CodeFile:
         )
         return (*imports, (self.filename, Edit(f"{margin}@{tf}.function\n", start, start)))
 
+    def always_imports_tensorflow(self, line: int) -> bool:
+        """Whether a decorator on this line can count on TensorFlow wherever the file is imported."""
+        optional = [
+            node
+            for node in ast.walk(self._tree)
+            if isinstance(node, Definition | ast.If | ast.Try) and (node.end_lineno or 0) < line
+        ]
+        found = [
+            not any(statement in ast.walk(node) for node in optional)
+            for _, full, statement in self._imports
+            if full.partition(".")[0] == "tensorflow" and statement.lineno < line
+        ]
+        return bool(found) and all(found)
+
     def as_tensor(self, argument: ast.expr, dtype: str) -> Edits:
         tf, imports = self._tensorflow(argument.lineno)
         text = f"{tf}.constant({self._source(argument)}, {tf}.{dtype})"

@@ -149,21 +149,26 @@ def runs_under_a_tape(x):
     return x * 2, x * weight
 
 
+def builds_its_argument(layer, x):
+    """not-tried: could not do for a second one"""
+    return layer(x)
+
+
 def main(epochs):
     gain = 1.0
 
     def reads_a_local(x):
-        """not-tried: other_runs.py:174: in another run this line may change `gain`"""
+        """not-tried: in another run this line may change `gain`"""
         return x * gain
 
     agent, annealed, unhashable, base, exported = Agent(), Annealed(), Unhashable(), Base(), Exported()
-    called = Callable()
+    called, unbuilt = Callable(), keras.layers.Dense(1)
     for epoch in range(epochs):
         agent.learn({"x": np.full((2 if epoch < 11 else 1, 2), 0.3, "float32")})
         annealed.reads_what_a_hook_changes(x), unhashable.belongs_to_a_dataclass(x), base.has_an_heir(x)
         called(x), exported.joins_an_export(x), reads_a_list(x), reads_an_option(x), reads_a_local(x)
         has_a_flag(x), has_a_flag_in_an_expression(x), fills_a_cache(x), builds_a_tensor(x), adds_a_loss(x)
-        returns_a_mask(tf.constant([[1, 0]]))
+        returns_a_mask(tf.constant([[1, 0]])), builds_its_argument(unbuilt, x)
         with tf.GradientTape():
             runs_under_a_tape(x)
         if epoch == 50:
