@@ -22,6 +22,8 @@ _FRAMES_SHOWN = 8
 _LINES_SHOWN = 3
 # `other` is broken down from this share of the run on.
 _MUCH_OTHER = 0.1
+# A loss below both of these is no headline.
+_SLIGHT_SECONDS, _SLIGHT_SHARE = 0.5, 0.02
 _KERAS_LOOPS = {"train_step": "fit", "test_step": "evaluate", "predict_step": "predict"}
 
 
@@ -29,11 +31,16 @@ def headlines(failure: Failure | None, diagnosis: Diagnosis, sources: Sources) -
     if failure:
         at = f" at {sources.label(failure.place)}" if failure.place else ""
         yield Lead(f"The program crashed{at}.", "bad")
-    if loss := diagnosis.largest_loss:
+    loss = diagnosis.largest_loss
+    is_slight = loss and loss[1] < min(_SLIGHT_SECONDS, _SLIGHT_SHARE * diagnosis.seconds)
+    if loss and not is_slight:
         parts = ", mostly under `tracing` and `other`" if loss[0] == SETTING_UP else ""
         yield Lead(f"{loss[0]} took {duration(loss[1] * 1000)}{_share(loss[1], diagnosis)}{parts}.")
-    elif diagnosis.ranked:
+    elif any(cause.kind == "memory-growth" for _, cause in diagnosis.ranked):
         yield Lead("Memory grows with each step.")
+    elif loss:
+        lost = duration(sum(cause.seconds for _, cause in diagnosis.ranked) * 1000)
+        yield Lead(f"Little time was lost: {lost} of the run's {duration(diagnosis.seconds * 1000)}.")
     elif not failure and diagnosis.seconds > diagnosis.account["other"]:
         yield Lead(f"No cause of lost time was found in the run's {duration(diagnosis.seconds * 1000)}.")
     if diagnosis.seconds > diagnosis.account["other"]:  # Or else TensorFlow was never imported.

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from runtime_checker.probe.events import KERAS_HOOK, Frame, Place
+from runtime_checker.probe.events import KERAS_HOOK, Frame, Place, Traced
 from runtime_checker.records.sources import Sources
-from runtime_checker.retracing.costs import Cause
-from runtime_checker.retracing.remedies import Advice
+from runtime_checker.retracing.costs import REMADE, Cause
+from runtime_checker.retracing.remedies import ITERATE_ONCE, Advice
 from runtime_checker.retracing.samples import Sample, Samples, gaps, spent
 
 _MANY_GAPS = 6
@@ -17,10 +17,12 @@ _LEAST_SECONDS, _SHARE_OF_STEPS, _SHARE_OF_RUN = 0.5, 0.2, 0.05
 _LEAST_A_STEP = 0.001
 # The time that Keras's loops take themselves has a cause of its own, `call-per-step`.
 _KERAS_LOOPS = ("fit", "evaluate", "predict", "CallbackList.")
-_LESS_OFTEN = Advice(
-    "run it less often, or make it quicker. If it prepares batches, do that once, or in a `tf.data` "
-    "pipeline that ends with `prefetch(tf.data.AUTOTUNE)`"
+_LESS_OFTEN = "run it less often, or make it quicker"
+_AHEAD = (
+    "If it prepares batches, do that once, or in a `tf.data` pipeline that ends with "
+    "`prefetch(tf.data.AUTOTUNE)`"
 )
+_MANY_MODELS = 3
 
 
 def between_steps(samples: Samples, explained: Collection[Place], sources: Sources) -> Iterator[Cause]:
@@ -34,10 +36,43 @@ def between_steps(samples: Samples, explained: Collection[Place], sources: Sourc
             groups[key].append(sample)
     for (name, place), group in groups.items():
         own = spent(sample for sample in group if sample.part == "graphs")
+        # A pipeline that is built anew is started anew too, and that needs no second cause.
+        if name == "__iter__" and _follows(group[0].frames[-1], explained):
+            continue
         if gaps(group) >= _MANY_GAPS and _is_large(spent(group), samples.in_steps[0] - own, samples):
-            what = f"`{name}`" if name else "this line"
-            summary = f"the steps wait for {what}, which runs again and again between them"
-            yield Cause(None, "between-steps", spent(group), summary, _LESS_OFTEN, (place,))
+            yield _cause(name, place, group, samples)
+
+
+def _follows(frame: Frame, places: Collection[Place]) -> bool:
+    """Whether one of these places lies earlier in the frame's function."""
+    start = frame.definition
+    return any(place.filename == start.filename and start.line <= place.line < frame.line for place in places)
+
+
+def _cause(name: str, place: Place, group: list[Sample], samples: Samples) -> Cause:
+    what, seconds = f"`{name}`" if name else "this line", spent(group)
+    summary = f"the steps wait for {what}, which runs again and again between them"
+    remedy = f"{_LESS_OFTEN}. {_AHEAD}"
+    if KERAS_HOOK.search(name):
+        remedy = _LESS_OFTEN
+        if traces := _traces_of_new_models(group, samples):
+            kind, made, remedy = REMADE["keras"]
+            seconds += sum(trace.seconds for trace in traces)
+            return Cause(None, kind, seconds, f"each call of {what} runs {made}", Advice(remedy), (place,))
+    elif name == "__iter__":
+        summary, remedy = "the steps wait for a pipeline that this line starts again and again", ITERATE_ONCE
+    return Cause(None, "between-steps", seconds, summary, Advice(remedy), (place,))
+
+
+def _traces_of_new_models(group: list[Sample], samples: Samples) -> list[Traced]:
+    """Lists the traces of Keras's steps on these samples' lines, if many models were made there."""
+    record, lines = samples.record, {sample.frames[-1].place for sample in group}
+    traces = [
+        trace
+        for trace in record.traces.values()
+        if record.definitions[trace.function].kind == "keras" and not lines.isdisjoint(trace.callers[:1])
+    ]
+    return traces if sum(trace.cause == "sibling" for trace in traces) >= _MANY_MODELS else []
 
 
 def _work_of(sample: Sample, samples: Samples) -> tuple[str, Place] | None:

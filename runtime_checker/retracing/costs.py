@@ -38,7 +38,7 @@ _FOR_ONE_BATCH = {
     "evaluate": "for one batch, call `model.test_on_batch(x, y)`",
 }
 # By the kind of function: the cause, what was made again, and the remedy.
-_REMADE: dict[FunctionKind, tuple[CauseKind, str, str]] = {
+REMADE: dict[FunctionKind, tuple[CauseKind, str, str]] = {
     "tf.function": (
         "new-function",
         "a new `tf.function` object",
@@ -78,13 +78,31 @@ def causes_of(
     function: FunctionRecord, record: Record, draft: Draft, sources: Sources, retraces: Sequence[Traced]
 ) -> list[Cause]:
     """Returns the causes of these retraces and of the function's other costs, costliest first."""
+    repeats = _repeats_of_earlier_objects(function)
+    remade = [trace for trace in retraces if trace.cause != "arguments" or trace.id in repeats]
+    others = [trace for trace in retraces if trace.cause == "arguments" and trace.id not in repeats]
     found = [
-        *_arguments(function, retraces, draft, sources),
-        *_new_objects(function, retraces),
+        *_arguments(function, others, draft, sources),
+        *_new_objects(function, remade, [trace for trace in others if not trace.blamed]),
         *_xla(function),
         *per_step_loops(function, record),
     ]
     return sorted(found, key=lambda cause: -cause.seconds)
+
+
+def _repeats_of_earlier_objects(function: FunctionRecord) -> set[str]:
+    """Finds the retraces that one kept object would have saved, since an earlier one had those arguments."""
+    if all(trace.cause == "arguments" for trace in function.retraces):
+        return set()
+    seen, repeats = set(), set()
+    for trace in function.traces:
+        key = trace.id.partition("/")[0], trace.arguments
+        # Two objects that are passed may read alike.
+        is_plain = trace.blamed and all(change.before != change.after for change in trace.blamed)
+        if trace.arguments and key in seen and is_plain:
+            repeats.add(trace.id)
+        seen.add(key)
+    return repeats
 
 
 def _callers(stacks: Iterable[Sequence[Place]]) -> tuple[Place, ...]:
@@ -116,16 +134,20 @@ def _arguments(
         )
 
 
-def _new_objects(function: FunctionRecord, retraces: Sequence[Traced]) -> Iterator[Cause]:
+def _new_objects(
+    function: FunctionRecord, remade: Sequence[Traced], others: Sequence[Traced]
+) -> Iterator[Cause]:
+    """`others` are the retraces for which no argument is to blame."""
+
     def cause(kind: CauseKind, traces: Sequence[Traced], why: str, remedy: str) -> Cause:
         seconds, callers = sum(trace.seconds for trace in traces), _callers(trace.callers for trace in traces)
         summary, ids = f"{counted(len(traces), 'more trace')} {why}", tuple(trace.id for trace in traces)
         return Cause(None, kind, seconds, summary, Advice(remedy), callers, ids)
 
-    if remade := [trace for trace in retraces if trace.cause != "arguments"]:
-        kind, what, remedy = _REMADE[function.definition.kind]
+    if remade:
+        kind, what, remedy = REMADE[function.definition.kind]
         yield cause(kind, remade, f"for {what}", remedy)
-    if others := [trace for trace in retraces if trace.cause == "arguments" and not trace.blamed]:
+    if others:
         remedy = "keep the type of each argument, and what the function captures, the same"
         yield cause("unknown", others, f"because {reasons.reason(others[0])}", remedy)
 

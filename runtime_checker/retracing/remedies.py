@@ -9,7 +9,7 @@ from runtime_checker.probe.events import Change, Traced
 from runtime_checker.records.record import FunctionRecord
 from runtime_checker.records.sources import Sources
 from runtime_checker.retracing.input_signatures import Draft
-from runtime_checker.retracing.python_values import why_not_a_tensor
+from runtime_checker.retracing.python_values import why_not_a_tensor, with_paths
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ PAD = Advice(
     "pad the inputs to a few fixed sizes and mask the padding, or leave XLA off: it compiles each shape",
     overrules=True,
 )
+ITERATE_ONCE = "call `iter` once, outside the loop: each new iterator starts the pipeline afresh"
 _LEFT_OPEN = Advice("none is needed: once an axis has changed, Keras leaves it open", is_harmless=True)
 _KEEP_THE_SAME = {
     "dtype": "cast `{}` to one dtype before the call",
@@ -53,14 +54,25 @@ def remedy_for(
     if change.kind != "shape":
         return Advice(_KEEP_THE_SAME[change.kind].format(change.path))
     if change.is_length:
-        return Advice(
-            f"stack `{change.path}` into one tensor, or a ragged one: each length is traced on its own"
-        )
+        return _for_length(change, function)
     if trace.xla:
         return PAD
     if function.definition.kind == "keras":
         return _LEFT_OPEN
     return _for_shape(change, function, draft)
+
+
+def _for_length(change: Change, function: FunctionRecord) -> Advice:
+    name, inside = f"`{change.path}`", f"{change.path}["
+    recorded = [trace.arguments for trace in function.traces if trace.arguments]
+    members = [part for parts in recorded for _, path, part in with_paths(parts) if path.startswith(inside)]
+    depth = min((part.depth for part in members), default=0)
+    # Keras 3's variables read as tensors here, but a model's weights differ in rank.
+    ranks = {len(part.shape) for part in members if part.shape is not None and part.depth == depth}
+    if len(ranks) > 1 or any(part.type == "Variable" for part in members):
+        return Advice(f"give {name} few different lengths: each is traced, and its members cannot be stacked")
+    text = f"stack {name} into one tensor, or a ragged one: each length is traced on its own"
+    return Advice(text if recorded else f"unless it holds variables, {text}")
 
 
 def _for_value(change: Change, function: FunctionRecord, sources: Sources) -> Advice:

@@ -11,7 +11,7 @@ from runtime_checker.probe.events import Frame, Growing, Place
 from runtime_checker.records.record import Record
 from runtime_checker.records.sources import Sources, first_line
 from runtime_checker.retracing.costs import Cause
-from runtime_checker.retracing.remedies import Advice
+from runtime_checker.retracing.remedies import ITERATE_ONCE, Advice
 from runtime_checker.retracing.samples import Sample, Samples, spent, working
 
 _MANY_STEPS = 10
@@ -64,7 +64,7 @@ def _input_wait(
 ) -> Cause:
     summary, remedy, places = "the steps wait for their input", _FASTER_INPUT, [place]
     if "next(iter(" in sources.line(place):
-        remedy = "call `iter` once, outside the loop: each new iterator starts the pipeline afresh"
+        remedy = ITERATE_ONCE
     elif callback:
         summary += f", {'mostly' if is_most else 'partly'} for `{callback.name}`"
         remedy = f"make `{callback.name}` quicker; or {_OVERLAP if callback.gives_items else remedy}"

@@ -2,11 +2,13 @@
 
 import json
 import sys
+from dataclasses import replace
 
 import pytest
 from click import unstyle
 
 from runtime_checker.reports.verify import as_json, as_text
+from runtime_checker.retracing.diagnosis import Period
 
 
 def functions_of(seen):
@@ -54,6 +56,25 @@ def test_each_retrace_goes_to_the_argument_that_caused_it(observe):
     assert costs == sorted(costs, reverse=True)
     text = unstyle(as_text(seen.verification))
     assert text.startswith("Retracing took") and "2 retraces for the shape of `x` and `y`" in text
+
+
+def test_a_remade_function_repeats_its_shapes_and_variables_cannot_be_stacked(observe):
+    seen = observe("""
+        def evaluate(x): pass
+        @tf.function(autograph=False)
+        def copy(weights): pass
+
+        for _ in range(3):
+            traced = tf.function(evaluate, autograph=False)
+            traced(tf.ones(1)), traced(tf.ones(2))
+        weights = keras.Sequential([keras.Input([2]), keras.layers.Dense(1)]).weights
+        copy(weights), copy(weights[:1])
+    """).succeeded()
+    found = functions_of(seen)
+    assert causes(found["evaluate"]) == {(None, "new-function"): 4, ("x", "shape"): 1}
+    assert "cannot be stacked" in causes(found["copy"], "help")["weights", "shape"]
+    long_run = replace(seen.verification, period=Period(0.0, 1000.0))
+    assert unstyle(as_text(long_run)).startswith("Little time was lost")
 
 
 def test_one_trace_hides_a_compilation_for_each_shape(observe):

@@ -137,6 +137,23 @@ def test_a_slow_keras_loader_and_a_slow_callback_are_named(report):
     assert "__getitem__`" in causes["input-wait"]["summary"]
 
 
+@pytest.mark.slow
+def test_a_callback_that_makes_a_model_in_each_epoch_is_told_to_make_it_once(report):
+    causes, _, text = report("""
+        import time
+        def fit(**options):
+            model = keras.Sequential([keras.Input([4]), keras.layers.Dense(1)])
+            model.compile("sgd", "mse")
+            model.fit(np.ones((8, 4)), np.ones((8, 1)), batch_size=1, verbose=0, **options)
+        class Probe(keras.callbacks.Callback):
+            def on_epoch_end(self, epoch, logs=None):
+                fit(), time.sleep(0.1)
+        fit(epochs=8, callbacks=[Probe()])
+    """)
+    assert "on_epoch_end` runs a model that is built" in causes["new-model"]["summary"]
+    assert "prefetch" not in text
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows a process's memory")
 def test_a_joined_array_and_another_modules_list_are_named(observe, tmp_path):
     (tmp_path / "logs.py").write_text("kept = []")
@@ -356,6 +373,14 @@ def test_which_python_between_the_steps_is_a_cause(frames_at, lines, seconds, re
     rows = [("other", frames_at(*lines), "", seconds), ("graphs", frames_at(8), "", 5)]
     causes = between_steps(Samples(sampled(rows, returns=returns)), (), Sources())
     assert [(cause.callers[0].line, "`save`" in cause.summary) for cause in causes] == [(9, True)] * is_cause
+
+
+def test_a_pipeline_that_is_built_anew_gets_no_second_cause_for_its_start(frames_at):
+    rows = [("other", frames_at(9), "__iter__", 3), ("graphs", frames_at(8), "", 5)]
+    samples = Samples(sampled(rows, returns=50))
+    (alone,) = between_steps(samples, (), Sources())
+    assert "call `iter` once" in alone.remedy.text
+    assert not list(between_steps(samples, [frames_at(8)[0].place], Sources()))
 
 
 def test_a_second_trace_does_not_count_as_an_eager_run_of_a_line(project):
