@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -61,24 +60,22 @@ class Inspector:
             is_left_out = lists_skips and file.is_test and project.reaches_tensorflow()
             return Inspection((), (), (_skipped_test(file),) if is_left_out else (), project.dependencies)
         unparsed = [] if file.is_test else file.source.parse_fully()
-        outcome = run_rules(file, project, options)
-        reports = outcome.reports + [replace(report, is_withheld=True) for report in outcome.withheld]
-        detections = [_detection(report) for report in reports if report.site.file is file]
-        dependencies = project.dependencies
+        of_others: set[str] = set()
 
-        elsewhere: dict[CodeFile, list[tuple[Report, Site]]] = defaultdict(list)
-        for report in reports:
-            if report.site.file is not file and (way_in := _way_in(report, file)):
-                elsewhere[report.site.file].append((report, way_in))
-        # A mistake that an imported file shows when checked alone is left to the check of that file.
-        for other, found in elsewhere.items():
-            its_own, its_dependencies = self._files.workspace.remember(self._alone, other.path, options)
-            dependencies |= its_dependencies - {str(file.path)}
-            detections += [
-                _detection(report, way_in.span)
-                for report, way_in in found
-                if (report.rule.code, report.site.span) not in its_own
-            ]
+        def is_wanted(report: Report) -> bool:
+            """A mistake that an imported file shows when checked alone is left to the check of that file."""
+            if (home := report.site.file) is file:
+                return True
+            if _way_in(report, file) is None:
+                return False
+            its_own, its_dependencies = self._files.workspace.remember(self._alone, home.path, options)
+            of_others.update(its_dependencies)
+            return (report.rule.code, report.site.span) not in its_own
+
+        outcome = run_rules(file, project, options, is_wanted)
+        reports = outcome.reports + [replace(report, is_withheld=True) for report in outcome.withheld]
+        detections = [_detection(report, file) for report in reports if is_wanted(report)]
+        dependencies = project.dependencies | (of_others - {str(file.path)})
         traced = _traced(outcome) if lists_traced else ()
         skipped = tuple(_skipped(skip) for skip in outcome.skips if lists_skips or skip.hides_graph_code)
         return Inspection(
@@ -95,11 +92,17 @@ class Inspector:
         """Returns a file's own mistakes and its dependencies. Every importer asks, so it holds no tree."""
         file = self._files.read(path)
         project = Project(self._files, file, options.roots)
-        reports = [report for report in run_rules(file, project, options).reports if report.site.file is file]
+
+        def is_its_own(report: Report) -> bool:
+            return report.site.file is file
+
+        reports = filter(is_its_own, run_rules(file, project, options, is_its_own).reports)
         return {(report.rule.code, report.site.span) for report in reports}, project.dependencies
 
 
-def _detection(report: Report, via: Span | None = None) -> Detection:
+def _detection(report: Report, checked: CodeFile) -> Detection:
+    way_in = None if report.site.file is checked else _way_in(report, checked)
+    via = way_in.span if way_in else None
     return Detection(
         finding_for(report), via, report.is_behind_eager_mode, report.rule.yields_to, report.is_withheld
     )

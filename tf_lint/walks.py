@@ -6,6 +6,7 @@ a debugging switch, show what each report depends on.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from tf_lint.analysis.code_file import CodeFile
@@ -28,12 +29,20 @@ from tf_lint.rules.base import Report
 from tf_lint.rules.setup.debug_mode_left_on import switches_eager_mode_on
 
 
-def run_rules(file: CodeFile, project: Project, options: AnalysisOptions) -> Outcome:
-    """If eager mode is reported as left on, the file is walked without it too, so that it hides nothing."""
-    outcome = _Walks(file, project, options).run()
+def run_rules(
+    file: CodeFile,
+    project: Project,
+    options: AnalysisOptions,
+    is_wanted: Callable[[Report], bool] = lambda report: True,
+) -> Outcome:
+    """If eager mode is reported as left on, the file is walked without it too, so that it hides nothing.
+
+    `is_wanted` tells which reports the caller will keep. No walk is made only to test the others.
+    """
+    outcome = _Walks(file, project, options, is_wanted).run()
     if not any(map(switches_eager_mode_on, outcome.reports)):
         return outcome
-    traced = _Walks(file, project, replace(options, ignores_eager_switch=True)).run()
+    traced = _Walks(file, project, replace(options, ignores_eager_switch=True), is_wanted).run()
     hidden = [
         replace(report, is_behind_eager_mode=True, fix=None)
         for report in _beyond(traced.reports, outcome.reports)
@@ -46,6 +55,7 @@ class _Walks:
     file: CodeFile
     project: Project
     options: AnalysisOptions
+    is_wanted: Callable[[Report], bool]
     needed: set[Site] = field(default_factory=set)
 
     def run(self) -> Outcome:
@@ -71,10 +81,13 @@ class _Walks:
         withheld = _beyond(most_specific([*outcome.reports, *outcome.withheld]), outcome.reports)
         return replace(outcome, reports=reports, withheld=withheld)
 
+    def _has_wanted(self, outcome: Outcome) -> bool:
+        return any(map(self.is_wanted, outcome.reports))
+
     def _on_known(self, outcome: Outcome) -> Outcome:
         """Notes on each report whether the choice of Keras is what brings it about."""
         outcome = self._with_either_tf_keras(outcome)
-        if outcome.reports and outcome.asked_for_keras:
+        if outcome.asked_for_keras and self._has_wanted(outcome):
             regardless = self._walk(outcome.versions.with_other_keras()).reports
             for report in _beyond(outcome.reports, regardless):
                 report.assumes += (outcome.versions.described_keras(),)
@@ -97,7 +110,7 @@ class _Walks:
     def _on_every_tensorflow_2(self, outcome: Outcome) -> Outcome:
         """What holds on the newest, on the last with Keras 2 and on the first is taken to hold on all."""
         outcome = self._with_either_tf_keras(outcome)
-        if outcome.reports and outcome.asked_for_keras:
+        if outcome.asked_for_keras and self._has_wanted(outcome):
             outcome = self._narrowed(outcome, self._between(TENSORFLOW_2, LAST_KERAS_2))
         if assuming := [report for report in outcome.reports if report.assumes]:
             others = {
@@ -110,7 +123,7 @@ class _Walks:
         return outcome
 
     def _with_either_tf_keras(self, outcome: Outcome) -> Outcome:
-        if not (outcome.reports and outcome.met_either_keras):
+        if not (outcome.met_either_keras and self._has_wanted(outcome)):
             return outcome
         narrowed = self._narrowed(outcome, replace(outcome.versions, tf_keras="legacy"))
         # A program that sets the switch on some paths has dealt with Keras 3 itself.
