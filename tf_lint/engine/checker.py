@@ -14,20 +14,19 @@ from tf_lint.source.noqa import Noqa, find_noqas
 from tf_lint.source.stack import on_big_stack
 from tf_lint.source.workspace import Workspace
 
+_OBJECTS_WORTH_COLLECTING = 200_000  # about 25 MB
+
 
 class Checker:
     """One for each process and workspace: it keeps the modules that it has parsed."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._inspector = Inspector(workspace)
-        self._has_checked = False
 
     def check(self, target: Target) -> FileReport:
-        # Our own processes pause the collector, and a walk leaves cycles. Collecting before a check and
-        # not after it spares the work for the last file.
-        if self._has_checked and not gc.isenabled():
+        # Our own processes pause the collector, and a walk leaves cycles. A small project never needs it.
+        if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING and not gc.isenabled():
             gc.collect(0)
-        self._has_checked = True
         return on_big_stack(lambda: self._check(target))
 
     def _check(self, target: Target) -> FileReport:

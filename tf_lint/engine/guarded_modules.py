@@ -15,7 +15,7 @@ from tf_lint.analysis.project import Files, Project
 from tf_lint.config.configuration import Configuration
 from tf_lint.finding import Finding
 from tf_lint.source.errors import UnreadableError
-from tf_lint.source.imports import import_statements
+from tf_lint.source.imports import imports_in
 from tf_lint.source.stack import on_big_stack
 
 _RULES_OF_A_RELEASE = frozenset(["TF208", "TF503", "TF510", "TF511", "TF704"])
@@ -85,7 +85,7 @@ class _Imports:
             text = file.source.text if file.may_test_version or "except" in file.code else ""
             self._nested[path] = {
                 module
-                for each in import_statements("\n".join(_NESTED_IMPORT.findall(text)))
+                for each in imports_in(Path("nested.py"), "\n".join(_NESTED_IMPORT.findall(text)))
                 for module in project.files_along(f"{each.module}.{each.member}".strip("."), path, each.level)
             } - _packages_around(path)
         return self._nested[path]
