@@ -210,9 +210,10 @@ def common(left: Dims, right: Dims) -> Dims:
 
 
 def common_size(left: Size, right: Size) -> Size:
+    """Gives what holds of both sizes. Two different numbers give no number: `tf.cond` makes them None."""
     if left is right or (type(left) is int and left == right):
         return left
-    one, other = (size if isinstance(size, Dim) else NUMBER for size in (left, right))
+    one, other = (size if isinstance(size, Dim) else SOME for size in (left, right))
     is_alike = one.kind == other.kind
     origin = one.origin if one.origin is other.origin else None
     return Dim(

@@ -32,6 +32,7 @@ from tf_lint.analysis.values import (
 )
 
 _DEFAULT_DTYPES = {"int": "int32", "float": "float32", "bool": "bool", "str": "string"}
+_INT32_END = 2**31
 _DTYPE_NAMES = frozenset(
     ["bool", "string", "bfloat16", "complex64", "complex128", "float16", "float32", "float64"]
     + [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -67,6 +68,8 @@ def named_dtype(value: Value | None) -> str | None:
 def dtype_of(value: Value) -> str | None:
     if isinstance(value, Tensor | Variable | Array | Spec):
         return value.dtype
+    if not -_INT32_END <= (as_int(value) or 0) < _INT32_END:
+        return "int64"
     if type(value) is not Container:
         return _DEFAULT_DTYPES.get(scalar_kind(value) or "")
     items = list(leaves(value))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from tf_lint.analysis import shapes, tables
@@ -154,10 +155,16 @@ def initialise(walk: Walk, layer: Instance, call: Call) -> None:
 
 
 def _keeps_batch(op: Op) -> bool:
-    layer = op.call.receiver if op.kind == "wiring" and op.call else None
-    if type(layer) is not Instance or layer.cls or layer.api not in layer_rules():
+    return op.kind == "wiring" and op.call is not None and _keeps_first_axis(op.call.receiver)
+
+
+def _keeps_first_axis(layer: Value) -> bool:
+    """Whether a layer surely does. One that preprocesses also takes a single item, with no batch axis."""
+    if type(layer) is not Instance or layer.cls or layer.name == "Resizing":
         return False
-    return layer.name != "Concatenate" or as_int(layer.call.get("axis") or Const(-1)) in (-1, 1, 2, 3)
+    if layer.name == "Concatenate":
+        return as_int(layer.call.get("axis") or Const(-1)) in (-1, 1, 2, 3)
+    return layer.api in layer_rules() or layer.api in _WRAPPERS or tables.layer_state(layer.api) == "weights"
 
 
 @model("Model: add")
@@ -402,9 +409,9 @@ def _default_call(walk: Walk, layer: Instance, call: Call) -> Value:
     layers = layer.slots.get(LAYERS)
     if type(layers) is Items and not any(block.owner is layer for block in walk.context.all(Block)):
         with walk.within(walk.context.inside(Block(walk.tick(), call.site, "model", layer))):
-            return _with_wired_shape(
-                layer, call, _run_layers(walk, layers, call, _FILLED_IN_LOOP in layer.slots)
-            )
+            # Code out of sight may have added layers to a Sequential that it was handed.
+            has_gaps = _FILLED_IN_LOOP in layer.slots or layer.has_escaped
+            return _with_wired_shape(layer, call, _run_layers(walk, layers, call, has_gaps))
     if definition_of(activation := layer.call.get("activation")) and activation:
         with walk.within(replace(walk.context, autograph=False)):
             # It gets real tensors only, whatever the layer is given.
@@ -422,7 +429,7 @@ def _default_call(walk: Walk, layer: Instance, call: Call) -> Value:
 
 def _run_layers(walk: Walk, layers: Items, call: Call, has_gaps: bool) -> Value:
     flowing = _as_first_layer_gets(layers, call.first)
-    unknown_tensor = _output(walk, None, call)
+    unknown_tensor = _output(walk, None, call, layers.values)
     for layer in layers.values:
         if isinstance(layer, Instance | OneOf):
             is_off = type(layer) is Instance and _OFF_THE_BATCH in layer.slots
@@ -493,15 +500,25 @@ def _returns_one_tensor(layer: Instance, call: Call) -> bool:
     return is_plain and not (has_extras or call.is_open or layer.call.is_open)
 
 
-def _output(walk: Walk, layer: Instance | None, call: Call) -> Tensor:
+def _output(walk: Walk, layer: Instance | None, call: Call, inner: Iterable[Value] = ()) -> Tensor:
+    """Gives what one of Keras's layers returns, or else a model that has the `inner` layers."""
     is_one = layer is not None and _returns_one_tensor(layer, call)
     may_be_one = is_one or (layer is not None and layer.api in _WRAPPERS and not call.is_open)
     shape = output_shape(walk, layer, call.first) if layer and may_be_one else None
     certainty = Certainty.TENSOR if is_one or shape else Certainty.TENSOR_OR_NEST
     given = next(leaves(call.first), UNKNOWN)
-    shape = shape or (shapes.dim(axes_of(given), 0), shapes.REST)
+    shape = shape or (_batch_after([layer] if layer else inner, given), shapes.REST)
     dtype = _output_dtype(layer, given, has_rule=shapes.rank(shape) is not None)
     return walk.tensor(call.site, call.values, dtype, shape, certainty, may_fold=False)
+
+
+def _batch_after(layers: Iterable[Value], given: Value) -> shapes.Size:
+    """Gives the first axis after layers whose shapes no rule gives. An open one is taken for the batch."""
+    size = shapes.dim(axes_of(given), 0)
+    if shapes.is_open(size) or all(type(layer) is Tensor or _keeps_first_axis(layer) for layer in layers):
+        return size
+    # A batch of one, or a window, is presumed to stay as small.
+    return shapes.Dim(at_most=size.at_most if isinstance(size, shapes.Dim) else 1 if size == 1 else None)
 
 
 def _output_dtype(layer: Instance | None, given: Value, has_rule: bool) -> str | None:

@@ -7,6 +7,8 @@ from functools import cache
 
 from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
+from tf_lint.analysis.context import Loop
+from tf_lint.analysis.lineage import upstream
 from tf_lint.analysis.marks import Varies
 from tf_lint.analysis.models.op_shapes import part_shapes, result_shape
 from tf_lint.analysis.models.open_sizes import (
@@ -16,7 +18,7 @@ from tf_lint.analysis.models.open_sizes import (
     with_measured_axes,
 )
 from tf_lint.analysis.models.registry import model
-from tf_lint.analysis.objects import ITEMS, Array, Container, Variable, exact_items, leaves
+from tf_lint.analysis.objects import ITEMS, Array, Container, Variable, all_leaves, exact_items, leaves
 from tf_lint.analysis.shapes import ANY_SHAPE, OPEN, OPEN_BATCH, SOME, Dims, Size
 from tf_lint.analysis.tables.open_axes import open_axes
 from tf_lint.analysis.tensors import (
@@ -51,6 +53,12 @@ from tf_lint.analysis.walk.state import Walk
 _DTYPE_PARAMETERS = ("dtype", "out_type", "output_type", "Tout")
 # These take a structure, or one more keyword, and then return several tensors.
 _SOMETIMES_SEVERAL = tables.Names("tf: stop_gradient", "keras.ops: stop_gradient where nonzero")
+_ONLY_MOVE_ITEMS = tables.Names("keras.ops: reshape transpose expand_dims squeeze concatenate stack tile")
+_MEASURES = tables.Names("tf: shape size", "keras.backend: shape")
+_OF_DISTRIBUTION = frozenset(["mean", "stddev", "minval", "maxval", "alpha", "beta", "lam"])
+_ADD_AXES_OF_PARAMETERS = tables.Names("tf.random: gamma poisson")
+_RANGE_DTYPES = ("int32", "int64", "float32", "float64")
+"""`tf.range` gives the last of these that one of its bounds has."""
 
 
 def result_dtype(call: Call) -> str | None:
@@ -66,10 +74,23 @@ def result_dtype(call: Call) -> str | None:
     if rule in ("same", "float"):
         tensors = [leaf for leaf in leaves(call.first) if not scalar_kind(leaf)]
         dtype = dtype_of(tensors[0]) if tensors else dtype_of(call.first) if len(call.values) == 1 else None
+        if call.name.startswith("keras.ops.") and rule == "same":
+            return _promoted(call, dtype)
         if (dtype or "").startswith("complex") and rule == "float":
             return None  # it stays complex, or becomes its absolute value
         return shapes.FLOATING if rule == "float" and not shapes.is_floating(dtype) else dtype
     return None if rule == "?" else rule
+
+
+def _promoted(call: Call, dtype: str | None) -> str | None:
+    """Gives the dtype after an op of Keras, which promotes mixed operands and may make floats of integers."""
+    others = {dtype_of(leaf) for leaf in all_leaves(call.values) if isinstance(leaf, Tensor | Variable)} - {
+        dtype,
+        None,
+    }
+    if shapes.is_floating(dtype):
+        return shapes.FLOATING if any(map(shapes.is_floating, others)) else dtype
+    return dtype if call.name in _ONLY_MOVE_ITEMS and not others else None
 
 
 def op_result(walk: Walk, call: Call, shape: Dims = ANY_SHAPE, dtype: str | None = None) -> Tensor:
@@ -103,8 +124,14 @@ def apply(walk: Walk, call: Call) -> Value:
         # Of the shape, only this was measured for other arguments than tensors.
         return op_result(walk, call, OPEN_BATCH if shapes.is_open(shapes.dim(shape, 0)) else ANY_SHAPE)
     if "shape" in call.parameters and call.get("shape") and call.method != "reshape":
-        return op_result(walk, call, _static(call, "shape"))
+        return op_result(walk, call, ANY_SHAPE if _draws_for_each(call) else _static(call, "shape"))
     return op_result(walk, call)
+
+
+def _draws_for_each(call: Call) -> bool:
+    """Whether a random op may draw for each item of its parameters, which adds axes to its `shape`."""
+    ranks = {shapes.rank(shape_of(each.value)) for each in call.arguments if each.name in _OF_DISTRIBUTION}
+    return any(ranks) or (None in ranks and call.name in _ADD_AXES_OF_PARAMETERS)
 
 
 @cache
@@ -155,8 +182,10 @@ def _convert(walk: Walk, call: Call) -> Value:
     source = call.first
     if call.method == "identity" and not isinstance(source, Variable | Array) and not is_one_tensor(source):
         return walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST)
-    requested = call.given("dtype") or call.given("dtype_hint")
+    requested, hint = call.given("dtype"), call.given("dtype_hint")
     dtype = named_dtype(requested) if requested or call.is_open else dtype_of(source)
+    if hint and not requested and not isinstance(source, Tensor | Variable) and named_dtype(hint) != dtype:
+        dtype = None  # a hint is followed only where the values fit it
     shape = _static(call, "shape") if call.given("shape") else shape_of(source)
     result = walk.tensor(call.site, [source], dtype, shape)
     if call.method.endswith("_like"):
@@ -173,7 +202,10 @@ def _fill(walk: Walk, call: Call) -> Value:
 def _range(walk: Walk, call: Call) -> Value:
     bounds = [argument.value for argument in call.arguments if argument.name not in ("dtype", "name")]
     dtypes = {dtype_of(bound) for bound in bounds}
-    default = "float32" if "float32" in dtypes else dtypes.pop() if len(dtypes) == 1 else None
+    if dtypes <= set(_RANGE_DTYPES):
+        default = next((name for name in reversed(_RANGE_DTYPES) if name in dtypes), None)
+    else:
+        default = shapes.FLOATING if any(map(shapes.is_floating, dtypes)) else None
     dtype = named_dtype(call.get("dtype")) if call.given("dtype") else default
     length: Size = as_dim(bounds[0]) if len(bounds) == 1 and scalar_kind(bounds[0]) else SOME
     numbers = [number for bound in bounds if (number := as_int(bound)) is not None]
@@ -189,7 +221,11 @@ def _range(walk: Walk, call: Call) -> Value:
 @model("tf: linspace")
 def _linspace(walk: Walk, call: Call) -> Value:
     count = call.get("num")
-    shape = requested_shape(count, leaves_open=False) if scalar_kind(call.first) else ANY_SHAPE
+    has_scalar_ends = scalar_kind(call.first) and shapes.rank(shape_of(call.get("stop") or UNKNOWN)) in (
+        0,
+        None,
+    )
+    shape = requested_shape(count, leaves_open=False) if has_scalar_ends else ANY_SHAPE
     return walk.tensor(call.site, call.values, shapes.FLOATING, shapes.changing(shape, size_changes(count)))
 
 
@@ -219,8 +255,17 @@ def _concat(walk: Walk, call: Call) -> Value:
     parts = tuple(call.leading[:2]) if call.method == "append" else exact_items(call.first) or ()
     loops = joint_length_changes(parts or [call.first])
     shape = shapes.changing(result_shape(call), loops)
+    if any(_has_padding(parts, loop) for loop in loops):
+        shape = shapes.steady(shape)
     result = replace(op_result(walk, call, shape), extends=parts if len(parts) > 1 else ())
     return _of_parts(result, call.first)
+
+
+def _has_padding(parts: tuple[Value, ...], loop: Loop) -> bool:
+    """Whether a part is made from the measured size of a tensor that changes, and so may make up for it."""
+    others = [part for part in parts if loop not in length_changes(part)]
+    history = upstream(others, lambda op: op.inputs if op.kind == "op" and op.context.is_in(loop) else ())
+    return any(op.name in _MEASURES and loop in joint_length_changes(op.inputs) for op in history)
 
 
 @model("tf: stack expand_dims", "keras.ops: stack expand_dims")
@@ -263,10 +308,7 @@ def _look_up(walk: Walk, call: Call) -> Value:
 @model("tf: boolean_mask where", "keras.ops: where")
 def _select(walk: Walk, call: Call) -> Value:
     if call.method == "where" and (len(call.values) > 1 or call.is_open):
-        choices = [value for value in call.values[1:3] if not scalar_kind(value)] or call.values[1:2]
-        return walk.tensor(
-            call.site, call.values, dtype_of(choices[0]) if choices else None, result_shape(call)
-        )
+        return walk.tensor(call.site, call.values, _chosen_dtype(call), result_shape(call))
     if call.name == "keras.ops.where":
         return walk.tensor(call.site, call.values, certainty=Certainty.TENSOR_OR_NEST)
     dtype = "int64" if call.method == "where" else dtype_of(call.first)
@@ -281,11 +323,23 @@ def _select(walk: Walk, call: Call) -> Value:
     return replace(result, shape=(decided_by_data(result, is_open=is_dynamic(result)), *rest))
 
 
+def _chosen_dtype(call: Call) -> str | None:
+    """Gives the dtype of `where(condition, x, y)`. Python's numbers take that of a tensor beside them."""
+    choices = all_leaves(call.leading[1:3])
+    dtypes = {dtype_of(each) for each in [each for each in choices if not scalar_kind(each)] or choices}
+    if call.name == "keras.ops.where" and any(scalar_kind(each) == "float" for each in choices):
+        dtypes = {dtype if shapes.is_floating(dtype) else None for dtype in dtypes}
+    elif call.name == "tf.where":
+        dtypes.discard(None)
+    return dtypes.pop() if len(dtypes) == 1 else None
+
+
 @model("tf: unique")
 def _unique(walk: Walk, call: Call) -> Value:
     values = walk.tensor(call.site, call.values, dtype_of(call.first))
     values = replace(values, shape=(decided_by_data(values, is_open=walk.context.graph is not None),))
-    pair = walk.sequence(call.site, "tuple", [values, walk.tensor(call.site, call.values, "int32")])
+    dtype = named_dtype(call.get("out_idx")) if call.given("out_idx") or call.is_open else "int32"
+    pair = walk.sequence(call.site, "tuple", [values, walk.tensor(call.site, call.values, dtype)])
     return replace(pair, fields=("y", "idx"))
 
 

@@ -54,6 +54,14 @@ def resizing_loops(indices: list[Value]) -> list[Loop]:
     ]
 
 
+def indexed_unknown(indices: list[Value]) -> Dims:
+    """Gives what `x[indices]` tells by itself: the loops that resize it, and whether that is its length."""
+    loops = resizing_loops(indices)
+    if loops and not resizing_loops(indices[1:]):
+        return (shapes.resized_by(loops), REST)
+    return shapes.changing(ANY_SHAPE, loops)
+
+
 def indexed(shape: Dims, indices: list[Value]) -> Dims:
     """Gives the shape of `x[indices]`."""
     if any(any(index.marks_of(Varies)) for index in indices):

@@ -65,7 +65,7 @@ from tf_lint.analysis.values import (
 )
 from tf_lint.analysis.walk.attributes import call_special, defines
 from tf_lint.analysis.walk.environment import is_environment, set_variable
-from tf_lint.analysis.walk.indexed_shapes import ELLIPSIS, Slice, indexed, resizing_loops
+from tf_lint.analysis.walk.indexed_shapes import ELLIPSIS, Slice, indexed, indexed_unknown
 from tf_lint.analysis.walk.names import note_write, read_slot
 from tf_lint.analysis.walk.rows import with_rows_of
 from tf_lint.analysis.walk.state import Walk
@@ -125,7 +125,7 @@ def read_item(walk: Walk, target: Value, indices: list[Value], site: Site) -> Va
     if size := real_size(target):
         item = Unknown(marks=marks, dim=size)
     else:
-        item = unknown_of_shape(shapes.changing(ANY_SHAPE, resizing_loops(indices)), marks)
+        item = unknown_of_shape(indexed_unknown(indices), marks)
     return as_part(walk, item, target, (index.value,)) if type(index) is Const else item
 
 
@@ -249,11 +249,7 @@ def _read_tensor(
         return replace(target, dtype=None, symbol=None) if is_nest else unknown(frozenset([SYMBOLIC]))
     if len(indices) > 1 and certainty is Certainty.TENSOR_OR_NEST:
         certainty = Certainty.TENSOR
-    shape = (
-        indexed(target.shape, indices)
-        if certainty is Certainty.TENSOR
-        else shapes.changing(ANY_SHAPE, resizing_loops(indices))
-    )
+    shape = indexed(target.shape, indices) if certainty is Certainty.TENSOR else indexed_unknown(indices)
     result = walk.tensor(site, [target, *flat], target.dtype, shape, certainty, name="tf.strided_slice")
     if certainty is Certainty.TENSOR_OR_NEST and type(first) is Slice:
         result = result.marked([MAY_BE_SEQUENCE])

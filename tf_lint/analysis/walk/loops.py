@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import libcst as cst
@@ -22,7 +22,6 @@ from tf_lint.analysis.values import (
     UNKNOWN,
     Certainty,
     Const,
-    Items,
     OneOf,
     Op,
     Range,
@@ -38,7 +37,9 @@ from tf_lint.analysis.values import (
 from tf_lint.analysis.walk.assignments import assign
 from tf_lint.analysis.walk.branches import Arm, join_side_exits, note_exit, run_arms, test_condition
 from tf_lint.analysis.walk.iteration import Stream, iterate, map_nest
+from tf_lint.analysis.walk.liveness import carried_names
 from tf_lint.analysis.walk.rows import most_items
+from tf_lint.analysis.walk.stale_sizes import forget_sizes, may_be_reshaped
 from tf_lint.analysis.walk.state import Flow, Walk
 
 Body = Callable[[Value], Flow | None]
@@ -215,7 +216,7 @@ def _approximate(walk: Walk, loop: Loop, stream: Stream, body: Body, may_repeat:
             walk.note_skip(loop.site, SkipReason.SECOND_PASS)
             break
     if has_changed:
-        _forget_sizes(walk, loop, before)
+        forget_sizes(walk, loop, before)
     return None
 
 
@@ -263,6 +264,7 @@ def _widen(walk: Walk, loop: Loop, before: Changes, updated: set[Slot]) -> bool:
             has_changed |= shape != shape_of(old)
             new = replace(new, shape=shape)
         else:
+            has_changed = has_changed or may_be_reshaped(old, new)
             continue
         walk.heap.write(holder, key, new)
     return has_changed
@@ -274,29 +276,6 @@ def _loses_numbers(old: Dims, new: Dims) -> bool:
     return shapes.conflict(old, new) or any(
         isinstance(before, int) and before != after for before, after in pairs
     )
-
-
-def _forget_sizes(walk: Walk, loop: Loop, written: Changes) -> None:
-    """The passes that are not walked may leave other sizes, in all that the loop stores."""
-    walk.unsettled_loops.add(loop)
-
-    def forgotten(value: Value) -> Value:
-        made = value.op.context if type(value) is Tensor and value.op else None
-        if (
-            type(value) is Tensor
-            and made
-            and made.is_in(loop)
-            and any(type(size) is int for size in value.shape)
-        ):
-            return replace(value, shape=shapes.blurred(value.shape))
-        return value
-
-    for holder, key in written:
-        value = holder.slots.get(key)
-        if type(value) is Items and (values := tuple(map(forgotten, value.values))) != value.values:
-            walk.heap.write(holder, key, replace(value, values=values))
-        elif value is not None and (new := forgotten(value)) is not value:
-            walk.heap.write(holder, key, new)
 
 
 def _growing(walk: Walk, value: Value, old: Value, loop: Loop) -> Value:
@@ -325,7 +304,7 @@ def _run_graph_loop(
             walk.heap.write(scope, name, start)
     _one_pass(walk, loop, body)
 
-    variables = []
+    variables, carried = [], _carried(walk, node, before)
     for name in names:
         after, site = scope.slots.get(name), walk.frame.last_stores.get(name, loop.site)
         if after is None or type(after) is Unsettled:
@@ -334,7 +313,7 @@ def _run_graph_loop(
         if type(after) is Tensor:
             after = replace(after, op=Op("loop", "", loop.site, walk.context.inside(loop), (after,)))
         if name in before and not is_none(before[name]):
-            variables.append(LoopVariable(name, before[name], after, site))
+            variables += [LoopVariable(name, before[name], after, site)] if name in carried else []
             if type(after) is Tensor and shapes.conflict(
                 after.shape, getattr(before[name], "shape", after.shape)
             ):
@@ -344,4 +323,17 @@ def _run_graph_loop(
         elif loop.kind == "dataset" or (loop.kind == "iterator" and name not in before):
             after = Unsettled(after, "none" if name in before else "unset", loop, site)
         walk.heap.write(scope, name, after)
+    if has_invariants or (
+        loop.kind == "dataset" and any(may_be_reshaped(each.before, each.after) for each in variables)
+    ):
+        forget_sizes(walk, loop, [(scope, name) for name in names])
     walk.emit(LoopEnd(loop.site, walk.context, loop, True, variables, has_invariants))
+
+
+def _carried(walk: Walk, node: cst.For | cst.While, names: Collection[str]) -> Collection[str]:
+    """Gives the names that AutoGraph takes for variables of the loop."""
+    function = walk.frame.function
+    if function is None or not names:
+        return names
+    carried = carried_names(function.node).get(node)
+    return names if carried is None else carried | function.facts.declared_names

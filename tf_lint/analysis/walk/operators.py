@@ -112,7 +112,7 @@ def binary(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> 
     if operator == "+" and "str" in kinds:
         return Scalar("str", ending_of(right), marks=marks)
     marks = marks if all(PYTHON_VALUE in side.marks for side in (left, right)) else marks - {PYTHON_VALUE}
-    return unknown_of_shape(_unknown_result(left, right), marks)
+    return unknown_of_shape(shapes.ANY_SHAPE if operator == "@" else _unknown_result(left, right), marks)
 
 
 def _unknown_result(left: Value, right: Value) -> shapes.Dims:
@@ -217,7 +217,8 @@ def _on_containers(walk: Walk, site: Site, operator: str, left: Value, right: Va
         for side in (left, right)
     ]
     is_exact = all(part.is_exact for part in parts)
-    size = shapes.resized_by(parts[0].size.loops | parts[1].size.loops)
+    # Two parts may make up for one another, as a list and its padding do.
+    size = shapes.resized_by(parts[0].size.loops ^ parts[1].size.loops)
     result = walk.sequence(
         site, sequence.kind, parts[0].values + parts[1].values, is_exact, marks_in(parts), size
     )
@@ -253,7 +254,10 @@ def tensor_operation(
 def _result_dtype(operator: str, left: Value, right: Value) -> str | None:
     if operator in _COMPARISONS:
         return "bool"
-    if (is_keras_3_tensor(left) or is_keras_3_tensor(right)) and not shapes.is_floating(dtype_of(left)):
+    is_keras = any(
+        is_keras_3_tensor(side) or (type(side) is Variable and side.is_keras) for side in (left, right)
+    )
+    if is_keras and not shapes.is_floating(dtype_of(left)):
         return None  # Keras promotes dtypes by rules of its own
     dtypes = [side.dtype for side in (left, right) if isinstance(side, Tensor | Variable) and side.dtype]
     dtype = min(dtypes, key=lambda name: (not shapes.is_floating(name), name in _WEAK_DTYPES), default=None)

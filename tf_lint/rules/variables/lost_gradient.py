@@ -2,10 +2,10 @@ from __future__ import annotations
 
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.events import LibraryCall
-from tf_lint.analysis.lineage import upstream
-from tf_lint.analysis.marks import SYMBOLIC
-from tf_lint.analysis.objects import Instance, Variable, leaves
-from tf_lint.analysis.values import UNKNOWN, Op, Unknown, Value
+from tf_lint.analysis.lineage import inputs_of, upstream
+from tf_lint.analysis.marks import PYTHON_VALUE, SYMBOLIC
+from tf_lint.analysis.objects import Instance, Variable, definition_of, leaves
+from tf_lint.analysis.values import UNKNOWN, Certainty, Op, Tensor, TensorArray, Unknown, Value, op_of
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
 
@@ -125,4 +125,22 @@ def _only_output(source: Value) -> Op | None:
 def _is_unrelated(output: Op, target: Value) -> bool:
     """Whether the target is computed from another output of the same call, and not from this one."""
     siblings = [op for op in upstream([target]) if op.call is output.call]
-    return bool(siblings) and output not in siblings
+    if not siblings or output in siblings:
+        return False
+    later = upstream([target], lambda op: () if op.call is output.call else inputs_of(op))
+    return not any(map(_may_hide_inputs, later))
+
+
+def _may_hide_inputs(op: Op) -> bool:
+    """Whether a taped op may use any tensor: through a callback, or a value whose history is out of sight."""
+    if op.kind != "op" or not op.tapes:
+        return False
+    if op.call and (type(op.call.receiver) is TensorArray or any(map(definition_of, op.call.values))):
+        return True
+    return any(op_of(each) is None and not _is_plain_data(each) for each in op.inputs)
+
+
+def _is_plain_data(value: Value) -> bool:
+    if type(value) is Tensor:
+        return value.certainty is Certainty.TENSOR
+    return not isinstance(value, Unknown) or PYTHON_VALUE in value.marks
