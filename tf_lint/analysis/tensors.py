@@ -162,6 +162,11 @@ def length_changes(value: Value) -> frozenset[Loop]:
     return contents.size.loops.union(*rows) if rows else contents.size.loops
 
 
+def count_changes(value: Value) -> frozenset[Loop]:
+    """Gives the loops in which `len(value)` surely changes."""
+    return value.contents.size.loops if type(value) is Container else shapes.loops_of(axes_of(value)[:1])
+
+
 def joint_length_changes(parts: Iterable[Value]) -> list[Loop]:
     """Gives the loops that change the length of a concatenation. Two parts may make up for one another."""
     counts = Counter(loop for part in parts for loop in length_changes(part))

@@ -53,6 +53,7 @@ Setting = Literal[
     "numpy_behaviour",  # tf.experimental.numpy.experimental_enable_numpy_behavior()
     "summary_writer",  # tf.summary.create_file_writer(folder)
     "unzipped_model",  # model.save(folder, zipped=False)
+    "channels_first",  # keras.config.set_image_data_format("channels_first")
     "keras_imported",  # import keras
 ]
 

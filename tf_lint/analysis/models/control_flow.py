@@ -131,9 +131,9 @@ def _parts(nest: Container, fields: tuple[str, ...]) -> dict[str, Value]:
 
 def _without_shape(walk: Walk, value: Value, call: Call) -> Value:
     output = tracing.as_output(walk, value, call)
-    return (
-        Tensor(output.trace, output.dtype, certainty=output.certainty) if type(output) is Tensor else output
-    )
+    if type(output) is not Tensor:
+        return output
+    return Tensor(output.trace, output.dtype, certainty=output.certainty, op=walk.op("op", call.site, ()))
 
 
 def _row(walk: Walk, call: Call) -> Value:

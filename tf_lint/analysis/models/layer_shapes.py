@@ -76,7 +76,7 @@ class Options:
         # The default is a global setting, which a caller out of sight may have changed.
         files = (self.walk.file, self.layer.allocation.site.file)
         may_be_changed = any(file.mentions_any(("channels_first", "set_image_data_format")) for file in files)
-        return None if may_be_changed else False
+        return None if may_be_changed or self.walk.world.was_ever_on("channels_first") else False
 
 
 LayerRule = Callable[[Options, Value], Dims | None]

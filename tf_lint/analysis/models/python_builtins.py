@@ -26,7 +26,7 @@ from tf_lint.analysis.objects import (
     Variable,
     all_leaves,
 )
-from tf_lint.analysis.tensors import first_size, length_changes
+from tf_lint.analysis.tensors import count_changes, first_size
 from tf_lint.analysis.values import (
     NONE,
     UNKNOWN,
@@ -129,7 +129,7 @@ def stream_for(walk: Walk, call: Call, argument: Argument | None = None) -> Stre
 @model("len")
 def _len(walk: Walk, call: Call) -> Value:
     value = call.first
-    marks: Marks = frozenset([*map(Varies, length_changes(value)), *value.marks_of(State)])
+    marks: Marks = frozenset([*map(Varies, count_changes(value)), *value.marks_of(State)])
     size = first_size(value)
     if type(value) is Container:
         marks |= state_marks(walk, value)

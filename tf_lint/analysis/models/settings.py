@@ -124,6 +124,11 @@ def _functions_run_eagerly(walk: Walk, call: Call) -> Value:
     return FALSE if walk.context.graph else Scalar("bool")
 
 
+@model("keras.backend: set_image_data_format", sets="channels_first")
+def _set_image_data_format(walk: Walk, call: Call) -> Value:
+    return _switch(walk, call, Const(as_str(call.first) != "channels_last"))
+
+
 @model("tf.config: run_functions_eagerly experimental_run_functions_eagerly", sets="eager_functions")
 def _run_functions_eagerly(walk: Walk, call: Call) -> Value:
     return NONE if walk.options.ignores_eager_switch else _switch(walk, call, call.first)
