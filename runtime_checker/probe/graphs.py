@@ -9,6 +9,7 @@ from typing import Any
 from runtime_checker.probe import frames, internals, op_facts
 from runtime_checker.probe.events import FactKind, Place
 
+_SMALL_CONSTANT = 16
 _ASSERTIONS = {"Assert", "CheckNumerics", "CheckNumericsV2"}
 _COLLECTION = re.compile(r"Dataset(V\d)?$|^TensorList(SetItem|FromTensor|Scatter)")
 _HOST_OP = re.compile(r"PyFunc|^Print|^LookupTable|String|Regex|^(Read|Write)File$|^(De|En)code[A-Z]")
@@ -52,6 +53,13 @@ def outline(graph: Any) -> int:
     """Hashes which ops a graph has and which variables it uses, whatever its constants hold."""
     variables = frozenset(id(handle) for handle in graph.external_captures if handle.dtype.name == "resource")
     return hash((variables, *sorted(op.type for op in graph.get_operations())))
+
+
+def small_constants(graph: Any) -> int:
+    """Hashes the numbers that Python has put into a graph, such as an axis or a rate. Tables are left out."""
+    constants = (op for op in graph.get_operations() if op.type == "Const")
+    small = (op for op in constants if op.outputs[0].shape.num_elements() <= _SMALL_CONSTANT)
+    return hash(tuple(op.get_attr("value").SerializeToString() for op in small))
 
 
 def varies(op: Any) -> bool:

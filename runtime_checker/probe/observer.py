@@ -89,8 +89,8 @@ class Observer(Reporter):
         # The same two, for each call.
         self._calls_keys: ByIdentity[str] = ByIdentity()
         self._running: ByIdentity[ObservedTrace] = ByIdentity()
-        self._latest_objects: dict[str, tuple[int, ObservedTrace]] = {}
-        """For each definition, the `id` of its latest `tf.function` object, and that one's first trace."""
+        self._latest_objects: dict[str, tuple[int, ObservedTrace, int]] = {}
+        """For each definition, its latest `tf.function`'s `id`, first trace and `small_constants`."""
         self.traced: set[FunctionSeen] = set()
         self._last_traced: dict[object, tuple[weakref.ref[Any], TraceKey]] = {}
         self._models: weakref.WeakValueDictionary[object, Any] = weakref.WeakValueDictionary()
@@ -248,12 +248,16 @@ class Observer(Reporter):
         self._models[key] = model
         return is_known
 
-    def _note_new_object(self, function: Any, trace: ObservedTrace) -> None:
+    def _note_new_object(self, request: TraceRequest, trace: ObservedTrace) -> None:
         """The last object may outlive its use, in a cycle or held for a second trace, so its calls decide."""
         definition = trace.wrapper.definition
-        key, earlier = self._latest_objects.get(definition.id, (0, None))
-        self._latest_objects[definition.id] = id(function), trace
-        if not earlier or trace.explanation.cause != "sibling" or definition.kind != "tf.function":
+        if definition.kind != "tf.function":
+            return
+        constants = graphs.small_constants(request.graph)
+        key, earlier, its_constants = self._latest_objects.get(definition.id, (0, None, 0))
+        self._latest_objects[definition.id] = id(request.function), trace, constants
+        # A function for each axis or rate cannot be made once: its graph would keep the first.
+        if not earlier or trace.explanation.cause != "sibling" or constants != its_constants:
             return
         is_from_a_loop = (
             trace.wrapper.made_at
@@ -291,7 +295,7 @@ class Observer(Reporter):
             if trace.wrapper.definition.kind != "tf.data":
                 self._steps_at_new_graph = self.steps
             if len(trace.wrapper.history) == 1 and not outer:
-                self._note_new_object(request.function, trace)
+                self._note_new_object(request, trace)
         blamed = trace.wrapper.blame.assign(trace.key.signature, trace.explanation.changes)
         self.journal.emit(
             events.Traced(

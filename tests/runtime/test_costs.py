@@ -77,6 +77,19 @@ def test_a_remade_function_repeats_its_shapes_and_variables_cannot_be_stacked(ob
     assert unstyle(as_text(long_run)).startswith("Little time was lost")
 
 
+def test_a_kept_function_for_each_setting_breaks_no_budget(observe):
+    seen = observe(
+        """
+        kept = []
+        for axis in (0, 1):
+            kept.append(tf.function(lambda x: tf.reduce_sum(x, axis), autograph=False))
+            kept[-1](tf.ones([2, 2]))
+        """,
+        max_traces=1,
+    ).succeeded()
+    assert not seen.verification.over_budget
+
+
 def test_one_trace_hides_a_compilation_for_each_shape(observe):
     seen = observe("""
         def signed(**options):
