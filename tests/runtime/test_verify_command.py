@@ -65,7 +65,7 @@ def test_a_script_gets_its_arguments_and_input_and_a_report_of_everything(projec
         "= confirmed: this line ran once in 50 calls",
         "not reached: TF101 at my model/steps.py:12. --show-not-reached",
         "`label`: 1 retrace for the Python value of `text`",
-        "% of the run's",
+        " of the run's ",
         "no rule predicted this",
         "text: 'a' -> '[red]\\x1b[2J'",
         "help: pass `text` as a tensor",

@@ -34,7 +34,7 @@ class Arguments:
     def __init__(self, frame: FrameType, room: int) -> None:
         self.is_method = following.is_method(frame)
         self._objects: list[_Object] = []
-        self._numbers: list[float] = []
+        self.numbers: list[float] = []
         self._leaves = 0
         args, kwargs = following.arguments_of(frame)
         self._call = Call(self._kept(tuple(args)), self._kept(kwargs))
@@ -58,7 +58,7 @@ class Arguments:
         """Says why a later call would be traced anew, however many traces there are by then."""
         if [*map(id, self.objects())] != [*map(id, later.objects())]:
             return "it gets another object here, and each would be traced on its own"
-        if self._numbers != later._numbers:
+        if self.numbers != later.numbers:
             return "it gets another Python number here, and each would be traced. Pass that as a tensor"
         return None
 
@@ -73,7 +73,7 @@ class Arguments:
         if _is_named_tuple(value):
             return tuple.__new__(type(value), [self._kept(member) for member in tuple.__iter__(value)])
         if type(value) in _NUMBERS:
-            self._numbers.append(value)
+            self.numbers.append(value)
         if type(value) in (*_NUMBERS, *_SWITCHES, np.ndarray) or is_a(value, np.generic, *_TENSORS):
             return value
         if is_a(value, Mapping, Sequence, np.ndarray) or not type(value).__weakrefoffset__:
