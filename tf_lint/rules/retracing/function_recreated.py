@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable
 
-from tf_lint.analysis.context import Context, Loop
+from tf_lint.analysis.context import Context, Invocation, Loop
 from tf_lint.analysis.events import Build, GraphCall, LibraryCall, StateRead
 from tf_lint.analysis.objects import (
     Allocation,
@@ -129,7 +129,8 @@ class FunctionRecreated(Rule):
 
     def _check_hidden_function(self, event: LibraryCall) -> None:
         # Two passes are a first try and its fallback, and cost little.
-        loop = next((loop for loop in event.context.all(Loop) if loop.passes not in (1, 2)), None)
+        loops = (loop for loop in event.context.all(Loop) if loop.passes not in (1, 2))
+        loop = next((loop for loop in loops if not _visits_objects(loop, event.context)), None)
         if loop and not is_false(event.call.get("experimental_use_pfor")):
             self.report(
                 event.site,
@@ -206,3 +207,13 @@ def _may_differ(model: Instance) -> bool:
     is_in_loop = model.allocation.context.innermost(Loop) is not None
     is_fixed = type(path) is Const or (type(path) is Scalar and not path.marks and is_in_loop)
     return model.call.method == "load_model" and not is_fixed
+
+
+def _visits_objects(loop: Loop, context: Context) -> bool:
+    """Whether each pass calls a method of another object, which would need a trace of its own anyway."""
+    inner = (region for region in context.since(loop.time) if type(region) in (Loop, Invocation))
+    call = next((region for region in inner if region is not loop), None)
+    if type(call) is not Invocation or type(call.receiver) is not Instance:
+        return False
+    # An object that an earlier loop has made stands for many.
+    return not all(map(context.is_in, call.receiver.allocation.context.all(Loop)))
