@@ -17,7 +17,7 @@ from tf_lint.analysis.events import Event, ForeignTensorUse, Jump
 from tf_lint.analysis.heap import Changes, Slot
 from tf_lint.analysis.joins import samples
 from tf_lint.analysis.limits import Limits, Skip, SkipReason
-from tf_lint.analysis.marks import NO_MARKS, SYMBOLIC, WIRED_IN_TRACE, Mark, Marks, passing
+from tf_lint.analysis.marks import NO_MARKS, SYMBOLIC, WIRED_IN_TRACE, Leaked, Mark, Marks, passing
 from tf_lint.analysis.objects import (
     ITEMS,
     MADE_ONCE,
@@ -277,7 +277,15 @@ class Walk(ABC):
     def use(self, tensor: Tensor, site: Site) -> None:
         """Notes that an op takes a tensor, which is a mistake if the tensor belongs to another graph."""
         trace: Trace | None = self.context.graph
-        is_stale = tensor.trace is not None and tensor.trace.is_finished
+        is_stale = tensor.trace is not None and (tensor.trace.is_finished or _left_inner_graph(tensor))
         is_placeholder = tensor.is_keras_input and WIRED_IN_TRACE not in tensor.marks
         if is_stale or (is_placeholder and trace is not None and trace.kind == "keras"):
             self.emit(ForeignTensorUse(site, self.context, tensor))
+
+
+def _left_inner_graph(tensor: Tensor) -> bool:
+    """Whether a nested `tf.function` has stored one of its own tensors, and its trace has ended."""
+    if not tensor.marks or tensor.op is None or not any(tensor.marks_of(Leaked)):
+        return False
+    home = tensor.op.context.innermost(Trace)
+    return home is not None and home.kind == "function" and home.is_finished
