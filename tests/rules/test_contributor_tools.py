@@ -76,7 +76,9 @@ def test_a_file_that_cannot_be_walked_is_named_with_the_cause(tmp_path, text, ca
     assert cause in shown.stderr
 
 
-def test_a_new_rule_reports_as_soon_as_it_names_a_call(tmp_path):
+def test_a_new_rule_reports_as_soon_as_it_names_a_call(tmp_path, monkeypatch):
+    for name in ("COVERAGE_PROCESS_CONFIG", "COVERAGE_PROCESS_START"):
+        monkeypatch.delenv(name, raising=False)  # or the copy would count as untested source
     for folder in ("tf_lint", "scripts"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     (tmp_path / "tests/fixtures").mkdir(parents=True)
