@@ -75,7 +75,7 @@ class _Walks:
         else:
             outcome = self._on_every_tensorflow_2(first)
         may_be_old = versions.may_be_tensorflow_1 or not versions.is_known
-        if may_be_old and first.signs.of_tensorflow_1 and outcome.reports:
+        if may_be_old and first.signs.of_tensorflow_1 and self._has_wanted(outcome):
             outcome = self._narrowed(outcome, self._between(LAST_TENSORFLOW_1, LAST_TENSORFLOW_1))
         reports = most_specific(outcome.reports)
         withheld = _beyond(most_specific([*outcome.reports, *outcome.withheld]), outcome.reports)
@@ -112,7 +112,8 @@ class _Walks:
         outcome = self._with_either_tf_keras(outcome)
         if outcome.asked_for_keras and self._has_wanted(outcome):
             outcome = self._narrowed(outcome, self._between(TENSORFLOW_2, LAST_KERAS_2))
-        if assuming := [report for report in outcome.reports if report.assumes]:
+        assuming = [report for report in outcome.reports if report.assumes]
+        if any(map(self.is_wanted, assuming)):
             others = {
                 report.key: report for report in self._walk(self._between(TENSORFLOW_2, TENSORFLOW_2)).reports
             }

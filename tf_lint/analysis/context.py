@@ -216,6 +216,8 @@ class Loop(Region):
     """It runs at most this often, as `for x in dataset.take(2)` does. This is set if `passes` is not."""
     is_over_epochs: bool = False
     """It is the loop inside Keras's `fit`."""
+    target: Site | None = None
+    """What a `for` binds in each pass."""
 
     @property
     def in_graph(self) -> bool:

@@ -314,7 +314,9 @@ def _time_of(access: Access) -> int:
 
 def _is_equal(left: object, right: object) -> bool:
     """Compares two constants, and allows for rounding, as in `0.1 + 0.2 - 0.2`."""
-    return isclose(left, right) if type(left) is float and type(right) is float else left == right
+    if type(left) is float and type(right) is float:
+        return isclose(left, right, rel_tol=1e-14, abs_tol=1e-15)
+    return left == right
 
 
 def _may_cancel(forth: list[Write], back: list[Write]) -> bool:

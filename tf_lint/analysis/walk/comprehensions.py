@@ -46,7 +46,8 @@ class _Collector:
             assign(walk, clause.target, item, Assignment(walk.site(clause.target)))
             self._filter_and_collect(clause)
 
-        repeat(walk, Loop(walk.tick(), site, passes=stream.length), stream, body)
+        loop = Loop(walk.tick(), site, passes=stream.length, target=walk.site(clause.target))
+        repeat(walk, loop, stream, body)
         self.is_exact &= stream.items is not None and passes == len(stream.items)
 
     def _filter_and_collect(self, clause: cst.CompFor) -> None:

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 import libcst as cst
 
@@ -26,17 +27,27 @@ def carried_names(function: Definition) -> dict[cst.CSTNode, set[str]]:
     """Gives, for each loop in a function, the names whose values at its top may be read, in it or later."""
     found: dict[cst.CSTNode, set[str]] = {}
 
-    def visit(node: cst.CSTNode, live_after: set[str]) -> None:
+    def visit(node: cst.CSTNode, live_after: set[str], captured: set[str]) -> None:
+        """`captured` are the names that an earlier `def` reads: it may be called at any time."""
         if isinstance(node, cst.For | cst.While):
-            live_after = found[node] = live_after | _uses(node)[0]
-        for block in reversed(_blocks(node)):
-            visit(block, live_after)
+            live_after = found[node] = live_after | captured | _uses(node)[0]
+        blocks = _blocks(node)
+        before = accumulate(blocks, _with_captures, initial=captured)
+        for block, its_captured in reversed(list(zip(blocks, before, strict=False))):
+            visit(block, live_after, its_captured)
             if type(node) in _SEQUENCES:
                 read, written = _uses(block)
                 live_after = read | (live_after - written)
 
-    visit(function.body, set())
+    visit(function.body, set(), set())
     return found
+
+
+def _with_captures(captured: set[str], statement: cst.CSTNode) -> set[str]:
+    if type(statement) is not cst.FunctionDef:
+        return captured
+    read, written = _uses(statement.body)
+    return captured | (read - written - _names(statement.params))
 
 
 def _blocks(node: cst.CSTNode) -> Sequence[cst.CSTNode]:

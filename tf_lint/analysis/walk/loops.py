@@ -61,6 +61,7 @@ def run_for(walk: Walk, node: cst.For) -> Flow | None:
         loop = Loop(
             walk.tick(), site, passes=stream.length, over_parameter=_presumed_parameter(walk, node, source)
         )
+        loop.target = walk.site(node.target)
         loop.is_surely_python = _is_python_iterable(source)
         loop.most_passes = most_items(walk, node.iter)
         flow = repeat(walk, loop, stream, body)

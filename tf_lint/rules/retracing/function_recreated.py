@@ -85,7 +85,9 @@ class FunctionRecreated(Rule):
             and event.concrete is None
         ):
             owner = method.receiver if type(method) is BoundMethod else None
-            if type(owner) is Instance and owner.is_layer and not _has_real_input(event):
+            makers = (call.receiver for call in function.allocation.context.all(Invocation))
+            is_its_own = function.origin or owner in makers
+            if type(owner) is Instance and owner.is_layer and is_its_own and not _has_real_input(event):
                 return  # it may be a `keras.Input`'s descendant, and then a model keeps the layer
             allocation = (
                 owner.allocation if function.origin and type(owner) is Instance else function.allocation
@@ -213,7 +215,5 @@ def _visits_objects(loop: Loop, context: Context) -> bool:
     """Whether each pass calls a method of another object, which would need a trace of its own anyway."""
     inner = (region for region in context.since(loop.time) if type(region) in (Loop, Invocation))
     call = next((region for region in inner if region is not loop), None)
-    if type(call) is not Invocation or type(call.receiver) is not Instance:
-        return False
-    # An object that an earlier loop has made stands for many.
-    return not all(map(context.is_in, call.receiver.allocation.context.all(Loop)))
+    owner = call.site.receiver if type(call) is Invocation and type(call.receiver) is Instance else None
+    return bool(owner and loop.target and owner.name in loop.target.mentioned_names())
