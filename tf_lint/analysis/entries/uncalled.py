@@ -173,7 +173,9 @@ class Uncalled:
 
     def _is_traced(self, wrapper: GraphFunction, definition: Function) -> bool:
         """A trace whose function was skipped, or that may never happen, has shown the rules nothing."""
-        return wrapper in self._entry_points.traced_wrappers and definition.node in self._entry_points.traced
+        entry_points = self._entry_points
+        is_walked = definition.node in entry_points.traced or definition.node in entry_points.traced_if_alive
+        return is_walked and wrapper in entry_points.traced_wrappers
 
     def _trace_functions(self, first_graph_function: int, first_callable: int) -> None:
         walk = self._walk

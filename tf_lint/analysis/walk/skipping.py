@@ -93,6 +93,8 @@ def skip_call(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Valu
             forget_parts(walk, holder)
     if type(callee) is Function and callee.name == "__init__" and type(call.first) is Instance:
         changed.forget_new_attributes(call.first, callee.footprint)
+        if call.first.is_layer and "dynamic" in reach.footprint.names:  # it may ask Keras for eager mode
+            walk.entry_points.has_eager_keras = walk.entry_points.has_dynamic_layer = True
     changed.forget_settings()
     if not is_known or "set_shape" in reach.footprint.names:
         for tensor in reach.tensors:
