@@ -216,6 +216,8 @@ class Loop(Region):
     """It runs at most this often, as `for x in dataset.take(2)` does. This is set if `passes` is not."""
     is_over_epochs: bool = False
     """It is the loop inside Keras's `fit`."""
+    is_over_requests: bool = False
+    """It stands for the server or the library that calls a handler again and again."""
     target: Site | None = None
     """What a `for` binds in each pass."""
 
