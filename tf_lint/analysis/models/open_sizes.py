@@ -10,7 +10,7 @@ from tf_lint.analysis.objects import all_leaves, exact_items, leaves
 from tf_lint.analysis.shapes import ANY_SHAPE, OPEN, REST, SOME, Dim, Dims
 from tf_lint.analysis.tables.open_axes import open_axes
 from tf_lint.analysis.tensors import as_dims, is_run_time, shape_of
-from tf_lint.analysis.values import UNKNOWN, Shape, Tensor, Value, as_int, is_given, scalar_kind
+from tf_lint.analysis.values import UNKNOWN, Shape, Tensor, Value, as_int, is_given, is_none, scalar_kind
 
 
 def decided_by_data(result: Tensor, is_open: bool) -> Dim:
@@ -110,11 +110,11 @@ def reshaped(source: Dims, size: Value | None) -> Dims:
     is_open = shapes.has_open(source)
     dims = requested_shape(size, is_open)
     items = exact_items(size) or ()
-    if is_open and all(as_int(item) is not None for item in items[1:]) and items and as_int(items[0]) == -1:
-        return (OPEN, *dims[1:])
     missing = [axis for axis, item in enumerate(items) if as_int(item) == -1]
-    if is_open or len(missing) != 1:
+    if len(missing) != 1 or any(map(is_none, items)):
         return dims
     axis = missing[0]
+    if is_open:
+        return (*dims[:axis], OPEN, *dims[axis + 1 :])
     others = shapes.product(dims[:axis] + dims[axis + 1 :])
     return (*dims[:axis], shapes.computed(floordiv, shapes.product(source), others), *dims[axis + 1 :])
