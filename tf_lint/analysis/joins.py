@@ -9,6 +9,7 @@ from functools import reduce
 from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import (
+    COARSE,
     DIVERSE,
     NO_MARKS,
     SKIPPED,
@@ -64,6 +65,8 @@ from tf_lint.analysis.values import (
 MOST_STRING_MODES = 3
 """So few different strings, such as "train" and "test", are modes and not data."""
 
+_MOST_BUCKETS = 8
+
 # Knowing that a value may be one of these is worth something, since calls to it can be followed.
 _FOLLOWED = (Function, BoundMethod, Partial, Decorated, GraphFunction, Class, Instance, Module, Api)
 _WEAKEST_FIRST = (Certainty.PRESUMED, Certainty.TENSOR_OR_NEST, Certainty.TENSOR)
@@ -92,7 +95,10 @@ def sample(values: Sequence[Value]) -> Value:
         if len({shape for shape in known if shapes.SOME not in shape}) > 2:
             result = replace(result, shape=shapes.differing(result.shape))
     is_diverse = len(distinct) > (MOST_STRING_MODES if scalar_kind(result) == "str" else 1)
-    return result.marked([DIVERSE]) if is_diverse else result
+    if not is_diverse:
+        return result
+    is_few_sizes = scalar_kind(result) == "int" and len(distinct) == len(values) <= _MOST_BUCKETS
+    return result.marked([DIVERSE, COARSE] if is_few_sizes else [DIVERSE])
 
 
 def join(left: Value, right: Value, depth: int = Limits.NESTING) -> Value:

@@ -126,6 +126,32 @@ class Varies(Mark):
     join_mode = "either"
 
 
+@dataclass(slots=True, unsafe_hash=True)
+class NewData(Mark):
+    """Comes from an unknown item of an eager loop, or from a request. Unlike `Varies`, it may repeat.
+
+    for path in paths:
+        frame = load(path)  # NewData
+    """
+
+    loop: Loop
+    routes = PYTHON - {"comparison", "text"} | {"numpy", "unknown_call"}
+    join_mode = "both"
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class UnevenMask(Mark):
+    """An array's comparison that holds for another number of items in each pass of the loop.
+
+    for cluster in range(10):
+        members = labels == cluster  # UnevenMask
+    """
+
+    loop: Loop
+    routes = frozenset(["arithmetic", "op"])
+    join_mode = "both"
+
+
 @dataclass(slots=True, eq=False)
 class HostValue(Mark):
     """Comes from Python's clock or random numbers, asked while tracing.
@@ -196,6 +222,10 @@ SYMBOLIC: Final = Flag("symbolic", PYTHON - {"text", "builtin"} | {"unknown_call
 """An unknown value that was computed from a symbolic tensor: `unknown_function(x)`."""
 DIVERSE: Final = Flag("diverse", PYTHON - {"comparison"} | {"numpy", "into_trace"})
 """Stands for many different values: an item of `range(100)`."""
+COARSE: Final = Flag("coarse", frozenset(["arithmetic", "builtin", "numpy"]))
+"""As a length, it takes only a few values: `n // 32 * 32`, or an item of `[64, 128, 256]`."""
+REMAINDER: Final = Flag("remainder", frozenset(["arithmetic"]))
+"""What a changing number lacks of a round one, or has over it: `n % 32`."""
 ARGUMENT: Final = Flag("argument", PYTHON | {"unknown_call", "numpy"})
 """Comes from a caller that is out of sight: a parameter of a function that nobody calls."""
 COUNTED: Final = Flag("counted", PYTHON)

@@ -10,7 +10,7 @@ from typing import Final
 from tf_lint.analysis import shapes
 from tf_lint.analysis.context import Loop, Trace
 from tf_lint.analysis.limits import Limits
-from tf_lint.analysis.marks import Varies
+from tf_lint.analysis.marks import COARSE, Varies
 from tf_lint.analysis.objects import Array, Container, Variable, exact_items, leaves
 from tf_lint.analysis.shapes import ANY_SHAPE, NUMBER, OPEN, REST, Dim, Dims, Size, is_open
 from tf_lint.analysis.site import Site
@@ -105,7 +105,11 @@ def as_dim(value: Value) -> Size:
     size = as_int(value)
     if size is not None and size >= 0:
         return size
-    return shapes.resized_by(mark.loop for mark in value.marks_of(Varies) if scalar_kind(value))
+    return shapes.resized_by(size_changes(value) if _is_number(value) else ())
+
+
+def _is_number(value: Value) -> bool:
+    return bool(scalar_kind(value)) or (type(value) is Array and value.shape == ())
 
 
 def as_dims(value: Value | None) -> Dims:
@@ -116,7 +120,7 @@ def as_dims(value: Value | None) -> Dims:
         return value.entries
     if (items := exact_items(value)) is not None:
         return tuple(map(as_dim, items))
-    if value is not None and scalar_kind(value) == "int":
+    if value is not None and (scalar_kind(value) == "int" or (type(value) is Array and _is_number(value))):
         return (as_dim(value),)
     return shapes.changing(ANY_SHAPE, size_changes(value))
 
@@ -199,9 +203,12 @@ def size_changes(size: Value | None) -> frozenset[Loop]:
     """Gives the loops in which the `n` of `tf.zeros([n])` varies."""
     if type(size) is Tensor or size is None:
         return shapes.NO_LOOPS
-    return frozenset(
-        mark.loop for leaf in leaves(size) if scalar_kind(leaf) for mark in leaf.marks_of(Varies)
-    )
+    return frozenset(loop for leaf in leaves(size) if _is_number(leaf) for loop in many_sizes_in(leaf))
+
+
+def many_sizes_in(size: Value) -> set[Loop]:
+    """Gives the loops in which a number varies, unless it is rounded to a few values."""
+    return set() if COARSE in size.marks else {mark.loop for mark in size.marks_of(Varies)}
 
 
 ARRAY_METHODS: Final = frozenset(

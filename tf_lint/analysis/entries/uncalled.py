@@ -14,6 +14,7 @@ import libcst as cst
 from tf_lint.analysis.context import Context, Trace
 from tf_lint.analysis.entries import presumed, stand_ins
 from tf_lint.analysis.entries.graph_reach import a_graph_may_reach
+from tf_lint.analysis.entries.handlers import Handlers, serve
 from tf_lint.analysis.entries.library_user import use_as_library
 from tf_lint.analysis.limits import SkipReason
 from tf_lint.analysis.objects import (
@@ -41,6 +42,7 @@ class Uncalled:
         self._entry_points = walk.entry_points
         self._instances = dict(walk.entry_points.instances)
         self._referenced = referenced_names(walk.file.code)
+        self._handlers = Handlers(walk.file)
         self._presumed: set[tuple[cst.CSTNode, cst.CSTNode]] = set()
         self._walked_by_program = frozenset(walk.entry_points.walked)
         self._unreached_hooks: dict[Trace, Function] = {}
@@ -132,7 +134,10 @@ class Uncalled:
             receivers = [cls if kind == "classmethod" else self._instance(cls)]
         if function.node not in walked:  # making the instance may have walked it
             with self._entry(function):
-                self._walk.call(function, stand_ins.unknown_call(function.site, *receivers))
+                if registration := self._handlers.registration(function):
+                    serve(self._walk, function, registration, receivers)
+                else:
+                    self._walk.call(function, stand_ins.unknown_call(function.site, *receivers))
             walked.add(function.node)
 
     def _trace_methods(self, cls: Class) -> None:

@@ -12,11 +12,12 @@ from tf_lint.analysis.objects import Array, all_leaves, exact_items
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import as_dims, joint_length_changes, length_changes, named_dtype, shape_of
 from tf_lint.analysis.values import NONE, Scalar, Unknown, Value, as_int, unknown
+from tf_lint.analysis.walk.data_sizes import mask_changes, renewing_loops
 from tf_lint.analysis.walk.items import note_mutation, shape_value
 from tf_lint.analysis.walk.state import Walk
 
 _NOT_ARRAYS = re.compile(
-    r"load\w*|save\w*|\w*split|meshgrid|nonzero|where|unique|histogram\w*|is\w+|\w+info|dtype|errstate"
+    r"load\w*|save\w*|\w*split|meshgrid|histogram\w*|is\w+|\w+info|dtype|errstate"
     r"|vectorize|shape|ndim|size|nd\w+|all\w*|any|array_equal|set\w+|assert_\w+|eig\w*|svd|qr|lstsq"
     r"|broadcast_\w+|\w*_type"
 )
@@ -47,6 +48,25 @@ def apply(walk: Walk, call: Call) -> Value:
 @model("numpy: zeros ones empty full")
 def _filled(walk: Walk, call: Call) -> Value:
     return sized(walk, call, call.get("shape"), named_dtype(call.get("dtype")), _derived(call) - {DIVERSE})
+
+
+@model("numpy: where nonzero flatnonzero argwhere", "ndarray: nonzero")
+def _positions(walk: Walk, call: Call) -> Value:
+    if len(call.values) > 1 or call.is_open:
+        return unknown(_derived(call))
+    size = shapes.resized_by(mask_changes(call.first if call.values else call.receiver))
+    shape = (size, shapes.SOME) if call.method == "argwhere" else (size,)
+    positions = Array(walk.allocate(call.site), shape, marks=_derived(call))
+    if call.method in ("flatnonzero", "argwhere"):
+        return positions
+    return walk.sequence(call.site, "tuple", [positions], False) if size.loops else unknown(positions.marks)
+
+
+@model("numpy: unique")
+def _unique(walk: Walk, call: Call) -> Value:
+    if len(call.values) > 1 or call.is_open or not (loops := renewing_loops(call.first)):
+        return unknown(_derived(call))
+    return Array(walk.allocate(call.site), (shapes.resized_by(loops),), marks=_derived(call))
 
 
 @model("numpy: linspace")
@@ -106,7 +126,7 @@ def _in_place(walk: Walk, call: Call) -> Value:
 
 @model("ndarray: *")
 def _method(walk: Walk, call: Call) -> Value:
-    if call.method in ("tobytes", "decode", "nonzero", "any", "all"):
+    if call.method in ("tobytes", "decode", "any", "all"):
         return unknown(_derived(call))
     return Array(walk.allocate(call.site), marks=_derived(call))
 

@@ -7,8 +7,9 @@ from typing import Final, Literal
 from tf_lint.analysis import shapes
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.marks import Varies
+from tf_lint.analysis.objects import Array, Container
 from tf_lint.analysis.shapes import ANY_SHAPE, OPEN, OPEN_BATCH, REST, SOME, Dim, Dims, Size
-from tf_lint.analysis.tensors import is_run_time
+from tf_lint.analysis.tensors import count_changes, dtype_of, is_run_time, many_sizes_in
 from tf_lint.analysis.values import (
     NONE,
     Api,
@@ -21,6 +22,7 @@ from tf_lint.analysis.values import (
     is_none,
     scalar_kind,
 )
+from tf_lint.analysis.walk.data_sizes import mask_changes
 
 ELLIPSIS: Final = Unknown()
 
@@ -45,7 +47,8 @@ class Slice(Value):
         """Gives the slice's length, which changes in a loop that moves one end while the other stays."""
         lower, upper = ({mark.loop for mark in bound.marks_of(Varies)} for bound in (self.lower, self.upper))
         fixed = self.upper if lower else self.lower
-        return shapes.resized_by(lower ^ upper) if type(fixed) is Const else SOME
+        moving = many_sizes_in(self.lower) | many_sizes_in(self.upper)
+        return shapes.resized_by((lower ^ upper) & moving) if type(fixed) is Const else SOME
 
 
 def resizing_loops(indices: list[Value]) -> list[Loop]:
@@ -56,14 +59,31 @@ def resizing_loops(indices: list[Value]) -> list[Loop]:
 
 def indexed_unknown(indices: list[Value]) -> Dims:
     """Gives what `x[indices]` tells by itself: the loops that resize it, and whether that is its length."""
+    if picked := _picked_rows(indices):
+        return picked
     loops = resizing_loops(indices)
     if loops and not resizing_loops(indices[1:]):
         return (shapes.resized_by(loops), REST)
     return shapes.changing(ANY_SHAPE, loops)
 
 
+def _picked_rows(indices: list[Value]) -> Dims | None:
+    """Gives the shape of `x[mask]` or `x[positions]`, if a loop changes how many rows those pick."""
+    first = indices[0]
+    if type(first) is Container and first.kind == "tuple" and first.contents.values:  # from `np.where`
+        first = first.contents.values[0]
+    if not isinstance(first, Tensor | Array | Unknown) or (type(first) is Tensor and first.trace):
+        return None
+    loops = count_changes(first)
+    if dtype_of(first) in (None, "bool"):  # a mask that is cast to integers looks up a row for each item
+        loops |= mask_changes(first)
+    return (shapes.resized_by(loops), REST) if loops else None
+
+
 def indexed(shape: Dims, indices: list[Value]) -> Dims:
     """Gives the shape of `x[indices]`."""
+    if picked := _picked_rows(indices):
+        return picked
     if any(any(index.marks_of(Varies)) for index in indices):
         shape = shapes.steady(shape)  # a loop takes many pieces of one whole before that changes again
     return shapes.changing(_indexed(shapes.pinned(shape), indices), resizing_loops(indices))

@@ -13,7 +13,7 @@ from tf_lint.analysis.events import Assignment, LoopEnd, LoopVariable
 from tf_lint.analysis.heap import Changes, Slot
 from tf_lint.analysis.joins import join
 from tf_lint.analysis.limits import Limits, SkipReason
-from tf_lint.analysis.marks import DIVERSE, Varies
+from tf_lint.analysis.marks import COARSE, DIVERSE, NewData, Varies
 from tf_lint.analysis.objects import Array, Container, grows_from
 from tf_lint.analysis.shapes import Dims, Size
 from tf_lint.analysis.syntax import descendants, dotted
@@ -25,6 +25,7 @@ from tf_lint.analysis.values import (
     OneOf,
     Op,
     Range,
+    Scalar,
     Tensor,
     Unknown,
     Unsettled,
@@ -36,6 +37,7 @@ from tf_lint.analysis.values import (
 )
 from tf_lint.analysis.walk.assignments import assign
 from tf_lint.analysis.walk.branches import Arm, join_side_exits, note_exit, run_arms, test_condition
+from tf_lint.analysis.walk.episodes import note_episode
 from tf_lint.analysis.walk.iteration import Stream, iterate, map_nest
 from tf_lint.analysis.walk.liveness import carried_names
 from tf_lint.analysis.walk.rows import most_items
@@ -64,8 +66,19 @@ def run_for(walk: Walk, node: cst.For) -> Flow | None:
         loop.target = walk.site(node.target)
         loop.is_surely_python = _is_python_iterable(source)
         loop.most_passes = most_items(walk, node.iter)
-        flow = repeat(walk, loop, stream, body)
+        flow = _run_python_loop(walk, node, loop, stream, body)
     return _after_loop(walk, node, flow)
+
+
+def _run_python_loop(
+    walk: Walk, node: cst.For | cst.While, loop: Loop, stream: Stream, body: Body
+) -> Flow | None:
+    if walk.context.trace or walk.context.innermost(Loop) is None:
+        return repeat(walk, loop, stream, body)
+    checkpoint = walk.heap.checkpoint(loop.time)
+    flow = repeat(walk, loop, stream, body)
+    note_episode(walk, node, walk.heap.keep(checkpoint))
+    return flow
 
 
 def _is_python_iterable(source: Value) -> bool:
@@ -122,7 +135,7 @@ def run_while(walk: Walk, node: cst.While) -> Flow | None:
     with walk.within(
         walk.context.inside(Branch(walk.tick(), site, 0, guard=guard)) if is_filling else walk.context
     ):
-        flow = repeat(walk, loop, Stream(Const(None)), body)
+        flow = _run_python_loop(walk, node, loop, Stream(Const(None)), body)
     return _after_loop(walk, node, flow)
 
 
@@ -230,8 +243,10 @@ def _varying(walk: Walk, item: Value, loop: Loop) -> Value:
     if isinstance(item, Tensor | Array | Unknown) and (shapes.differs(item.shape) or length_changes(item)):
         item = replace(item, shape=tuple(_resized(size, loop) for size in item.shape))
     if DIVERSE not in item.marks and not any(item.marks_of(Varies)):
-        return item
+        return item.marked([NewData(loop)]) if type(item) is Unknown and not walk.context.trace else item
     marks = item.marks | {Varies(loop)}
+    if type(item) is Scalar and not any(item.marks_of(Varies)):
+        return replace(item, marks=marks - {COARSE})  # this loop meets each of the few sizes only once
     return replace(item, marks=marks) if type(item) is Array else item.marked(marks)
 
 

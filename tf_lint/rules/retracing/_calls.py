@@ -25,5 +25,9 @@ def repeating_loop(event: GraphCall, loops: Iterable[Loop]) -> Loop | None:
     return max(running, key=lambda loop: loop.time, default=None)
 
 
+def loop_note(loop: Loop) -> tuple[Site, str]:
+    return loop.site, "this makes it run again and again" if loop.is_over_requests else "the loop"
+
+
 def definition_note(function: GraphFunction) -> tuple[Site, str]:
     return function.allocation.site, f"`{function.name}` is a `tf.function`"

@@ -63,9 +63,9 @@ class KerasLoopPerStep(Rule):
         """,
         limits="""
             The input must be seen to be one row, an element of a Dataset, or at most 128 rows that change
-            with the loop. Loops of at most 20 passes in all are left alone, and so are calls for each epoch
-            of `fit` or under a test such as `step % 100 == 0`. So is `predict` in a single pass over the
-            batches of a Dataset, or over examples that the loop draws.
+            with the loop. Loops of at most 20 passes in all are left alone, and so are calls for each
+            request, for each epoch of `fit`, or under a test such as `step % 100 == 0`. So is `predict` in a
+            single pass over the batches of a Dataset, or over examples that the loop draws.
 
             `tf-lint verify` counts the pipelines that the line builds and the steps that it runs, and
             times the set-up: for a large model the step may be what costs most. A run that leaves the
@@ -121,7 +121,7 @@ def _long_loops(context: Context, model: Instance) -> list[Loop]:
     """The loops that repeat this call on the same model, innermost first; none if they are short."""
     loops: list[Loop] = []
     for region in reversed(context.since(model.allocation.time)):
-        if type(region) is Loop and not region.is_over_epochs:
+        if type(region) is Loop and not (region.is_over_epochs or region.is_over_requests):
             loops.append(region)
         elif type(region) is Branch and _is_rare(region):
             break

@@ -7,7 +7,7 @@ from tf_lint.analysis import shapes
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.events import GraphCall, Indexing, LibraryCall, Operation
 from tf_lint.analysis.joins import MOST_STRING_MODES
-from tf_lint.analysis.marks import COUNTED, Varies
+from tf_lint.analysis.marks import COUNTED, NewData, Varies
 from tf_lint.analysis.objects import Function, GraphFunction, Instance, all_leaves, leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Const, Value, scalar_kind
@@ -18,7 +18,7 @@ from tf_lint.rules.base import Page, Rule
 from tf_lint.rules.edits import Suggestion
 from tf_lint.rules.fixes.callers import by_site, withhold_disputed_fixes
 from tf_lint.rules.fixes.tensor_uses import Need, TensorUses, common_need
-from tf_lint.rules.retracing._calls import definition_note, may_retrace, repeating_loop
+from tf_lint.rules.retracing._calls import definition_note, loop_note, may_retrace, repeating_loop
 
 # The function's own arithmetic on the number now happens in this dtype.
 _WIDE_ENOUGH = (None, "int32", "int64", "float32", "float64", "string")
@@ -105,7 +105,10 @@ class PythonScalarArgument(Rule):
             is_short = loop is not None and loop.passes is not None and loop.passes <= MOST_STRING_MODES
             is_few_modes = is_short and scalar_kind(value) == "str"
             if loop and not is_few_modes:
-                self._report_argument(event, name, "changes in this loop", [(loop.site, "the loop")])
+                how = "changes from call to call" if loop.is_over_requests else "changes in this loop"
+                self._report_argument(event, name, how, [loop_note(loop)])
+            elif loop := repeating_loop(event, _requests_behind(scalars)):
+                self._report_argument(event, name, "comes from each request", [loop_note(loop)])
             elif any(COUNTED in scalar.marks for scalar in scalars):
                 self._report_argument(event, name, "changes from call to call", [])
             elif scalars and all(type(scalar) is Const for scalar in scalars):
@@ -178,6 +181,12 @@ class PythonScalarArgument(Rule):
         is_text = need.dtype == "string"
         fits = is_text == (kinds == {"str"}) and (shapes.is_floating(need.dtype) or not need.is_fractional)
         return need if need.dtype is None or fits else None
+
+
+def _requests_behind(scalars: list[Value]) -> list[Loop]:
+    """A request's whole numbers are mostly counts and modes, of which there are few."""
+    marks = (mark for each in scalars if scalar_kind(each) == "float" for mark in each.marks_of(NewData))
+    return [mark.loop for mark in marks if mark.loop.is_over_requests]
 
 
 def _is_in_long_loop(*calls: GraphCall) -> bool:
