@@ -57,6 +57,16 @@ def retraced(kind: evidence.Retraced | evidence.Recreated, trial: Trial) -> str 
             share = _share(function, trial.claim.finding.subject)
             return f"{counts} of `{function.definition.name}` ({reasons.reason(trace)}){share}"
         return f"{counts} of `{function.definition.name}`, which gets a new tf.function object each time"
+    return _compiled_again(trial) if isinstance(kind, evidence.Retraced) and kind.cause == "shape" else None
+
+
+def _compiled_again(trial: Trial) -> str | None:
+    """XLA compiles for each new shape, even where one trace serves them all."""
+    for function in trial.record.functions:
+        later = [made for made in function.compilations if not made.is_first]
+        if any(trial.statement.is_among(made.callers[:1]) for made in later):
+            count = counted(len(function.compilations), "XLA compilation")
+            return f"{count} in {counted(function.calls, 'call')} of `{function.definition.name}`"
     return None
 
 

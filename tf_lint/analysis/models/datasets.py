@@ -239,7 +239,7 @@ def _batch(walk: Walk, call: Call) -> Value:
         if shapes.rankless_origin(item.shape):
             return item
         if call.method == "batch":
-            return replace(item, shape=(size, *item.shape))
+            return replace(item, shape=(size, *shapes.steady(item.shape)))  # its rows must be alike
         is_ragged = shapes.has_open(item.shape) and not (call.given("padded_shapes") or call.is_open)
         return replace(item, shape=(size, *(shapes.differing(ANY_SHAPE) if is_ragged else ANY_SHAPE)))
 
