@@ -52,6 +52,7 @@ from tf_lint.analysis.values import (
 from tf_lint.analysis.walk.answers import assume, truth_of
 from tf_lint.analysis.walk.binding import arguments_of, by_parameter
 from tf_lint.analysis.walk.choices import on_each_side
+from tf_lint.analysis.walk.data_sizes import for_arguments
 from tf_lint.analysis.walk.iteration import rebuilt
 from tf_lint.analysis.walk.state import Walk
 from tf_lint.analysis.walk.symbols import symbol_of
@@ -173,7 +174,7 @@ def as_output(walk: Walk, value: Value, call: Call, name: str = "", depth: int =
     if type(value) is Container and depth:
         return rebuilt(walk, value, call.site, lambda item: as_output(walk, item, call, name, depth - 1))
     if isinstance(value, Tensor | Variable | Array):
-        shape = value.shape if graph else shapes.concrete(value.shape)
+        shape = value.shape if graph else for_arguments(shapes.concrete(value.shape), call.values)
         certainty = (
             Certainty.TENSOR_OR_NEST
             if type(value) is Tensor and value.certainty is not Certainty.TENSOR
