@@ -21,6 +21,7 @@ from runtime_checker.probe.journal import Journal
 from runtime_checker.probe.keras_loops import KerasLoops
 from runtime_checker.probe.observer import Observer, Reporter
 from runtime_checker.probe.pausing import Pausing, report_debuggers
+from runtime_checker.probe.pipelines import Pipelines
 from runtime_checker.probe.plan import Plan
 from runtime_checker.probe.replay import schedule
 from runtime_checker.probe.sampling import Sampler
@@ -62,7 +63,7 @@ def attach(plan: Plan, journal: Journal, give_up: Callable[[str], None]) -> None
         schedule.after_program(exports.save_all)
     if plan.watches:
         watcher = StatementWatcher(plan.watches, observer, errors)
-        listeners += [watcher, Symptoms(observer)]
+        listeners += [watcher, Symptoms(observer), Pipelines(journal)]
         if tracing := line_events.start(watcher):
             listeners.append(Pausing(observer, tracing, watcher.needs_eager_lines))
             report_debuggers(journal)

@@ -454,6 +454,22 @@ class UnsetVariables(Event):
 
 
 @dataclass(frozen=True)
+class CacheReadAgain(Event):
+    """A second pass began over a cache, made at `place`, of what a random op of this type drew."""
+
+    place: Place
+    op: str
+
+
+@dataclass(frozen=True)
+class PartsRead(Event):
+    """The program read the parts of a `split` or a `zip`, for each of which the shuffle at `place` ran."""
+
+    place: Place
+    of: Literal["split", "zip"]
+
+
+@dataclass(frozen=True)
 class Refusal:
     """What a replay was kept from doing. `subject` is the op or the call, and never a path or an address."""
 

@@ -70,6 +70,9 @@ class Listener:
     def on_gradient(self, gradients: Any) -> None:
         """A tape has returned gradients."""
 
+    def on_dataset(self, dataset: Any) -> None:
+        """A Dataset was made."""
+
     def on_iteration(self, dataset: Any) -> None:
         """A pass over a Dataset is starting."""
 
@@ -322,6 +325,7 @@ _HOOKS: tuple[tuple[internals.Target | None, MakeHook, str | None], ...] = (
     (internals.ADD_OP, _after("on_op", lambda *_: ()), "on_op"),
     (internals.CONVERT, _convert, None),
     (internals.GRADIENT, _after("on_gradient", lambda gradients, _: (gradients,)), "on_gradient"),
+    (internals.MAKE_DATASET, _after("on_dataset", lambda _, args: args[:1]), "on_dataset"),
     (internals.ITERATE, _iterate, "on_iteration"),
     (internals.DEPRECATE, _after("on_deprecation", lambda _, args: (args[1:],)), "on_deprecation"),
     (internals.CONVERT_TO_TFLITE, _after("on_tflite_model", lambda model, _: (model,)), "on_tflite_model"),

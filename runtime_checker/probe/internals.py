@@ -74,6 +74,7 @@ TRACE = _target(
 )
 CONVERT = _target("python.autograph.impl.api/_convert_actual", "entity")
 GRADIENT = Target(tf.GradientTape, "gradient")
+MAKE_DATASET = _target("python.data.ops.dataset_ops:DatasetV2/__init__", "self", "variant_tensor")
 ITERATE = _target("python.data.ops.iterator_ops:OwnedIterator/_create_iterator", "self", "dataset")
 DEPRECATE = _target("python.util.deprecation/_log_deprecation")
 # TensorFlow means to drop its converter, and the other hooks do not need it.
@@ -145,6 +146,8 @@ _require("python.framework.ops:Operation", "_is_stateful")
 _require("python.framework.ops:EagerTensor", "_shape_tuple")
 _require("python.ops.resource_variable_ops:BaseResourceVariable", "_unique_id")
 _require("python.data.ops.dataset_ops:DatasetV2", "_inputs _functions")
+_require("python.data.ops.shuffle_op:_ShuffleDataset", "_seed _seed2 _reshuffle_each_iteration")
+_require("python.data.ops.repeat_op:_RepeatDataset", "_count")
 _require("python.data.ops.iterator_ops:OwnedIterator", "_dataset")
 _require("python.eager.context:Context", "_initialized _memory_growth_map _virtual_device_map op_callbacks")
 _require("core.function.polymorphism.function_cache:FunctionCache", "_primary _dispatch_dict")
@@ -441,6 +444,26 @@ def creation_rank(variable: Any) -> int:
 
 def upstream_datasets(dataset: Any) -> list[Any]:
     return list(dataset._inputs())
+
+
+def stage_kind(dataset: Any) -> str:
+    """Names what a Dataset does to its input, as in `Shuffle`, `Cache` or `Map`."""
+    return type(dataset).__name__.lstrip("_").removeprefix("Parallel").removesuffix("Dataset")
+
+
+def repeat_count(dataset: Any) -> int | None:
+    """Returns the argument of a `repeat`. It is -1 for no limit, and None if it is symbolic."""
+    return int(dataset._count) if is_eager_tensor(dataset._count) else None
+
+
+def reshuffles(dataset: Any) -> bool:
+    return stage_kind(dataset) == "Shuffle" and bool(dataset._reshuffle_each_iteration)
+
+
+def shuffle_seeds(dataset: Any) -> tuple[int, ...] | None:
+    """Returns the seeds of a `shuffle`: zeros if it has none, and None if they are symbolic."""
+    seeds = (dataset._seed, dataset._seed2)
+    return tuple(map(int, seeds)) if all(map(is_eager_tensor, seeds)) else None
 
 
 def wrapped_callbacks(dataset: Any) -> list[Any]:

@@ -57,5 +57,5 @@ class Symptoms(Reporter):
             for trace in filter(None, map(self._observer.traces.get, internals.callbacks_of(stage))):
                 for _ in range(passes):
                     self.journal.count(events.passes_key(trace.id))
-            passes = 2 if type(stage).__name__.endswith("RepeatDataset") else passes
+            passes = 2 if internals.stage_kind(stage).endswith("Repeat") else passes
             waiting += [(earlier, passes) for earlier in internals.upstream_datasets(stage)]

@@ -524,6 +524,20 @@ class Replay(Event):
 
 
 @dataclass(slots=True, eq=False)
+class DatasetPass(Event):
+    """A Dataset is read from its start.
+
+    dataset = tf.data.Dataset.range(9)
+    for row in dataset: ...  # here
+    """
+
+    hook = "on_dataset_pass"
+    dataset: Dataset
+    is_whole: bool
+    """False for `iter(dataset)`, which may be asked for just one element."""
+
+
+@dataclass(slots=True, eq=False)
 class Export(Event):
     """A SavedModel is written.
 

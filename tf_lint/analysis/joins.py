@@ -184,7 +184,9 @@ def _join_alike(left: Value, right: Value, marks: Marks, depth: int) -> Value | 
             return max(left, right, key=_how_much_it_has)
         case Dataset(), Dataset():
             element = join(left.element, right.element, depth)
-            return Dataset(element, left.traces, left.is_shuffled or right.is_shuffled)
+            known = left.op or right.op
+            op = known and Op("either", "", known.site, known.context, (left, right))
+            return Dataset(element, left.traces, left.is_shuffled or right.is_shuffled, op)
         case DatasetIterator(), DatasetIterator():
             return DatasetIterator(join(left.element, right.element, depth))
         case TensorArray(), TensorArray():

@@ -151,6 +151,18 @@ def describes_tensors(parameter: str) -> bool:
     return _ends_with(parameter, "spec", "specs", "shape", "rank", "dims", "dtype", "axis")
 
 
+def is_held_out(name: str) -> bool:
+    """Data that a model is judged on, or code that judges it: `val_ds`, `evaluate`."""
+    judging = ("val", "valid", "validate", "validation", "dev", "test", "eval", "evaluate", "evaluation")
+    return _has(name, *judging) and not _has(name, "train", "training")
+
+
+def names_labels(name: str) -> bool:
+    """What belongs to the rows of other data, one for each: `train_masks`, but not `dummy_labels`."""
+    is_made_up = _has(name, "dummy", "fake", "random", "wrong", "negative")
+    return _has(name, "label", "labels", "mask", "masks") and not is_made_up
+
+
 def is_public(name: str) -> bool:
     """What a library's users may call: `score` and `__call__`, but not `_score`."""
     return not name.startswith("_") or name == "__call__"

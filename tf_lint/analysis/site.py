@@ -238,6 +238,14 @@ class Site:
         return self._at(node.value) if type(node) is cst.Attribute or type(node) is cst.Subscript else None
 
     @property
+    def method_name(self) -> Site:
+        """Of `a.b(...)`, the `b`, which tells the links of a chain apart. Anything else gives itself."""
+        import libcst as cst
+
+        node = self.callee.node
+        return self._at(node.attr) if type(node) is cst.Attribute else self
+
+    @property
     def defined_name(self) -> Site | None:
         """The name in a `def`."""
         import libcst as cst

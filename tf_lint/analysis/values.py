@@ -329,6 +329,8 @@ class Dataset(Value):
     """The callbacks that run on each pass over it."""
     is_shuffled: bool = False
     """Shuffled, repeated or cut short: one pass need not pair the same elements with the same draws."""
+    op: Op | None = None
+    """The call that made it, whose inputs are Datasets. `pipelines` follows it back."""
 
 
 @immutable

@@ -82,6 +82,14 @@ class RepeatsEachPass(Evidence):
     """The statement made a seeded random op in a `tf.data` callback, and the Dataset was read again."""
 
 
+class CachedDraws(Evidence):
+    """The statement cached a Dataset whose `map` draws random numbers, and the cache was read again."""
+
+
+class ReshuffledParts(Evidence):
+    """The statement's shuffle runs anew for each part of a split or a `zip`, and the parts were read."""
+
+
 @dataclass(frozen=True)
 class Unrolled(Evidence):
     """The loop put at least this many ops into one graph."""

@@ -9,6 +9,7 @@ from benchmarks.differential.idioms import (
     export,
     keras_3,
     measured,
+    pipelines,
     setup,
     side_effects,
     variables,
@@ -29,4 +30,5 @@ IDIOMS = (
     *measured.IDIOMS,
     *setup.IDIOMS,
     *export.IDIOMS,
+    *pipelines.IDIOMS,
 )

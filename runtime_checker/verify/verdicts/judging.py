@@ -11,7 +11,7 @@ from runtime_checker.probe.events import DebuggerStarted, Raised
 from runtime_checker.records.record import Record
 from runtime_checker.records.sources import Sources
 from runtime_checker.retracing.diagnosis import diagnose_function
-from runtime_checker.verify.verdicts import effects, errors, keras_and_export, repetition
+from runtime_checker.verify.verdicts import effects, errors, keras_and_export, pipelines, repetition
 from runtime_checker.verify.verdicts.claims import Claim
 from runtime_checker.verify.verdicts.syntax import Statement
 from runtime_checker.verify.verdicts.trial import Trial
@@ -26,6 +26,8 @@ JUDGES: Mapping[type[evidence.Evidence], Callable[[Any, Trial], str | None]] = {
     evidence.OutsideStrategy: errors.outside_strategy,
     evidence.RunsOnce: repetition.runs_once,
     evidence.RepeatsEachPass: repetition.repeats_each_pass,
+    evidence.CachedDraws: pipelines.cached_draws,
+    evidence.ReshuffledParts: pipelines.reshuffled_parts,
     evidence.Retraced: repetition.retraced,
     evidence.Recreated: repetition.retraced,
     evidence.ChangedAfterTracing: effects.stale_capture,
@@ -119,6 +121,8 @@ def _unconfirmed(trial: Trial) -> Verdict:
         return Verdict(
             finding, "not-reproduced", observed, "call the function twice with arguments of one type"
         )
+    if unread := pipelines.what_was_not_read(claim):
+        return Verdict(finding, "not-reproduced", f"this line ran, but {unread}")
     if evidence.HostOpInStep() in claim.evidence and not any(
         trace.xla for trace in trial.record.traces.values()
     ):

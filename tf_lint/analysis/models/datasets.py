@@ -20,12 +20,15 @@ from tf_lint.analysis.values import (
     Certainty,
     Dataset,
     DatasetIterator,
+    Op,
     Spec,
     Tensor,
     Value,
     as_int,
+    as_str,
     is_false,
     is_one_tensor,
+    is_true,
     scalar_kind,
 )
 from tf_lint.analysis.walk import tracing
@@ -87,16 +90,38 @@ def is_source(name: str) -> bool:
     return _SOURCE.fullmatch(name) is not None
 
 
-def _new(walk: Walk, call: Call, element: Value) -> Dataset:
+def _op(walk: Walk, call: Call, *inputs: Value) -> Op:
+    return Op("op", call.name, call.site, walk.context, inputs, call)
+
+
+def _new(walk: Walk, call: Call, element: Value, *inputs: Value) -> Dataset:
     if not walk.context.trace:
         walk.start_runtime(call.site)
-    return Dataset(element)
+    return Dataset(element, op=_op(walk, call, *inputs))
 
 
 def source(walk: Walk, call: Call) -> Value:
+    if as_str(call.get("subset")) == "both":
+        # Keras shuffles only the part that is for training.
+        return walk.sequence(call.site, "list", [_new(walk, call, NEST), Dataset(NEST)])
     if call.method == "range":
         return _new(walk, call, Tensor(None, None if call.given("output_type") else "int64", ()))
     return _new(walk, call, Tensor(None, "string", ()) if call.method in _TEXT_SOURCES else NEST)
+
+
+@model("tensorflow_datasets: load", takes="name")
+def _load(walk: Walk, call: Call) -> Value:
+    """Gives a Dataset for each split that is asked for, unless one batch is to hold all the rows."""
+    split, with_info = call.given("split"), call.get("with_info")
+    is_sure = with_info is None or is_true(with_info) or is_false(with_info)
+    if call.is_open or call.given("batch_size") or not is_sure:
+        return unmodelled(walk, call)
+
+    def loaded(name: Value) -> Value:
+        return Dataset(NEST, op=_op(walk, call)) if scalar_kind(name) == "str" else UNKNOWN
+
+    result = map_nest(walk, split or UNKNOWN, call.site, loaded)
+    return walk.sequence(call.site, "tuple", [result, UNKNOWN]) if is_true(with_info) else result
 
 
 def each_tensor(walk: Walk, value: Value, site: Site, change: Callable[[Tensor], Value]) -> Value:
@@ -149,11 +174,17 @@ def _zip(walk: Walk, call: Call) -> Value:
         else exact_items(call.given("datasets") or call.first)
     )
     elements = [part.element if type(part) is Dataset else NEST for part in parts or ()]
-    return _new(walk, call, walk.sequence(call.site, "tuple", elements) if parts else NEST)
+    return _new(walk, call, walk.sequence(call.site, "tuple", elements) if parts else NEST, *(parts or ()))
 
 
 def _dataset(call: Call) -> Dataset:
     return call.receiver if type(call.receiver) is Dataset else Dataset(NEST)
+
+
+def _derived(walk: Walk, call: Call, element: Value) -> Dataset:
+    """Gives the result of a method that changes only what the elements are."""
+    dataset = _dataset(call)
+    return replace(dataset, element=element, op=_op(walk, call, dataset))
 
 
 def trace_callback(walk: Walk, call: Call, function: Value, *inputs: Value, spreads: bool = True) -> Trace:
@@ -191,7 +222,8 @@ def _transform(walk: Walk, call: Call) -> Value:
         element = each_tensor(walk, result, call.site, lambda tensor: tensor)
     elif call.method not in ("filter", "take_while"):
         element = trace.result.element if type(trace.result) is Dataset else NEST
-    return Dataset(element, (*dataset.traces, trace), dataset.is_shuffled)
+    inner = [trace.result] if call.method != "map" and type(trace.result) is Dataset else []
+    return Dataset(element, (*dataset.traces, trace), dataset.is_shuffled, _op(walk, call, dataset, *inner))
 
 
 @model("?: map filter interleave flat_map", like="tf.data.Dataset")
@@ -215,7 +247,7 @@ def _fold(walk: Walk, call: Call) -> Value:
     trace = trace_callback(walk, call, function, NEST, dataset.element, spreads=False)
     if call.method == "reduce":
         return tracing.opaque_result(walk, call)
-    return Dataset(NEST, (*dataset.traces, trace), dataset.is_shuffled)
+    return Dataset(NEST, (*dataset.traces, trace), dataset.is_shuffled, _op(walk, call, dataset))
 
 
 @model("Dataset: group_by_window")
@@ -224,7 +256,7 @@ def _group(walk: Walk, call: Call) -> Value:
     trace_callback(walk, call, call.get("key_func") or UNKNOWN, dataset.element)
     reduce = call.get("reduce_func") or UNKNOWN
     trace_callback(walk, call, reduce, Tensor(None, "int64", ()), Dataset(dataset.element), spreads=False)
-    return replace(dataset, element=NEST)
+    return _derived(walk, call, NEST)
 
 
 @model("Dataset: batch padded_batch")
@@ -243,21 +275,19 @@ def _batch(walk: Walk, call: Call) -> Value:
         is_ragged = shapes.has_open(item.shape) and not (call.given("padded_shapes") or call.is_open)
         return replace(item, shape=(size, *(shapes.differing(ANY_SHAPE) if is_ragged else ANY_SHAPE)))
 
-    return replace(dataset, element=each_tensor(walk, dataset.element, call.site, batched))
+    return _derived(walk, call, each_tensor(walk, dataset.element, call.site, batched))
 
 
 @model("Dataset: enumerate")
 def _enumerate(walk: Walk, call: Call) -> Value:
-    dataset = _dataset(call)
-    return replace(
-        dataset, element=walk.sequence(call.site, "tuple", [Tensor(None, "int64", ()), dataset.element])
-    )
+    numbered = [Tensor(None, "int64", ()), _dataset(call).element]
+    return _derived(walk, call, walk.sequence(call.site, "tuple", numbered))
 
 
 @model("Dataset: apply")
 def _apply(walk: Walk, call: Call) -> Value:
     result = walk.call(call.first, call.passing(call.receiver))
-    return result if type(result) is Dataset else replace(_dataset(call), element=NEST, is_shuffled=True)
+    return result if type(result) is Dataset else replace(_derived(walk, call, NEST), is_shuffled=True)
 
 
 @model("Dataset: as_numpy_iterator")
@@ -285,9 +315,8 @@ def _other_method(walk: Walk, call: Call) -> Value:
     if call.method not in TRANSFORMATIONS:
         return UNKNOWN
     if call.method in ("unbatch", "window", "rebatch", "ragged_batch", "concatenate"):
-        return replace(dataset, element=UNKNOWN if call.method == "window" else NEST)
+        return _derived(walk, call, UNKNOWN if call.method == "window" else NEST)
     # After `cache`, later passes no longer run the callbacks.
     traces = () if call.method == "cache" else dataset.traces
-    return Dataset(
-        dataset.element, traces, dataset.is_shuffled or call.method in ("shuffle", "repeat", "take")
-    )
+    is_shuffled = dataset.is_shuffled or call.method in ("shuffle", "repeat", "take")
+    return Dataset(dataset.element, traces, is_shuffled, _op(walk, call, dataset))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.context import LoopKind
-from tf_lint.analysis.events import Iteration, Replay
+from tf_lint.analysis.events import DatasetPass, Iteration, Replay
 from tf_lint.analysis.joins import join_all, sample
 from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import DIVERSE, PER_REPLICA, SYMBOLIC, carried
@@ -105,6 +105,7 @@ def _row_shape(shape: shapes.Dims) -> shapes.Dims:
 
 def replay_callbacks(walk: Walk, dataset: Dataset, site: Site, is_whole_pass: bool = True) -> None:
     walk.second_pass_reasons += bool(dataset.traces)
+    walk.emit(DatasetPass(site, walk.context, dataset, is_whole_pass))
     for trace in dataset.traces:
         walk.emit(Replay(site, walk.context, trace, dataset, is_whole_pass))
 
