@@ -53,6 +53,7 @@ from tf_lint.analysis.values import (
     unknown,
 )
 from tf_lint.analysis.walk.choices import choose_between
+from tf_lint.analysis.walk.data_sizes import mask_marks
 from tf_lint.analysis.walk.operators import certainty_of, fold, tensor_operation
 from tf_lint.analysis.walk.questions import ask, boolean
 from tf_lint.analysis.walk.state import Walk
@@ -90,15 +91,15 @@ def compare(walk: Walk, site: Site, operator: str, left: Value, right: Value) ->
         if isinstance(left, Tensor | Variable) or isinstance(right, Tensor | Variable):
             return _compare_tensors(walk, site, operator, left, right)
         if Array in (type(left), type(right)):
-            return Array(walk.allocate(site), marks=marks)
+            return Array(walk.allocate(site), marks=marks | mask_marks(operator, left, right))
         if comes_from_graph(left) or comes_from_graph(right):
             return unknown(marks)
         if not (scalar_kind(left) and scalar_kind(right)):
             # It may be an array, so only its truth is known.
             result = _outcome(walk, operator, left, right)
-            return (
-                result.marked(marks) if type(result) is Const else with_symbol(unknown(marks), result.symbol)
-            )
+            if type(result) is Const:
+                return result.marked(marks)
+            return with_symbol(unknown(marks | mask_marks(operator, left, right)), result.symbol)
     marks = marks - {SYMBOLIC} | carried("any_call", with_contents(right))
     if type(right) is Container and walk.is_state(right):
         marks |= {State(right, ITEMS)}
