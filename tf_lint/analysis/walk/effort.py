@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.context import Invocation
+from tf_lint.analysis.context import Invocation, Loop
 from tf_lint.analysis.limits import Skip, SkipReason
 from tf_lint.analysis.marks import Varies
 from tf_lint.analysis.objects import Function, GraphFunction, Instance, Module, definition_of, leaves
@@ -137,7 +137,7 @@ def _is_repeat(walk: Walk, function: Function, call: Call) -> bool:
     context, limits, budget = walk.context, walk.limits, walk.budget
     if function.facts.size <= limits.small_function:
         free_visits = limits.repeats_of_small
-    elif not context.is_speculative:
+    elif not context.is_speculative or any(loop.is_over_requests for loop in context.all(Loop)):
         free_visits = (
             limits.repeats_in_program if function.site.file is walk.file else limits.repeats_in_graph
         )
