@@ -46,6 +46,7 @@ from tf_lint.analysis.values import (
     is_one_tensor,
     scalar_kind,
 )
+from tf_lint.analysis.walk.data_sizes import distinct, selected
 from tf_lint.analysis.walk.operators import FUNCTIONS, tensor_operation
 from tf_lint.analysis.walk.refinement import set_shape
 from tf_lint.analysis.walk.state import Walk
@@ -315,12 +316,11 @@ def _select(walk: Walk, call: Call) -> Value:
     result = walk.tensor(call.site, call.values, dtype)
     if call.given("axis"):
         return result
-    source = shape_of(call.first)
-    mask = source if call.method == "where" else shape_of(call.get("mask") or UNKNOWN)
+    source, mask = shape_of(call.first), call.first if call.method == "where" else call.get("mask") or UNKNOWN
     rest: Dims = ANY_SHAPE
-    if (rank := shapes.rank(mask)) and shapes.rank(source) is not None:
+    if (rank := shapes.rank(shape_of(mask))) and shapes.rank(source) is not None:
         rest = (rank,) if call.method == "where" else source[rank:]
-    return replace(result, shape=(decided_by_data(result, is_open=is_dynamic(result)), *rest))
+    return replace(result, shape=(selected(decided_by_data(result, is_dynamic(result)), mask), *rest))
 
 
 def _chosen_dtype(call: Call) -> str | None:
@@ -337,7 +337,8 @@ def _chosen_dtype(call: Call) -> str | None:
 @model("tf: unique")
 def _unique(walk: Walk, call: Call) -> Value:
     values = walk.tensor(call.site, call.values, dtype_of(call.first))
-    values = replace(values, shape=(decided_by_data(values, is_open=walk.context.graph is not None),))
+    size = decided_by_data(values, is_open=walk.context.graph is not None)
+    values = replace(values, shape=(distinct(size, call.first),))
     dtype = named_dtype(call.get("out_idx")) if call.given("out_idx") or call.is_open else "int32"
     pair = walk.sequence(call.site, "tuple", [values, walk.tensor(call.site, call.values, dtype)])
     return replace(pair, fields=("y", "idx"))
