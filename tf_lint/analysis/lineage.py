@@ -6,11 +6,17 @@ Each search visits an op once and uses no recursion, since a chain of layers may
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import Final
 
 from tf_lint.analysis.objects import Instance, all_leaves
-from tf_lint.analysis.values import OneOf, Op, Value, op_of
+from tf_lint.analysis.values import NONE, Const, Items, OneOf, Op, Tensor, Unknown, Value, op_of
 
 OpTest = Callable[[Op], bool]
+
+QUESTIONS: Final = "@questions"
+"""On a tape, the calls for a gradient since its `with` block began. It is unknown if it began otherwise."""
+OLDER_LOCALS: Final = "@older_locals"
+"""On a tape, the locals of unknown history that were there when it was made. It has recorded none of them."""
 
 
 def ops_of(values: Iterable[Value]) -> list[Op]:
@@ -65,3 +71,20 @@ def wired_layers(outputs: Value) -> set[Instance]:
     """Gives the layers that lie between a `keras.Input` and the outputs of a functional model."""
     calls = (op.call for op in upstream([outputs]) if op.kind == "wiring")
     return {call.receiver for call in calls if call and type(call.receiver) is Instance}
+
+
+def has_known_wiring(part: Instance) -> bool:
+    """Whether a layer or model is sure to share no layers but those that it is seen to hold."""
+    if part.role != "Model":
+        return True
+    listed = [each for each in part.slots.values() if type(each) is Items]
+    if any(isinstance(layer, Unknown) for each in listed for layer in each.values):
+        return False
+    outputs = all_leaves([part.call.get("outputs") or NONE])
+    inputs = all_leaves([part.call.get("inputs") or NONE])
+    flowing = (*outputs, *(each for op in upstream(outputs) for each in op.inputs))
+    return all(type(each) is Const or _is_wired(each) or each in inputs for each in flowing)
+
+
+def _is_wired(value: Value) -> bool:
+    return type(value) is Tensor and value.is_keras_input and value.op is not None

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.context import Block
+from tf_lint.analysis.context import Block, Loop
 from tf_lint.analysis.events import Build
+from tf_lint.analysis.lineage import OLDER_LOCALS, QUESTIONS
 from tf_lint.analysis.marks import MAY_BE_SEQUENCE, PER_REPLICA, SYMBOLIC
 from tf_lint.analysis.models.datasets import each_tensor
 from tf_lint.analysis.models.registry import attribute_model, model, new_object, unmodelled
@@ -16,6 +17,7 @@ from tf_lint.analysis.objects import (
     Container,
     GraphFunction,
     Instance,
+    StoredCall,
     Variable,
     definition_of,
     exact_items,
@@ -32,6 +34,7 @@ from tf_lint.analysis.values import (
     Spec,
     Tensor,
     TensorArray,
+    Unknown,
     Value,
     is_one_tensor,
     unknown,
@@ -103,6 +106,28 @@ def _tensor_array_method(walk: Walk, call: Call) -> Value:
     return array if call.method in ("write", "unstack", "scatter", "split", "identity") else result
 
 
+@model("tf: GradientTape")
+def _tape(walk: Walk, call: Call) -> Value:
+    tape = new_object(walk, call, "GradientTape")
+    older = (value for value in walk.frame.scope.slots.values() if type(value) in (Tensor, Unknown))
+    walk.heap.write(tape, OLDER_LOCALS, Items(tuple(older), is_exact=False))
+    return tape
+
+
+@model("GradientTape: __enter__ _push_tape reset")
+def _restart_tape(walk: Walk, call: Call) -> Value:
+    assert type(call.receiver) is Instance
+    walk.heap.write(call.receiver, QUESTIONS, UNKNOWN)
+    return UNKNOWN
+
+
+def _note_question(walk: Walk, call: Call) -> None:
+    tape = call.receiver
+    if type(tape) is Instance and type(asked := tape.slots.get(QUESTIONS)) is Items:
+        walk.heap.write(tape, QUESTIONS, replace(asked, values=(*asked.values[:1], StoredCall(call))))
+        walk.second_pass_reasons += any(map(tape.predates, walk.context.all(Loop)))
+
+
 @model("GradientTape: watch")
 def _watch(walk: Walk, call: Call) -> Value:
     for tensor in list(leaves(call.first)):
@@ -114,6 +139,7 @@ def _watch(walk: Walk, call: Call) -> Value:
 @model("GradientTape: gradient jacobian batch_jacobian")
 def _gradient(walk: Walk, call: Call) -> Value:
     walk.second_pass_reasons += call.method != "gradient"
+    _note_question(walk, call)
     sources = call.get("sources") or call.get("source") or UNKNOWN
 
     def gradient(source: Value) -> Value:

@@ -13,12 +13,13 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Block, BlockKind, Branch, Context
 from tf_lint.analysis.events import Assignment, Handler
 from tf_lint.analysis.exceptions import catches_only_failing_ops
+from tf_lint.analysis.lineage import QUESTIONS
 from tf_lint.analysis.marks import SKIPPED
 from tf_lint.analysis.objects import Container, Instance, Scope, all_leaves, leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import dotted, ends_in_raise, only_reraises
 from tf_lint.analysis.tables import Names
-from tf_lint.analysis.values import NONE, UNKNOWN, Api, OneOf, Symbol, Value
+from tf_lint.analysis.values import NONE, UNKNOWN, Api, Items, OneOf, Symbol, Value
 from tf_lint.analysis.walk.assignments import assign
 from tf_lint.analysis.walk.attributes import call_special, defines
 from tf_lint.analysis.walk.imports import api
@@ -57,6 +58,8 @@ def run_with(walk: Walk, node: cst.With) -> Flow | None:
             managers.append((manager, site))
             for block in _blocks_opened(manager, site):
                 walk.context = enter(walk.context, replace(block, time=walk.tick(), site=site))
+                if block.kind == "tape" and type(block.owner) is Instance:
+                    walk.heap.write(block.owner, QUESTIONS, Items(()))
             if SKIPPED in manager.marks:  # it may catch errors, or leave the graph
                 walk.context = walk.context.inside(Branch(walk.tick(), site, 0, doubt="skipped"))
             entered = _entered(walk, manager, site)

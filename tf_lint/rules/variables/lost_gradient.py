@@ -1,29 +1,77 @@
 from __future__ import annotations
 
-from tf_lint.analysis.context import Loop
-from tf_lint.analysis.events import LibraryCall
-from tf_lint.analysis.lineage import inputs_of, upstream
+from tf_lint.analysis.context import Block, Branch, Context, Invocation, Loop
+from tf_lint.analysis.events import ItemStore, LibraryAttribute, LibraryCall, Mutation, Store
+from tf_lint.analysis.lineage import QUESTIONS, inputs_of, upstream
 from tf_lint.analysis.marks import PYTHON_VALUE, SYMBOLIC
-from tf_lint.analysis.objects import Instance, Variable, definition_of, leaves
-from tf_lint.analysis.values import UNKNOWN, Certainty, Op, Tensor, TensorArray, Unknown, Value, op_of
+from tf_lint.analysis.objects import Instance, StoredCall, Variable, definition_of, leaves
+from tf_lint.analysis.tables import Names
+from tf_lint.analysis.values import (
+    UNKNOWN,
+    Certainty,
+    Items,
+    Op,
+    Tensor,
+    TensorArray,
+    Unknown,
+    Value,
+    is_false,
+    op_of,
+)
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.variables._cut_paths import CutKind, Question, Sightings
+
+_WORDS: dict[CutKind, tuple[str, str, str]] = {
+    "outside": (
+        "the target is computed outside the tape",
+        "move all that leads from the sources to the target into the tape's `with` block",
+        "the tape does not record this",
+    ),
+    "op": (
+        "the target depends on the sources only through `{name}`, which passes no gradient",
+        "compute the target from floats, with ops that have a gradient",
+        "the gradient stops here",
+    ),
+    "numpy": (
+        "the target is computed with NumPy, which a tape cannot follow",
+        "compute the target with TensorFlow's ops, from the sources on",
+        "this is a NumPy array",
+    ),
+    "unwatched": (
+        "the source is no variable, and the tape does not watch it",
+        "call the tape's `watch` on the source before it is used",
+        "the source is made here",
+    ),
+}
+"""The message, the help and the note for each kind of cut."""
 
 
 class LostGradient(Rule):
     code = "TF205"
     name = "lost-gradient"
     watches_eager_code = True
-    evidence = (seen.LostGradient(),)
+    calls = Names("GradientTape: gradient jacobian batch_jacobian watch", "*: custom_gradient")
+    evidence = (seen.LostGradient(), seen.Telltale("RuntimeError", "non-persistent GradientTape can only"))
     page = Page(
         summary="""
-            Reports a gradient that is taken through a traced loop over a Dataset, or between two outputs of
-            one `tf.function`.
+            Reports a gradient that is sure to be `None`, and a second `gradient` of a tape that is not
+            persistent.
         """,
         why="""
-            In both cases the tape silently gives `None`. A loop over a Dataset becomes an op with no
-            gradient, and to a tape outside a `tf.function`, its outputs depend only on its inputs, never on
-            each other.
+            A tape knows only the ops that ran inside its `with` block, on variables and watched tensors.
+            Where no chain of those leads from a source to the target, it silently gives `None`, and an
+            optimizer then raises "No gradients provided for any variable". The chain breaks if:
+
+            - the target, or the forward pass that leads to it, is computed outside the block;
+            - it leads through NumPy, a cast to integers, or an op with no gradient, such as `argmax`,
+              `round` or `stop_gradient`;
+            - the source is a tensor, and the tape watches none;
+            - it leads through a traced loop over a Dataset, which becomes an op with no gradient;
+            - it leads from one output of a `tf.function` to another, and the tape is outside.
+
+            A tape that is not persistent gives one gradient, and raises `RuntimeError` for the next.
         """,
         bad="""
             import tensorflow as tf
@@ -57,17 +105,81 @@ class LostGradient(Rule):
             slope(tf.data.Dataset.from_tensor_slices([1.0, 2.0]))
         """,
         limits="""
-            The loop must be seen to run over a Dataset, and the two outputs must come from one tuple.
+            A broken chain is reported only if every source gets `None` on every path. Code out of sight
+            under the tape may use any variable, and so may a later pass of a loop there: either silences
+            it, unless the target itself is made outside. Tests, and a notebook's lines outside any function
+            or loop, may show a `None` on purpose. A loop must be seen to run over a Dataset, and two outputs
+            must come from one tuple.
         """,
     )
 
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._seen = Sightings()
+
+    def on_attribute(self, event: LibraryAttribute) -> None:
+        self._seen.owners[event.owner.allocation] = event.owner
+
+    def on_store(self, event: Store) -> None:
+        self._note_write(event.context)
+
+    def on_item_store(self, event: ItemStore) -> None:
+        self._note_write(event.context)
+
+    def on_mutation(self, event: Mutation) -> None:
+        self._note_write(event.context)
+
+    def _note_write(self, context: Context) -> None:
+        if context.block("tape") and (loop := context.innermost(Loop)):
+            tapes = (block.owner for block in context.all(Block) if block.kind == "tape")
+            self._seen.looping.update(
+                each for each in tapes if type(each) is Instance and each.predates(loop)
+            )
+
     def on_call(self, event: LibraryCall) -> None:
-        tape = event.call.receiver
-        if (
-            event.call.name not in ("GradientTape.gradient", "GradientTape.jacobian")
-            or type(tape) is not Instance
-        ):
+        call, tape = event.call, event.call.receiver
+        if call.method == "custom_gradient":
+            if function := definition_of(call.first):
+                self._seen.custom.add(function.site)
+        elif call.method == "watch":
+            self._seen.watching.add(tape)
+        elif type(tape) is Instance:
+            if type(asked := tape.slots.get(QUESTIONS)) is Items and not tape.has_escaped:
+                self._check_repeat(event, tape, asked)
+                self._check_path(event, tape)
+            self._check_graphs(event, tape)
+
+    def _check_repeat(self, event: LibraryCall, tape: Instance, asked: Items) -> None:
+        persistent, first = tape.call.get("persistent"), asked.values[0]
+        if asked.length != 2 or tape.call.is_open or not (persistent is None or is_false(persistent)):
             return
+        if not _is_sure_repeat(event, tape, first):
+            return
+        self.report(
+            event.site,
+            event.context,
+            "this tape has given a gradient already, and is not persistent: this raises `RuntimeError`",
+            "make the tape with `persistent=True`",
+            notes=[(tape.allocation.site, "the tape is made here")],
+            raises=("RuntimeError",),
+        )
+
+    def _check_path(self, event: LibraryCall, tape: Instance) -> None:
+        call = event.call
+        if call.is_open or call.get("unconnected_gradients") or _may_be_for_show(event):
+            return
+        sources = call.get("sources") or call.get("source") or UNKNOWN
+        if cut := Question(tape, call.get("target") or UNKNOWN, sources, self._seen).cut():
+            message, help, note = _WORDS[cut.kind]
+            self.report(
+                event.site,
+                event.context,
+                f"{message.format(name=cut.name)}: the gradient is `None`",
+                help,
+                notes=[(cut.site, note)],
+            )
+
+    def _check_graphs(self, event: LibraryCall, tape: Instance) -> None:
         target, sources = event.call.get("target") or UNKNOWN, event.call.get("sources") or UNKNOWN
         for loop in _dataset_loops(target):
             if tape.predates(loop):
@@ -87,6 +199,23 @@ class LostGradient(Rule):
                     "the gradient is `None`",
                     f"move the tape inside `{output.name}`, or take `tf.function` off it",
                 )
+
+
+def _may_be_for_show(event: LibraryCall) -> bool:
+    """Tests and lessons ask for a `None` on purpose. In a notebook's own line, it is seen at once."""
+    file, context = event.site.file, event.context
+    is_one_off = not (context.innermost(Invocation) or context.innermost(Loop))
+    return file.is_test or (is_one_off and file.source.notebook is not None)
+
+
+def _is_sure_repeat(event: LibraryCall, tape: Instance, first: Value) -> bool:
+    """A handler may stand in for the first question, and a loop of unknown length may have one pass."""
+    regions = event.context.since(tape.allocation.time)
+    if any(type(region) is Branch and region.is_handler for region in regions):
+        return False
+    loops = [region for region in regions if type(region) is Loop]
+    is_elsewhere = type(first) is StoredCall and first.call.site != event.site
+    return not loops or is_elsewhere or any((loop.passes or 0) > 1 for loop in loops)
 
 
 def _dataset_loops(target: Value) -> set[Loop]:
