@@ -78,6 +78,7 @@ def _registered_callbacks(file: CodeFile) -> dict[str, Site]:
 
 def serve(walk: Walk, handler: Function, registration: Site, receivers: list[Value]) -> None:
     """Walks a handler as the body of a loop, each of whose passes brings a new request."""
+    walk.budget.renew(is_uncalled=False)  # it is a server's main program
     loop = Loop(walk.tick(), registration, is_over_requests=True)
     request = stand_ins.FROM_A_CALLER.marked([NewData(loop)])
     for scope in handler.closure.chain():

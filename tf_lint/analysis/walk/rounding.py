@@ -27,7 +27,10 @@ def rounding_marks(operator: str, left: Value, right: Value) -> Marks:
     elif operator in ("**", "<<"):
         is_coarse = right_varies and not left_varies
     elif operator in ("+", "-"):
-        is_coarse = left_varies and right_varies and REMAINDER in left.marks ^ right.marks
+        # In `end - start`, the two may move together.
+        is_coarse = (
+            left_varies and right_varies and (operator == "-" or REMAINDER in left.marks ^ right.marks)
+        )
     else:
         is_coarse = operator in ("&", ">>") and left_varies
     return frozenset([COARSE]) if is_coarse else NO_MARKS

@@ -28,7 +28,7 @@ def _at_most(value: Value, count: int) -> Value:
 
 
 def with_rows_of(walk: Walk, node: cst.Subscript, index: Value, result: Value) -> Value:
-    """Adds the rows that `x[np.newaxis]` and `x[i : i + 8]` leave in eager code."""
+    """Adds the rows that `x[np.newaxis]`, `x[i : i + 8]` and `x[positions]` leave in eager code."""
     if walk.context.trace or not isinstance(result, Array | Tensor | Unknown):
         return result
     first = node.slice[0].slice
@@ -36,6 +36,9 @@ def with_rows_of(walk: Walk, node: cst.Subscript, index: Value, result: Value) -
         width = _width(walk, first)
         # The last window may be shorter, so this is no static size.
         return _at_most(result, width) if width else result
+    if type(index) is Array and "int" in (index.dtype or "int") and shapes.rank(index.shape) == 1:
+        # As a mask it would leave fewer rows.
+        return _at_most(result, count) if (count := first_size(index)) else result
     is_new_axis = type(first) is cst.Index and (
         dotted(first.value) == "None" or (type(index) is Api and index.name.endswith(".newaxis"))
     )

@@ -63,7 +63,9 @@ class KerasLoopPerStep(Rule):
         """,
         limits="""
             The input must be seen to be one row, an element of a Dataset, or at most 128 rows that change
-            with the loop. Loops of at most 20 passes in all are left alone, and so are calls for each
+            with the loop. Of several inputs, one that the loop makes is enough.
+
+            Loops of at most 20 passes in all are left alone, and so are calls for each
             request, for each epoch of `fit`, or under a test such as `step % 100 == 0`. So is `predict` in a
             single pass over the batches of a Dataset, or over examples that the loop draws.
 
@@ -84,12 +86,11 @@ class KerasLoopPerStep(Rule):
         if model.role != "Model" or not _is_plain(call) or not (loops := _long_loops(context, model)):
             return
         self._calls[event.site] += 1
-        inputs = list(leaves(call.get("x") or UNKNOWN))
-        is_small = bool(inputs) and all(_is_one_batch(each, loops[-1], _most_rows(call)) for each in inputs)
+        inputs = _small_inputs(call, loops[-1])
         if call.method == "predict" and _is_one_look_at_the_data(loops, inputs):
             return
         # In TensorFlow 1's mode, and on other back ends, Keras builds no pipeline.
-        if is_small and self.world.keras_traces and not self.world.may_be_on("v1_mode", context):
+        if inputs and self.world.keras_traces and not self.world.may_be_on("v1_mode", context):
             self.report(
                 event.site,
                 context,
@@ -157,6 +158,15 @@ def _most_rows(call: Call) -> int:
     if call.method != "fit":
         return _MOST_ROWS_OF_A_BATCH
     return as_int(call.get("batch_size")) or _DEFAULT_BATCH_SIZE
+
+
+def _small_inputs(call: Call, loop: Loop) -> list[Value]:
+    """Keras wants as many rows in each input, so one that the loop makes speaks for the others too."""
+    given = list(leaves(call.get("x") or UNKNOWN))
+    small = [each for each in given if _is_one_batch(each, loop, _most_rows(call))]
+    if len(small) == len(given):
+        return small
+    return [each for each in small if not (type(each) is Array and each.predates(loop))]
 
 
 def _is_one_batch(value: Value, loop: Loop, most_rows: int) -> bool:

@@ -1,5 +1,8 @@
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import reduce
+
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Trace
@@ -8,7 +11,7 @@ from tf_lint.analysis.exports import SOURCE, Exported, tracked_by
 from tf_lint.analysis.marks import PER_REPLICA
 from tf_lint.analysis.objects import Array, Container, GraphFunction, Instance, Variable, exact_items
 from tf_lint.analysis.tensors import dtype_of, named_dtype, shape_of
-from tf_lint.analysis.values import Const, Shape, Spec, Tensor, Value, as_int, is_none
+from tf_lint.analysis.values import UNKNOWN, Const, Shape, Spec, Tensor, Value, as_int, is_none
 from tf_lint.plurals import counted
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
@@ -42,7 +45,8 @@ class SignatureMismatch(Rule):
         """,
         why="""
             Most mismatches raise `TypeError`. A concrete function is the exception: it accepts a tensor of
-            the wrong shape, and silently computes with the shape that it was traced for.
+            the wrong shape, and silently computes with the shape that it was traced for. A restored function
+            takes only the shapes that were traced: `reduce_retracing` opens a size only once it has met two.
         """,
         bad="""
             import tensorflow as tf
@@ -195,7 +199,7 @@ def _restored_problem(call: Call, function: GraphFunction, saved: Exported) -> s
     if parameters is None or parameters.takes_more or not traces or len(traces) != len(function.traces):
         return None
     # Code out of sight may have traced it for more.
-    is_open = function.has_escaped or saved.allocation.context.is_speculative or function.relaxes_shapes
+    is_open = function.has_escaped or saved.allocation.context.is_speculative
     is_open |= not tracked_by(saved.holders).is_complete
     if function.signature is None and (is_open or not function.has_no_signature):
         return None
@@ -203,7 +207,10 @@ def _restored_problem(call: Call, function: GraphFunction, saved: Exported) -> s
 
     def problem(trace: Trace) -> str | None:
         for argument in given:
-            if found := _differs_from_trace(argument.value, trace.parameters.get(argument.name)):
+            traced = trace.parameters.get(argument.name)
+            if function.relaxes_shapes and function.signature is None:
+                traced = _relaxed(traced, [other.parameters.get(argument.name) for other in traces])
+            if found := _differs_from_trace(argument.value, traced):
                 return f"`{argument.name}` {found}"
         return None
 
@@ -215,10 +222,17 @@ def _restored_problem(call: Call, function: GraphFunction, saved: Exported) -> s
     )
 
 
+def _relaxed(traced: Value | None, others: list[Value | None]) -> Value | None:
+    """`reduce_retracing` leaves open the sizes in which the traced calls differed, and no others."""
+    if type(traced) is not Tensor:
+        return traced if type(traced) is Const else None
+    return replace(traced, shape=reduce(shapes.common, (shape_of(each or UNKNOWN) for each in others)))
+
+
 def _differs_from_trace(value: Value, traced: Value | None) -> str | None:
     if type(traced) is Const and _is_other_constant(value, traced):
         return f"was fixed at {traced.value!r} by the trace"
-    if type(traced) is Tensor and type(value) is Tensor:
+    if type(traced) is Tensor and isinstance(value, Tensor | Array):
         return _mismatch(value, Spec(traced.dtype, traced.shape))
     pairs = zip(exact_items(value) or (), exact_items(traced) or (), strict=False)
     found = next(filter(None, (_differs_from_trace(*pair) for pair in pairs)), None)
