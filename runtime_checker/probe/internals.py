@@ -9,7 +9,7 @@ import re
 import sys
 import types
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -528,6 +528,37 @@ def tape_is_recording() -> bool:
 
 def has_keras_mask(tensor: Any) -> bool:
     return getattr(tensor, "_keras_mask", None) is not None
+
+
+_KERAS_3_LAYERS = "keras.src.layers.layer"
+_KERAS_2_CALLS = ("keras.src.engine.base_layer_utils", "tf_keras.src.engine.base_layer_utils")
+
+
+def keras_training_mode() -> bool | None:
+    """Returns the `training` that Keras is handing down. It is None outside a layer, and for a tensor."""
+    contexts = [sys.modules[name].call_context() for name in _KERAS_2_CALLS if name in sys.modules]
+    contexts = [context for context in contexts if context.in_call]
+    if layers := sys.modules.get(_KERAS_3_LAYERS):
+        contexts += filter(None, [layers.global_state.get_global_attribute("current_call_ctx")])
+    if not contexts:
+        return None
+    training = getattr(contexts[0], "training", None)
+    return bool(training) if training is None or isinstance(training, int) else None
+
+
+@contextmanager
+def in_keras_training_mode(training: bool | None) -> Iterator[None]:
+    """Hands a mode down to the layers that are called, as a layer around them would."""
+    with ExitStack() as stack:
+        for name in _KERAS_2_CALLS if training is not None else ():
+            if name in sys.modules:
+                stack.enter_context(sys.modules[name].call_context().enter(None, None, True, training))
+        if training is not None and (layers := sys.modules.get(_KERAS_3_LAYERS)):
+            context = layers.CallContext(entry_layer=None)
+            context.training = training
+            layers.global_state.set_global_attribute("current_call_ctx", context)
+            stack.callback(layers.global_state.set_global_attribute, "current_call_ctx", None)
+        yield
 
 
 def checks_numerics() -> bool:

@@ -1,4 +1,4 @@
-"""TensorFlow judges `programs/effects.txt`: each program runs as a graph and in eager mode."""
+"""TensorFlow judges `effects.txt` and `captured_items.txt`: each runs as a graph and eagerly."""
 
 import json
 import subprocess
@@ -27,8 +27,8 @@ print(json.dumps([results_of(path, False) != results_of(path, True) for path in 
 
 @pytest.mark.slow
 def test_a_graph_differs_from_eager_mode_just_where_a_finding_is_expected(tmp_path):
-    text = (Path(__file__).parent / "programs" / "effects.txt").read_text(encoding="utf-8")
-    programs = dict(CASE.findall(text))
+    files = (Path(__file__).parent / "programs" / name for name in ("effects.txt", "captured_items.txt"))
+    programs = dict(case for file in files for case in CASE.findall(file.read_text(encoding="utf-8")))
     paths = [tmp_path / f"program_{number}.py" for number in range(len(programs))]
     for path, program in zip(paths, programs.values(), strict=True):
         path.write_text(program, encoding="utf-8")

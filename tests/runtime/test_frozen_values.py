@@ -130,6 +130,34 @@ def test_the_line_that_changed_a_value_is_named_if_only_one_can_have(tmp_path):
     } == {"agent.discount": [4], "agent.options['scale']": [15], "agent.gain": [], "rate": [17]}
 
 
+def test_a_graph_keeps_the_training_mode_that_it_is_not_given(tmp_path):
+    path = write_program(
+        tmp_path,
+        """
+        class Stale(tf.keras.layers.Layer):
+            def __init__(self, inner):
+                super().__init__()
+                self.inner = inner
+            @tf.function
+            def call(self, x):
+                return self.inner(x)
+        class Plain(Stale):
+            @tf.function
+            def call(self, x):
+                return self.inner(x)
+        class Given(Stale):
+            @tf.function
+            def call(self, x, training=None):
+                return self.inner(x)
+        thin = tf.keras.layers.Dropout(0.5)
+        layers = [Stale(thin), Plain(tf.keras.layers.ReLU()), Given(thin)]
+        step = tf.function(lambda mode: [layer(tf.ones([2]), training=mode) for layer in layers])
+        step(True), step(False)
+        """,
+    )
+    assert found(observed(path)) == [("program.py", 6, "TF107")]
+
+
 def test_another_global_seed_is_ignored_by_a_graph_that_draws(tmp_path):
     path = write_program(
         tmp_path,

@@ -146,7 +146,8 @@ class Call:
             is_random
             and "seed" in self.parameters
             and "stateless" not in self.name
-            and self.method != "set_seed"
+            and self.method not in ("set_seed", "index_shuffle")
+            and "alg" not in self.parameters  # it only derives a seed or a generator from the one it is given
         )
 
     @property

@@ -220,6 +220,10 @@ class Loop(Region):
     """It stands for the server or the library that calls a handler again and again."""
     target: Site | None = None
     """What a `for` binds in each pass."""
+    needs_third_pass: bool = False
+    """Its second pass has traced a function again for a flag, so only a third runs a graph again."""
+    source: Value | None = None
+    """What a `for` iterates."""
 
     @property
     def in_graph(self) -> bool:
@@ -258,6 +262,15 @@ class Block(Region):
         return False
 
 
+@dataclass(slots=True, eq=False)
+class Mode:
+    """The `training` that a layer was called with. Keras hands it down to the layers that this one calls."""
+
+    time: int
+    site: Site
+    training: Value
+
+
 @dataclass(slots=True, eq=False, repr=False)
 class Context:
     """The regions around the walk, outermost first, and what follows from them. It never changes."""
@@ -276,6 +289,8 @@ class Context:
     doubt: Doubt | None = None
     """Why one of the enclosing arms may never run. Any other reason outranks `eager`."""
     answers: Answers = field(default_factory=dict)
+    mode: Mode | None = None
+    """It is None outside the call of any Keras layer."""
 
     def __repr__(self) -> str:
         from tf_lint.analysis.describe import describe_context
@@ -297,6 +312,7 @@ class Context:
             self.is_speculative,
             doubt,
             answers,
+            self.mode,
         )
 
     @property

@@ -76,6 +76,28 @@ class Capture(Reading):
     holder: HeapObject
     history: list[Access]
     """What any code does to the slot, from the first time that a trace uses it."""
+    is_by_library: bool = False
+    """The library that is called at the site has read it."""
+    whole_reads: list[Site] = field(default_factory=list)
+    """For a list, the reads that may have used any of its items, or its length."""
+    items: dict[int, Value] = field(default_factory=dict)
+    """For a list, the items that were read by their distance from its start."""
+
+    @property
+    def is_of_items_only(self) -> bool:
+        return bool(self.items) and not self.whole_reads
+
+    def may_be_changed_by(self, write: Write) -> bool:
+        if not write.may_touch(self.key):
+            return False
+        if type(self.holder) is not Container or write.how == "unseen":
+            return True
+        if self.holder.kind != "dict":
+            return not (self.is_of_items_only and write.is_at_end)
+        # A store under a computed key may as well add an item, which no graph has read.
+        if write.key == ITEMS and write.how in ("set", "update"):
+            return write.refills is self.holder or (self.key == ITEMS and write.refills is not None)
+        return self.key != ITEMS
 
 
 @dataclass(slots=True, eq=False)
@@ -93,6 +115,15 @@ class Write(Access):
     """The operator by which it moves the old value. Growing is `+`, and shrinking is `-`."""
     amount: Value = UNKNOWN
     """The operand of that step. For a container, it is the number of items."""
+    is_undone: bool = False
+    """It is the pop of an item that the trace then puts back in its place, or it is that push."""
+    refills: Hashable | None = None
+    """The collection of keys, if it stores under each once more. `walk/refills.py` tells."""
+
+    @property
+    def is_at_end(self) -> bool:
+        """Whether it only adds items after the last."""
+        return self.how == "grow" and self.site.callee.attribute_name != "insert"
 
     @property
     def is_made_once(self) -> bool:
@@ -136,7 +167,7 @@ class Write(Access):
             return False
         if len(effect.writes) > 1 and type(effect.before) is Const and type(effect.after) is Const:
             return _is_equal(effect.before.value, effect.after.value)
-        if effect.is_replaced:
+        if effect.is_replaced or self.is_undone:
             return True
         return bool(self._of_trace("unseen")) or self.is_restored or self._is_wiped() or self._is_balanced()
 
@@ -269,6 +300,16 @@ class Effect:
         for kind in filter(None, (write.how, write.step)):
             self.by_kind.setdefault(kind, []).append(write)
 
+    def cancel(self, *pair: Write) -> None:
+        """Notes that two writes undo each other, so that neither makes up for a third."""
+        self._cancelling_steps = None
+        for write in pair:
+            assert write.step is not None
+            write.is_undone = True
+            self.by_kind[write.step].remove(write)
+            if not self.by_kind[write.step]:
+                del self.by_kind[write.step]
+
 
 @dataclass(slots=True, eq=False)
 class Effects:
@@ -285,9 +326,11 @@ class Effects:
     """The time of the last access before its graph first ran."""
 
     def writes(self, holder: HeapObject, key: Hashable) -> bool:
-        """Whether the trace may itself write a name, an attribute or the item under a known key."""
+        """Whether the trace may itself write a name, an attribute or an item of a dict."""
         effect = self.changes.get(place_of(holder, key))
-        return key != ITEMS and effect is not None and any(write.key == key for write in effect.writes)
+        if key == ITEMS:
+            return effect is not None and type(holder) is Container and holder.kind == "dict"
+        return effect is not None and any(write.key == key for write in effect.writes)
 
     def clears(self, container: Container, before: Context) -> bool:
         """Whether the trace may have emptied a container on its way to a place."""
@@ -353,7 +396,7 @@ def _last_write(capture: Capture, since: int, run: Context) -> Write | None:
             break
         if (
             type(access) is Write
-            and access.may_touch(capture.key)
+            and capture.may_be_changed_by(access)
             and access.context.entry in (None, run.entry)  # the writes of another entry point were undone
             and not access.context.excludes(run)
         ):

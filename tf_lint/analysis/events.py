@@ -251,6 +251,8 @@ class StateRead(Event):
     holder: HeapObject
     key: Hashable
     value: Value
+    is_by_library: bool = False
+    """The library that is called at the site reads it, as an optimizer reads its `momentum`."""
 
 
 @dataclass(slots=True, eq=False)

@@ -31,6 +31,8 @@ class Heap:
         self._watched_until = -1
         self.generations: HeapObject | None = None
         """Its slots tell which unknowns have been changed on this path. `walk/symbols.py` makes it."""
+        self.seeds: HeapObject | None = None
+        """It holds the global seed, once the program has set one. `models/hidden_state.py` makes it."""
         self.watched: set[HeapObject] = set()
         """The objects whose slots send a `Read` in eager code too, since the effect record asks for it."""
 

@@ -55,6 +55,8 @@ MADE_ONCE: Final = "@made_once"
 """Set on a container that graph code stores in an older object, under a guard."""
 PRESENCE: Final = "@has:"
 """With a name after it, the slot that says whether an attribute is there, if only some paths set it."""
+SEED: Final = "@seed"
+"""The slot of `Heap.seeds` that holds the global seed."""
 BLANK: Final = "@blank"
 """On a class, the instance that its base's `__new__` is to give."""
 FIRST_NAME: Final = "@first_name"
@@ -166,6 +168,8 @@ class Container(HeapObject):
     extends: tuple[Value, ...] = ()
     argument_of: Trace | None = None
     """The `tf.function` trace that received it, and forbids changing it."""
+    view_of: Container | None = None
+    """The dict whose `keys()`, `values()` or `items()` it is."""
     yield_blocks: tuple[Block, ...] = ()
     """For a generator, the `with` blocks that are open where it yields, as they are for a context manager."""
 

@@ -12,6 +12,7 @@ from benchmarks.differential.idioms import (
     pipelines,
     setup,
     side_effects,
+    stale_state,
     variables,
 )
 from benchmarks.differential.parts import Idiom
@@ -22,6 +23,7 @@ PLAINEST_MISTAKE = eager_only.NUMPY_METHOD
 IDIOMS = (
     NOTHING,
     *side_effects.IDIOMS,
+    *stale_state.IDIOMS,
     *variables.IDIOMS,
     *control_flow.IDIOMS,
     *calls.IDIOMS,

@@ -67,8 +67,9 @@ class _Judge:
         self._ends = time.perf_counter() + 2 * graph.seconds
         self._retraces: list[Retrace | None] = []
 
-    def _trace(self, rank: int, instead: Mapping[Read, Kept]) -> Retrace | None:
-        self._retraces.append(trace_again(self._graph, rank, instead))  # A dropped graph loses its ops.
+    def _trace(self, rank: int, instead: Mapping[Read, Kept], flips_mode: bool = False) -> Retrace | None:
+        # A dropped graph loses its ops.
+        self._retraces.append(trace_again(self._graph, rank, instead, flips_mode))
         return self._retraces[-1]
 
     def findings(self) -> Iterator[Found]:
@@ -86,6 +87,8 @@ class _Judge:
         if graph.repeats:
             yield from self._baked_in(unsteady, since)
             yield from self._frozen_flags([op for op in since if op in ran.keys], ran, again)
+        if unsteady == []:
+            yield from self._ignored_mode(again)
         yield from self._ignored_changes(again, since, {stack_of(op)[:1] for op in unsteady or ()})
 
     def _found(
@@ -224,6 +227,21 @@ class _Judge:
                 "the global seed changed after tracing, and this op keeps the old one",
                 "the program set another seed, and a graph whose random op has the earlier one ran again",
                 "make a new `tf.function` for each seed, or draw from a `tf.random.Generator` and reset that",
+                *_ran_after(change),
+            )
+
+    def _ignored_mode(self, again: Retrace) -> Iterator[Found]:
+        change, name = self._graph.in_other_mode, self._definition.name
+        other = self._trace(0, {}, flips_mode=True) if change and not self._definition.library else None
+        if change and other and first_differences(again.outline, other.outline):
+            was, now = ("training", "inference") if self._graph.mode else ("inference", "training")
+            yield self._found(
+                "TF107",
+                self._definition.place,
+                "training",
+                f"`{name}` is not given `training`, so its graph for {was} also runs for {now}",
+                f"a graph that was traced for {was} ran for {now}, and a trace for {now} differs",
+                f"give `{name}` a parameter `training=None`, or remove the decorator",
                 *_ran_after(change),
             )
 

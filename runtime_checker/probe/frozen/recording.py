@@ -49,6 +49,10 @@ class Graph:
     seed: int | None = None
     """The global seed at the trace."""
     reseeded: Change | None = None
+    mode: bool | None = None
+    """The `training` that a Keras layer around it had at the trace."""
+    has_been_called: bool = False
+    in_other_mode: Change | None = None
     runs: int = 0
     next_check: float = 0.0
 
@@ -63,7 +67,7 @@ class Graph:
 
     @property
     def needs_second_trace(self) -> bool:
-        return bool(self.changes) or (self.repeats and self.reads.has_users_code)
+        return bool(self.changes or self.in_other_mode) or (self.repeats and self.reads.has_users_code)
 
 
 class Recording(Reporter):
@@ -105,6 +109,7 @@ class Recording(Reporter):
     def _graph_of(self, trace: ObservedTrace) -> Graph:
         if trace not in self._tracing:
             self._tracing[trace] = Graph(trace.wrapper, trace.wrapper.definition, Frames(), trace.key.callers)
+            self._tracing[trace].mode = internals.keras_training_mode()
         return self._tracing[trace]
 
     def on_op(self) -> None:

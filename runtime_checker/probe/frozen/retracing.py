@@ -33,7 +33,9 @@ class Retrace:
     """Whether it drew from a generator of Python's or NumPy's."""
 
 
-def trace_again(graph: Graph, rank: int, instead: Mapping[Read, Kept]) -> Retrace | None:
+def trace_again(
+    graph: Graph, rank: int, instead: Mapping[Read, Kept], flips_mode: bool = False
+) -> Retrace | None:
     """Returns None if the trace raises or is declined. `instead` has the values not to take from the first.
 
     Each generator's next number has this rank among many: a coin falls one way for 0, and the other for -1.
@@ -42,6 +44,9 @@ def trace_again(graph: Graph, rank: int, instead: Mapping[Read, Kept]) -> Retrac
     try:
         with guard.guarded(), contextlib.ExitStack() as stack:
             stack.enter_context(_restored_afterwards(reads))
+            stack.enter_context(
+                internals.in_keras_training_mode(not graph.mode if flips_mode else graph.mode)
+            )
             for read, kept in (*((read, read.was) for read in reads), *instead.items()):
                 read.slot.put(kept.get())
             for function in list(graph.inner):

@@ -60,6 +60,16 @@ class Recorder(Recording):
             graph.runs += 1
         else:
             super().on_run_start(concrete, inputs)
+            if (graph := self.graphs.get(concrete)) and graph.mode is not None:
+                self._check_mode(graph, concrete)
+
+    def _check_mode(self, graph: Graph, concrete: Any) -> None:
+        """At the first call, Keras 3 may still have the mode that the trace gave to its last layer."""
+        mode = internals.keras_training_mode()
+        if graph.has_been_called and not graph.in_other_mode and mode not in (None, graph.mode):
+            graph.in_other_mode = Change(Kept(mode), next(iter(frames.user_stack()), None))
+            self._hold(graph, concrete)
+        graph.has_been_called = True
 
     def used(self, graph: Graph, concrete: Any) -> None:
         # It is usual to build one pipeline after another from the same names.

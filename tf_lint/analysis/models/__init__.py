@@ -25,6 +25,7 @@ from tf_lint.analysis.models import (  # noqa: F401  Importing them fills the re
     decoding,
     exporting,
     graph_functions,
+    hidden_state,
     host,
     introspection,
     keras_layers,

@@ -28,6 +28,7 @@ from tf_lint.analysis.values import (
 from tf_lint.analysis.walk import items
 from tf_lint.analysis.walk.declared import MUTATORS
 from tf_lint.analysis.walk.iteration import rebuilt, stream_of
+from tf_lint.analysis.walk.names import read_slot
 from tf_lint.analysis.walk.state import Walk
 
 
@@ -228,6 +229,13 @@ def _update_method(walk: Walk, call: Call) -> Value:
 @model("dict: keys values items")
 def _view(walk: Walk, call: Call) -> Value:
     mapping = _receiver(call)
+    if call.method != "keys" and walk.outlives_trace(mapping):
+        for key, value in list(mapping.entries()):
+            read_slot(walk, mapping, (key,), value, call.site)
+    return replace(_contents_as(walk, mapping, call), view_of=mapping)
+
+
+def _contents_as(walk: Walk, mapping: Container, call: Call) -> Container:
     keys, contents = stream_of(walk, mapping, call.site), mapping.contents
     is_exact = contents.is_exact and keys.items is not None and len(keys.items) == len(contents.values)
     if call.method == "values":

@@ -22,6 +22,7 @@ from tf_lint.analysis.marks import (
     STEP,
     TRAINING_FLAG,
 )
+from tf_lint.analysis.models.hidden_state import in_mode_of
 from tf_lint.analysis.models.keras_tensors import (
     connection,
     keras_tensor,
@@ -355,9 +356,10 @@ def run_layer(walk: Walk, layer: Instance, call: Call) -> Value:
     first = call.first
     is_one = isinstance(first, Array) or is_one_tensor(first)
     build(walk, layer, call.site, Shape(shapes.concrete(shape_of(first))) if is_one else UNKNOWN)
-    if defines(layer, "call"):
-        return call_hook(walk, layer, "call", _hook_arguments(walk, layer, call))
-    return _default_call(walk, layer, call)
+    with walk.within(in_mode_of(walk, layer, call)):
+        if defines(layer, "call"):
+            return call_hook(walk, layer, "call", _hook_arguments(walk, layer, call))
+        return _default_call(walk, layer, call)
 
 
 def _hook_arguments(walk: Walk, layer: Instance, call: Call) -> Call:
@@ -373,6 +375,12 @@ def _hook_arguments(walk: Walk, layer: Instance, call: Call) -> Call:
     unfilled = signature[1][len(call.positional) :] if signature else []
     filled = {"training": training_flag(walk, layer), "mask": UNKNOWN}
     inner.keywords = {name: value for name, value in filled.items() if name in unfilled} | inner.keywords
+    if (
+        signature
+        and "training" not in signature[0].parameter_names
+        and not signature[0].node.params.star_kwarg
+    ):
+        inner.keywords.pop("training", None)  # Keras hands it down by itself
     return inner
 
 

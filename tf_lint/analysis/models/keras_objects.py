@@ -8,6 +8,7 @@ from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import Build
 from tf_lint.analysis.models import keras_layers
+from tf_lint.analysis.models.hidden_state import read_optimizer_settings
 from tf_lint.analysis.models.keras_layers import call_hook, receiver_of
 from tf_lint.analysis.models.registry import attribute_model, model, new_object
 from tf_lint.analysis.objects import (
@@ -132,6 +133,7 @@ def apply_gradients(walk: Walk, call: Call) -> Value:
             if defines(optimizer, "build"):
                 call_method(walk, optimizer, "build", call.passing(UNKNOWN))
     walk.op_count += 1
+    read_optimizer_settings(walk, optimizer, call.site)
     schedule = optimizer.call.get("learning_rate") or UNKNOWN
     if not walk.context.trace:
         _note_eager_hook(walk, schedule, "__call__")

@@ -10,6 +10,7 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.lineage import upstream
 from tf_lint.analysis.marks import Varies
+from tf_lint.analysis.models.hidden_state import read_global_seed
 from tf_lint.analysis.models.op_shapes import part_shapes, result_shape
 from tf_lint.analysis.models.open_sizes import (
     decided_by_data,
@@ -104,6 +105,7 @@ def op_result(walk: Walk, call: Call, shape: Dims = ANY_SHAPE, dtype: str | None
 def apply(walk: Walk, call: Call) -> Value:
     op = tables.op(call.name)
     assert op is not None
+    read_global_seed(walk, call)
     if call.given("seed"):
         walk.second_pass_reasons += 1
     if op.returns == "list":

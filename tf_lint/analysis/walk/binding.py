@@ -42,6 +42,7 @@ from tf_lint.analysis.walk.state import Walk
 from tf_lint.analysis.walk.symbols import identified, with_symbol
 
 _ONE_TENSOR = re.compile(r"""["']?(\w+\.)*Tensor["']?""")
+_LIST = re.compile(r"""["']?(typing\.|t\.)?[Ll]ist(\[.*\])?["']?""", re.DOTALL)
 _DATASET = re.compile(r"""["']?(\w+\.)*Dataset["']?""")
 
 
@@ -61,7 +62,7 @@ def bind(walk: Walk, function: Function, call: Call) -> dict[Hashable, Value]:
             bound[name] = _missing(function, name, call, is_positional=index < len(named))
         value = bound[name]
         if type(value) is Tensor and value.certainty is Certainty.PRESUMED:
-            value = with_symbol(_reconsider(function, param, value), value.symbol)
+            value = with_symbol(_reconsider(walk, function, param, value), value.symbol)
         elif ARGUMENT in value.marks and type(value) is Unknown:
             value = with_symbol(_declared(function, param, value), value.symbol)
         if switches.is_switch(default := function.defaults.get(name)):
@@ -102,7 +103,7 @@ def _declared(function: Function, parameter: cst.Param, value: Unknown) -> Value
     )
 
 
-def _reconsider(function: Function, parameter: cst.Param, presumed: Tensor) -> Value:
+def _reconsider(walk: Walk, function: Function, parameter: cst.Param, presumed: Tensor) -> Value:
     """Drops the presumption of a tensor if the annotation, default or use of a parameter says otherwise."""
     file, name = function.site.file, parameter.name.value
     if parameter.annotation is not None:
@@ -112,6 +113,8 @@ def _reconsider(function: Function, parameter: cst.Param, presumed: Tensor) -> V
             return replace(presumed, certainty=Certainty.TENSOR)
         if _DATASET.fullmatch(annotation):
             return Dataset(UNKNOWN)
+        if presumed.argument_of and _LIST.fullmatch(annotation):
+            return Container(walk.allocate(function.site), "list", argument_of=presumed.argument_of)
         if not naming.may_be_tensor_type(annotation):
             return UNKNOWN
     default = function.defaults.get(name)

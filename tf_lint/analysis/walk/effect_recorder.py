@@ -30,12 +30,14 @@ from tf_lint.analysis.heap import Heap
 from tf_lint.analysis.marks import State
 from tf_lint.analysis.objects import ITEMS, Array, Container, HeapObject, Instance, Variable
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import NONE, UNKNOWN, Const, Value, scalar_kind
+from tf_lint.analysis.values import NONE, UNKNOWN, Const, Value, as_int, scalar_kind
+from tf_lint.analysis.walk.refills import Refills
 from tf_lint.analysis.walk.repeatable import is_repeatable_mutation, is_repeatable_store
 from tf_lint.analysis.walk.state import Listener
 
 _STEPS = {"grow": "+", "shrink": "-"}
 _BY_ONE = ("add", "append", "appendleft", "insert", "discard", "pop", "popitem", "popleft", "remove")
+_PUT_BACK_BY = {"pop": "append", "popleft": "appendleft"}
 
 
 def recording_effects(heap: Heap, emit: Listener) -> Listener:
@@ -61,6 +63,7 @@ class _Recorder:
         self._sources: dict[tuple[Site, str], list[Site]] = {}
         self._operation: Operation | None = None
         self._item_store: ItemStore | None = None
+        self._refills = Refills()
         self.handlers: dict[type[Event], Callable[[Any], None]] = {
             Store: self._on_store,
             ItemStore: self._on_item_store,
@@ -113,17 +116,27 @@ class _Recorder:
 
     def _on_mutation(self, event: Mutation) -> None:
         write = event.write = self._write(event, event.container, event.key, event.how, event.values)
+        store = self._item_store
+        if store and (store.assignment.statement != event.site or not event.values):
+            store = None
+        if store and event.key == ITEMS and (mapping := _as_dict(event.container)):
+            refills = self._refills.note_store(mapping, store)
+            if write:
+                write.refills = refills
         if write is None or not _outlives(event.container, event):
             return
         write.is_repeatable, write.step = is_repeatable_mutation(event), _STEPS.get(event.how)
         if write.step:
             write.amount = _items_moved(event)
-        if (store := self._item_store) and store.assignment.statement == event.site and event.values:
+        if store:
             if self._restores(store.site, store.assignment) or _has_first_value(write, event.container):
                 write.how, write.is_repeatable = "restore", True
             elif event.how == "update":
                 self._note_step(write, store.site, store.assignment)
-        _drop_read(_enter(write, event.container), event.target)
+        effect = _enter(write, event.container)
+        _drop_read(effect, event.target)
+        if write.how == "grow" and (removal := _removal_undone_by(write, effect)):
+            effect.cancel(removal, write)
 
     def _restores(self, target: Site, assignment: Assignment) -> bool:
         """Whether a statement stores what a local has set aside from the same place."""
@@ -161,16 +174,21 @@ class _Recorder:
         is_tape = type(value) is Instance and value.role == "GradientTape"
         if is_tape or context.is_lifted:
             return
-        slots = [(event.holder, event.key)]
+        self._add_capture(event, (event.holder, event.key), value)
         if type(value) is Array or (type(value) is Container and value.kind == "list"):
-            slots.append((value, ITEMS))
+            self._add_capture(event, (value, ITEMS), value)
+            for capture in _captures_of_items(value, event):
+                capture.whole_reads.append(event.site)
+
+    def _add_capture(self, event: Event, slot: Slot, value: Value) -> None:
+        context = event.context
         innermost = context.innermost(Trace)
-        for slot in slots:
-            if innermost and slot not in innermost.effects.captures and not context.block("once"):
-                history = self._histories[place_of(*slot)]
-                capture = Capture(self._tick(), event.site, context, slot[1], value, slot[0], history)
-                for trace in context.all(Trace):
-                    trace.effects.captures.setdefault(slot, capture)
+        if innermost and slot not in innermost.effects.captures and not context.block("once"):
+            history = self._histories[place_of(*slot)]
+            capture = Capture(self._tick(), event.site, context, slot[1], value, slot[0], history)
+            capture.is_by_library = type(event) is StateRead and event.is_by_library
+            for trace in context.all(Trace):
+                trace.effects.captures.setdefault(slot, capture)
 
     def _on_read(self, event: Read | StateRead) -> None:
         trace, holder, value = event.context.trace, event.holder, event.value
@@ -185,8 +203,16 @@ class _Recorder:
             self._read(event, (value, ITEMS), ITEMS, value)
 
     def _on_indexing(self, event: Indexing) -> None:
-        if type(event.target) is Container and any(type(index) is not Const for index in event.indices):
-            self._read(event, (event.target, ITEMS), ITEMS, UNKNOWN)
+        target = event.target
+        if type(target) is not Container:
+            return
+        if any(type(index) is not Const for index in event.indices):
+            self._read(event, (target, ITEMS), ITEMS, UNKNOWN)
+            if target.kind == "dict" and _outlives(target, event) and not event.context.is_lifted:
+                self._add_capture(event, (target, ITEMS), UNKNOWN)
+                self._refills.note_read(target, event.context)
+        elif target.kind == "list" and len(event.indices) == 1:
+            _narrow_to_item(target, as_int(event.indices[0]), event)
 
     def _read(self, event: Event, place: Slot, key: Hashable, value: Value) -> Effect | None:
         effect = event.context.trace.effects.changes.get(place) if event.context.trace else None
@@ -235,6 +261,43 @@ class _Recorder:
 
 def _outlives(holder: HeapObject, event: Event) -> bool:
     return event.context.trace is not None and holder.predates(event.context.trace)
+
+
+def _as_dict(value: Value) -> Container | None:
+    return value if type(value) is Container and value.kind == "dict" else None
+
+
+def _captures_of_items(sequence: HeapObject, event: Event) -> set[Capture]:
+    found = (trace.effects.captures.get((sequence, ITEMS)) for trace in event.context.all(Trace))
+    return set(filter(None, found))
+
+
+def _narrow_to_item(sequence: Container, position: int | None, event: Indexing) -> None:
+    """`rates[0]` names the list only to reach one item, which is the same however long the list gets."""
+    if position is None or position < 0:
+        return
+    contents = sequence.contents
+    item = contents.values[position] if position < (contents.length or 0) else UNKNOWN
+    for capture in _captures_of_items(sequence, event):
+        capture.items.setdefault(position, item)
+        if capture.whole_reads and capture.whole_reads[-1] == event.site.receiver:
+            capture.whole_reads.pop()
+
+
+def _removal_undone_by(push: Write, effect: Effect) -> Write | None:
+    """Returns the `top = stack.pop()` for a `stack.append(top)` that surely follows it."""
+    call, pops = push.site.as_call(), effect.by_kind.get("-")
+    if not (call and call.arguments and pops and (taking := pops[-1].site.as_call())):
+        return None
+    pop, (*where, item) = pops[-1], (argument.value for argument in call.arguments)
+    taken_from = [argument.value.code for argument in taking.arguments]
+    if call.callee.attribute_name == "insert":
+        is_same_place = [index.code for index in where] == taken_from == ["0"]
+    else:
+        opposite = _PUT_BACK_BY.get(taking.callee.attribute_name or "")
+        is_same_place = call.callee.attribute_name == opposite and taken_from in ([], ["-1"])
+    is_same_item = (item.assigned_values if item.name else [item]) == [pop.site]
+    return pop if is_same_place and is_same_item and pop.context.follows(push.context) else None
 
 
 def _enter(write: Write, holder: HeapObject) -> Effect:

@@ -63,7 +63,7 @@ def run_for(walk: Walk, node: cst.For) -> Flow | None:
         loop = Loop(
             walk.tick(), site, passes=stream.length, over_parameter=_presumed_parameter(walk, node, source)
         )
-        loop.target = walk.site(node.target)
+        loop.target, loop.source = walk.site(node.target), source
         loop.is_surely_python = _is_python_iterable(source)
         loop.most_passes = most_items(walk, node.iter)
         flow = _run_python_loop(walk, node, loop, stream, body)
@@ -216,7 +216,7 @@ def _approximate(walk: Walk, loop: Loop, stream: Stream, body: Body, may_repeat:
         )
 
     reasons_before, updates_before = walk.second_pass_reasons, len(walk.updates)
-    for is_first in (True, False):
+    for passes in (1, 2, 3):
         checkpoint = walk.heap.checkpoint(loop.time)
         flow = _one_pass(walk, loop, next_pass)
         before = walk.heap.keep(checkpoint)
@@ -224,7 +224,7 @@ def _approximate(walk: Walk, loop: Loop, stream: Stream, body: Body, may_repeat:
             # A loop of unknown length may be empty, so what follows it is not dead.
             return flow if stream.length else None
         has_changed = _widen(walk, loop, before, set(walk.updates[updates_before:]))
-        if not is_first or walk.second_pass_reasons == reasons_before:
+        if passes == 2 + loop.needs_third_pass or walk.second_pass_reasons == reasons_before:
             break
         if not may_repeat or walk.budget.steps_left <= 0:
             walk.note_skip(loop.site, SkipReason.SECOND_PASS)

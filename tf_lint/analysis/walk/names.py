@@ -16,6 +16,7 @@ from tf_lint.analysis.objects import (
     KEPT,
     MADE_ONCE,
     Array,
+    BoundMethod,
     Class,
     Container,
     Function,
@@ -58,7 +59,7 @@ from tf_lint.analysis.walk.symbols import identified
 
 _KEYWORDS = {"None": NONE, "True": TRUE, "False": FALSE}
 _LOADED_LIBRARIES = ("tf", "keras")
-_FUNCTIONS = frozenset({Function, GraphFunction})
+_FUNCTIONS = frozenset({Function, GraphFunction, BoundMethod, Api})
 _BUILTINS = frozenset(dir(builtins))
 _DATA = frozenset(
     {Const, Sentinel, Scalar, Unknown, Member, Tensor, OneOf, Array, Variable, Container, Instance}
@@ -128,7 +129,8 @@ def read_slot(walk: Walk, holder: HeapObject, key: Hashable, value: Value, site:
     if value.symbol and walk.context.answers:
         value = resolved(walk, value)
     trace = walk.context.trace
-    if type(value) in _FUNCTIONS and walk.outlives_trace(holder) and type(holder) is not Class:
+    is_function = type(value) in _FUNCTIONS and (type(value) is not Api or "." in value.name)  # not `tf`
+    if is_function and walk.outlives_trace(holder) and type(holder) is not Class:
         walk.emit(FunctionRead(site, walk.context, holder, key, value))
     if type(value) not in _DATA or (trace is None and holder not in walk.heap.watched):
         return value

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.context import Invocation, Trace, TraceKind
+from tf_lint.analysis.context import Invocation, Loop, Trace, TraceKind
 from tf_lint.analysis.events import GraphCall, GraphUse, Replay, TraceEnd
 from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import (
@@ -243,6 +243,7 @@ def trace_for(walk: Walk, function: GraphFunction, call: Call, has_caller: bool 
         walk.emit(Replay(call.site, walk.context, earlier.trace))
         return earlier.trace
 
+    _note_open_flag(walk, function, arguments, call.site)
     site = function.allocation.site
     trace = new_trace(walk, site, "function", "`tf.function` traces", function.function)
     trace.wrapper = function
@@ -266,6 +267,16 @@ def trace_for(walk: Walk, function: GraphFunction, call: Call, has_caller: bool 
         site if function.is_compiled else None,
     )
     return trace
+
+
+def _note_open_flag(walk: Walk, function: GraphFunction, arguments: dict[str, Value], site: Site) -> None:
+    """A flag that was known in a loop's first pass gives a second trace, but it cannot give a third."""
+    flags = [name for name, value in arguments.items() if type(value) is Scalar and value.kind == "bool"]
+    for kept in function.traces if flags else ():
+        if type(kept) is Traced and kept.trace.call_site == site:
+            was_known = any(type(kept.trace.parameters.get(name)) is Const for name in flags)
+            for loop in kept.trace.origin.all(Loop) if was_known else ():
+                loop.needs_third_pass |= loop.passes != 2 and kept.trace.time < loop.pass_began
 
 
 def _has_happened(walk: Walk, trace: Trace) -> bool:

@@ -1,13 +1,17 @@
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+
 from tf_lint.analysis import naming
 from tf_lint.analysis.context import Context, Invocation, Trace
 from tf_lint.analysis.effects import Write
-from tf_lint.analysis.events import ItemStore, LibraryCall, Mutation
+from tf_lint.analysis.events import Event, ItemStore, LibraryCall, Mutation
 from tf_lint.analysis.marks import HostValue
 from tf_lint.analysis.objects import Array, Container, Instance, all_leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Certainty, Tensor, Value, comes_from_graph, is_symbolic, scalar_kind
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.advice import new_variable
 from tf_lint.rules.base import Page, Rule
@@ -20,6 +24,7 @@ class OuterContainerWrite(Rule):
     evidence = (
         seen.RunsOnce(),
         seen.Telltale("ValueError", "should not modify its Python input arguments", "function"),
+        seen.Raises("TypeError", "does not support item assignment"),
         seen.OUT_OF_SCOPE,
     )
     page = Page(
@@ -29,7 +34,8 @@ class OuterContainerWrite(Rule):
         """,
         why="""
             The change happens once, while tracing, and a tensor that it stores is symbolic and unusable.
-            Changing an argument is louder: TensorFlow raises `ValueError`.
+            Changing an argument is louder: TensorFlow raises `ValueError`. So an item of an argument can
+            never be assigned: if that is a tensor or an array, it raises `TypeError`.
         """,
         bad="""
             import tensorflow as tf
@@ -56,16 +62,22 @@ class OuterContainerWrite(Rule):
                 losses.append(evaluate(row))
         """,
         limits="""
-            The container must be seen to be made as a Python one. Caches behind a create-once guard,
-            constants stored under a key, changes that the same trace takes back, and scratch space that
-            it clears or reads back are left alone.
+            The container must be seen to be made as a Python one, or be an argument. Caches behind a
+            create-once guard, constants stored under a key, changes that the same trace takes back, and
+            scratch space that it clears or reads back are left alone. So is a plain function that changes
+            what `Dataset.map` gives it.
         """,
     )
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._resizes: defaultdict[Hashable, list[tuple[str, Context]]] = defaultdict(list)
+        """For an argument, each time that it has grown or shrunk."""
 
     def on_mutation(self, event: Mutation) -> None:
         container, write = event.container, event.write
         if type(container) is Container and container.argument_of and not container.argument_of.is_finished:
-            self._report_argument(event.site, event.context, event.target.text)
+            self._report_change(event, container, event.how, event.target.text)
         elif write and write.effect and not event.site.file.is_test:
             self._report_outer(event, write)
 
@@ -91,14 +103,44 @@ class OuterContainerWrite(Rule):
         self.report(event.site, context, message, help, unless=is_harmless, subject=name)
 
     def on_call(self, event: LibraryCall) -> None:
-        if event.call.mutates and _is_argument(event.call.receiver):
-            self._report_argument(event.site, event.context, receiver_text(event.site))
+        how, argument = event.call.mutates, event.call.receiver
+        if how and _is_argument(argument):
+            self._report_change(event, argument.symbol or argument, how, receiver_text(event.site))
 
     def on_item_store(self, event: ItemStore) -> None:
-        if scalar_kind(event.index) == "str" and _is_argument(event.target):
-            self._report_argument(event.assignment.statement, event.context, receiver_text(event.site))
+        if event.has_several_axes or not _is_argument(event.target):
+            return  # only a tensor takes several axes, and that is TF506's
+        site, name = event.assignment.statement, receiver_text(event.site)
+        if scalar_kind(event.index) == "str":
+            self._report_argument(site, event.context, name)
+            return
+        self.report(
+            site,
+            event.context,
+            f"a `tf.function` cannot assign an item of its argument `{name}`: "
+            "this raises `ValueError` for a list or dict, and `TypeError` for a tensor",
+            f"change a copy of a list or dict; for a tensor, use `{site.tf}.tensor_scatter_nd_update`",
+            raises=("ValueError", "TypeError"),
+            subject=name,
+        )
 
-    def _report_argument(self, site: Site, context: Context, name: str) -> None:
+    def _report_change(self, event: Event, argument: Hashable, how: str, name: str) -> None:
+        """TensorFlow looks at the argument when the trace ends, so a push and then a pop do no harm."""
+        if how not in ("grow", "shrink"):
+            self._report_argument(event.site, event.context, name)
+            return
+        resizes = self._resizes[argument]
+        resizes.append((how, event.context))
+
+        def is_balanced() -> bool:
+            steps = [step for step, context in resizes if not context.excludes(event.context)]
+            return steps[:1] == ["grow"] and steps.count("grow") == steps.count("shrink")
+
+        self._report_argument(event.site, event.context, name, is_balanced)
+
+    def _report_argument(
+        self, site: Site, context: Context, name: str, unless: Callable[[], bool] | None = None
+    ) -> None:
         self.report(
             site,
             context,
@@ -106,6 +148,7 @@ class OuterContainerWrite(Rule):
             f"change a copy, as in `{name} = {name}.copy()`, and return that"
             if name.isidentifier()
             else f"copy `{name}` to a local name, change that, and return it",
+            unless=unless,
             raises=("ValueError",),
             raised_in=trace.origin if (trace := context.innermost(Trace)) else None,
             subject=name,
