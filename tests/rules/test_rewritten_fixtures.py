@@ -9,7 +9,19 @@ pytestmark = pytest.mark.slow
 
 SINGLE_FILES = [case for case in CASES if case.is_file()]
 # These mistakes are mistakes in eager code too.
-NOT_ABOUT_TRACING = {"TF203", "TF207", "TF302", "TF503", "TF506", "TF509", "TF701", "TF702"}
+NOT_ABOUT_TRACING = {
+    "TF203",
+    "TF204",
+    "TF205",
+    "TF207",
+    "TF302",
+    "TF503",
+    "TF506",
+    "TF509",
+    "TF701",
+    "TF702",
+    "TF703",
+}
 # The first two move a loop over a parameter away from, or into, the one place where TF301 has to guess.
 # The third is a correct program only because it is traced, and the last is a limit of TF208.
 HIDDEN = {
