@@ -21,6 +21,12 @@ NAMES = {
     "describes_tensors": ("spec action_spec outerRank", "spectrum shape_mask ranks"),
     "tests_type": ("isinstance _is_sequence isNested", "island this_is"),
     "converts": ("cast cast_to_floatx convert_to_tensor_v2", "castle broadcast"),
+    "gives_new_tensor": ("result read_value sample", "get results samples"),
+    "holds_variable": (
+        "opt.lr self.gen_optimizer.iterations",
+        "config.lr optimizer.schedule.lr optimizer.name",
+    ),
+    "holds_variables": ("variables trainable_weights", "weights class_weights"),
     "lifts_out_of_graph": ("ops.init_scope maybe_init_scope", "reinit_scope init_scope_guard"),
     "expects_error": ("self.assertRaisesRegex pytest.raises assert_raises", "praises raises.log"),
     "skips_test": ("self.skipTest pytest.skip", "dataset.skip skip"),

@@ -103,6 +103,35 @@ def converts(function: str) -> bool:
     return words(function)[:1] == ("cast",) or words(function)[:3] == ("convert", "to", "tensor")
 
 
+def gives_new_tensor(method: str) -> bool:
+    """A method of metrics, variables or distributions, which runs an op each time: `result`."""
+    return method in (
+        "result",
+        "read_value",
+        "assign",
+        "assign_add",
+        "assign_sub",
+        "sample",
+        "entropy",
+        "stddev",
+    )
+
+
+def holds_variable(path: str) -> bool:
+    """One of an optimizer's own variables: `optimizer.iterations`."""
+    owner, _, attribute = path.rpartition(".")
+    return _has(owner.rpartition(".")[2], "optimizer", "optimiser", "opt") and attribute in (
+        "iterations",
+        "learning_rate",
+        "lr",
+    )
+
+
+def holds_variables(attribute: str) -> bool:
+    """A list of a model's variables. A plain `weights` may as well hold constants."""
+    return attribute in ("variables", "trainable_variables", "trainable_weights")
+
+
 def lifts_out_of_graph(manager: str) -> bool:
     """A project's own `tf.init_scope`: `maybe_init_scope`."""
     return _ends_with(manager, "init_scope")

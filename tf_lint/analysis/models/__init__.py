@@ -37,6 +37,7 @@ from tf_lint.analysis.models import (  # noqa: F401  Importing them fills the re
     python_builtins,
     settings,
     signatures,
+    sorting,
     standard_library,
     static_shapes,
     tensor_members,

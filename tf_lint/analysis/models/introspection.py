@@ -49,7 +49,7 @@ from tf_lint.analysis.walk.names import note_write
 from tf_lint.analysis.walk.questions import ask_kind
 from tf_lint.analysis.walk.state import Walk
 from tf_lint.analysis.walk.symbols import as_part, forget_parts
-from tf_lint.analysis.walk.type_tests import TypeOf, test_instance
+from tf_lint.analysis.walk.type_tests import TypeOf, ask_if_real, test_instance
 
 _TENSOR_MEMBERS = ("shape", "dtype", "get_shape", "graph", "op", "name", "__iter__", "__len__", "__getitem__")
 _COMPUTED_NAME = "@computed"
@@ -91,6 +91,8 @@ def _hasattr(walk: Walk, call: Call) -> Value:
         )
 
     question = "hasattr", name or object()
+    if name == "numpy" and walk.context.graph:
+        return ask_if_real(walk, owner, question, decide).marked(marks)
     return ask_kind(walk, owner, question, decide, None, None).marked(marks)
 
 

@@ -419,7 +419,7 @@ def _default_call(walk: Walk, layer: Instance, call: Call) -> Value:
         with walk.within(walk.context.inside(Block(walk.tick(), call.site, "model", layer))):
             # Code out of sight may have added layers to a Sequential that it was handed.
             has_gaps = _FILLED_IN_LOOP in layer.slots or layer.has_escaped
-            return _with_wired_shape(layer, call, _run_layers(walk, layers, call, has_gaps))
+            return _as_wired(walk, layer, call, _run_layers(walk, layers, call, has_gaps))
     if definition_of(activation := layer.call.get("activation")) and activation:
         with walk.within(replace(walk.context, autograph=False)):
             # It gets real tensors only, whatever the layer is given.
@@ -475,9 +475,24 @@ def _as_first_layer_gets(layers: Items, given: Value) -> Value:
     return replace(given, shape=(shapes.dim(axes_of(given), 0), shapes.REST))
 
 
-def _with_wired_shape(model: Instance, call: Call, result: Value) -> Value:
-    """A functional model gives the sizes that its output had when it was wired."""
+def _as_wired(walk: Walk, model: Instance, call: Call, result: Value) -> Value:
+    """A functional model gives its outputs in the structure in which it was given them."""
     wired = model.call.get("outputs") if model.api == "keras.Model" and not model.cls else None
+    if type(wired) is not Container or not _is_kept_as_nest(wired) or type(result) is not Tensor:
+        return _with_wired_shape(model, call, result, wired)
+    return map_nest(
+        walk, wired, call.site, lambda output: _with_wired_shape(model, call, replace(result), output)
+    )
+
+
+def _is_kept_as_nest(outputs: Container) -> bool:
+    """Some releases unwrap a list of one output."""
+    contents = outputs.contents
+    return contents.is_exact and (outputs.kind == "dict" or len(contents.values) > 1)
+
+
+def _with_wired_shape(model: Instance, call: Call, result: Value, wired: Value | None) -> Value:
+    """Gives an output the sizes that it had when the model was wired."""
     if (
         type(result) is not Tensor
         or type(wired) is not Tensor

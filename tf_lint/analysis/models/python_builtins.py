@@ -54,6 +54,7 @@ from tf_lint.analysis.walk.attributes import call_implicitly
 from tf_lint.analysis.walk.items import state_marks
 from tf_lint.analysis.walk.iteration import Stream, iterate, replay_callbacks, stream_of
 from tf_lint.analysis.walk.loops import repeat
+from tf_lint.analysis.walk.object_text import text_of
 from tf_lint.analysis.walk.questions import boolean
 from tf_lint.analysis.walk.state import Walk
 
@@ -65,6 +66,8 @@ def passed_on(call: Call) -> Marks:
 
 @model("print")
 def _print(walk: Walk, call: Call) -> Value:
+    for value in call.positional:
+        text_of(walk, value, call.site, "str")
     return NONE
 
 

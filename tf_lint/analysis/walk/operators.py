@@ -55,6 +55,7 @@ from tf_lint.analysis.values import (
     unknown,
     unknown_of_shape,
 )
+from tf_lint.analysis.walk.object_text import Conversion, text_of
 from tf_lint.analysis.walk.state import Walk
 
 _ARITHMETIC = {
@@ -186,7 +187,7 @@ def formatted(walk: Walk, parts: list[tuple[Site, Value, bool]], ending: str) ->
     for site, value, is_numeric in parts:
         if walk.context.trace:
             walk.emit(Formatting(site, walk.context, value, is_numeric))
-        marks |= carried("text", value)
+        marks |= carried("text", text_of(walk, value, site, _conversion(walk, site)))
         if type(value) is Tensor and value.trace and value.certainty is not Certainty.PRESUMED:
             marks |= {TensorText(site)}
         elif any(type(leaf) is Variable or comes_from_graph(leaf) for leaf in leaves(value)):
@@ -194,6 +195,13 @@ def formatted(walk: Walk, parts: list[tuple[Site, Value, bool]], ending: str) ->
         elif any(STATIC in leaf.marks for leaf in leaves(value)):
             marks |= {STATIC}
     return Scalar("str", ending, marks=marks)
+
+
+def _conversion(walk: Walk, part: Site) -> Conversion:
+    call = walk.library_call
+    if call is None or call.first_argument.site != part:
+        return "either"
+    return "repr" if call.name == "repr" else "str" if call.name == "str" else "either"
 
 
 def _on_containers(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> Value | None:

@@ -20,7 +20,7 @@ from tf_lint.analysis.values import (
     is_none,
     scalar_kind,
 )
-from tf_lint.analysis.walk.questions import ask_kind
+from tf_lint.analysis.walk.questions import Decide, ask_kind, boolean
 from tf_lint.analysis.walk.state import Walk
 from tf_lint.analysis.walk.symbols import A_TENSOR, NO_TENSOR, symbol_of
 
@@ -28,6 +28,7 @@ _PYTHON_TYPES = frozenset({"bool", "bytes", "dict", "float", "int", "list", "set
 _NEVER_A_TENSOR = tables.Names(
     "numpy: ndarray generic number floating integer", "numbers: Number Real Integral", "tf: Variable"
 )
+_HOLDS_VALUES = ("numpy.", "pandas.", "PIL.")
 
 
 @immutable
@@ -64,7 +65,26 @@ def _test(walk: Walk, value: Value, kinds: Value, is_of: Callable[[Value, Value]
     )
     if names == {"tf.Tensor"} or names == {"tf.Tensor", "tf.Variable"}:
         return ask_kind(walk, value, question, decide, A_TENSOR, NO_TENSOR)
+    if any(map(_holds_values, names)) and all(_holds_values(name) or name in _PYTHON_TYPES for name in names):
+        return ask_if_real(walk, value, question, decide)
     return ask_kind(walk, value, question, decide, NO_TENSOR, NO_TENSOR if "tf.Tensor" in names else None)
+
+
+def _holds_values(kind: str) -> bool:
+    return kind.startswith(_HOLDS_VALUES) or kind.endswith(".EagerTensor")
+
+
+def ask_if_real(walk: Walk, value: Value, question: Hashable, decide: Decide) -> Value:
+    """Gives the result of a test that only real data passes, such as `isinstance(x, np.ndarray)`.
+
+    It is asked as `not tf.is_tensor(x)` is, so that in graph code its arm is taken to be for eager callers.
+    """
+
+    def fails(subject: Value) -> bool | None:
+        return None if (passes := decide(subject)) is None else not passes
+
+    opposite = ask_kind(walk, value, question, fails, None, NO_TENSOR)
+    return boolean(walk, opposite, opposite.marks, is_negated=True)
 
 
 def _has_type(value: Value, kind: Value) -> bool | None:

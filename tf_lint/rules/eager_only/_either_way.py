@@ -1,10 +1,11 @@
-"""A value that is a number on one path and a tensor on another: `2.0 if fixed else tf.reduce_max(x)`."""
+"""A value that is a tensor or a variable on only one path: `2.0 if fixed else tf.reduce_max(x)`."""
 
 from __future__ import annotations
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.context import Branch, Context
 from tf_lint.analysis.marks import SKIPPED
+from tf_lint.analysis.objects import Variable
 from tf_lint.analysis.tensors import dtype_of, is_run_time
 from tf_lint.analysis.values import Choice, Unknown, Value, scalar_kind
 
@@ -14,11 +15,22 @@ def at_worst(value: Value, context: Context) -> Value:
     choice = value.symbol.choice if type(value) is Unknown and value.symbol else None
     if choice is None or choice.trace is None or not context.is_in(choice.trace) or SKIPPED in value.marks:
         return value
-    # A test on the way may keep the tensor out, in words that the walk cannot relate to the first test.
-    arms = (region for region in context.since(choice.trace.time) if type(region) is Branch)
-    if any(not (arm.is_decided or arm.on_tensor) for arm in arms):
-        return value
-    return _tensor_side(choice) or value
+    return value if _is_behind_a_test(context, choice.trace.time) else _tensor_side(choice) or value
+
+
+def may_be_variable(value: Value, context: Context) -> bool:
+    """Also where one path makes a variable, and the other takes whatever a caller gives."""
+    choice = value.symbol.choice if type(value) is Unknown and value.symbol else None
+    if choice is None or SKIPPED in value.marks:
+        return type(value) is Variable
+    kinds = {type(choice.if_true), type(choice.if_false)}
+    return Variable in kinds and kinds <= {Variable, Unknown} and not _is_behind_a_test(context, 0)
+
+
+def _is_behind_a_test(context: Context, since: int) -> bool:
+    """A test on the way may keep one side out, in words that the walk cannot relate to the first test."""
+    arms = (region for region in context.since(since) if type(region) is Branch)
+    return any(not (arm.is_decided or arm.on_tensor) for arm in arms)
 
 
 def _tensor_side(choice: Choice) -> Value | None:

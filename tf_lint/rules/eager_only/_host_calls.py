@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 
-from tf_lint.analysis import tables
+from tf_lint.analysis import naming, tables
 from tf_lint.analysis.call import Argument, Call
 from tf_lint.analysis.context import Context
 from tf_lint.analysis.exceptions import ANY
+from tf_lint.analysis.marks import SKIPPED
 from tf_lint.analysis.objects import Variable, all_leaves
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.tensors import ARRAY_METHODS
 from tf_lint.analysis.values import (
+    Unknown,
     Value,
     Zipped,
     as_str,
@@ -22,12 +24,19 @@ from tf_lint.analysis.values import (
     is_symbolic,
 )
 from tf_lint.analysis.world import World
-from tf_lint.rules.eager_only._either_way import at_worst
+from tf_lint.rules.eager_only._either_way import at_worst, may_be_variable
 from tf_lint.rules.eager_only._refusals import is_refused, measured_arguments
 
 _VALUE_METHODS = frozenset({"numpy", "item", "tolist", "astype"})
 # The other functions of TensorFlow and Keras that read a value are in a table.
-_READS_FILE = Names("open", "keras.utils: load_img")
+# These go through a file, PIL or SciPy.
+_ON_THE_HOST = Names(
+    "open",
+    "keras.utils: load_img save_img array_to_img",
+    "keras.preprocessing.image: random_rotation random_shift random_shear random_zoom random_brightness",
+    "keras.preprocessing.image: random_channel_shift apply_channel_shift apply_brightness_shift",
+    "keras.preprocessing.image: apply_affine_transform",
+)
 _HOST_LIBRARIES = (
     "numpy.",
     "math.",
@@ -58,7 +67,8 @@ _NEEDS_TRUTH = ("bool", "max", "min")
 def asks_receiver_for_value(call: Call, context: Context, has_numpy_behaviour: bool) -> bool:
     receiver = call.receiver
     if call.method == "numpy":
-        return comes_from_graph(receiver) or (type(receiver) is Variable and not context.is_lifted)
+        is_variable_or_new = may_be_variable(receiver, context) or _is_named_like_one(call)
+        return comes_from_graph(receiver) or (is_variable_or_new and not context.is_lifted)
     if call.method in ("decode", "eval"):
         # On a presumed tensor, these may as well be the methods of a model.
         return is_symbolic(receiver) and (
@@ -69,6 +79,28 @@ def asks_receiver_for_value(call: Call, context: Context, has_numpy_behaviour: b
     if call.method in _VALUE_METHODS:
         return is_symbolic(receiver)
     return call.method in ARRAY_METHODS and is_one_symbolic(receiver) and not context.is_speculative
+
+
+def _is_named_like_one(call: Call) -> bool:
+    """Whether names show that an unknown receiver is a variable or a new tensor: `metric.result()`.
+
+    Any other may be an eager tensor from outside the graph, whose `numpy` works.
+    """
+    written = call.site.callee.receiver
+    if not is_of_unknown_class(call.receiver) or written is None or call.site.file.imports("torch"):
+        return False
+    if written.name and len(values := written.assigned_values) == 1:
+        written = values[0]
+    if made := written.as_call():
+        return naming.gives_new_tensor(made.callee.attribute_name or "")
+    if item := written.as_subscript():
+        return naming.holds_variables(item.value.attribute_name or "")
+    return naming.holds_variable(written.dotted_name or "")
+
+
+def is_of_unknown_class(value: Value) -> bool:
+    """False where the walk has left out the code that would tell."""
+    return (isinstance(value, Unknown) or is_presumed(value)) and SKIPPED not in value.marks
 
 
 def argument_without_value(call: Call, context: Context, world: World) -> Argument | None:
@@ -108,6 +140,8 @@ def raised_by(call: Call) -> tuple[str, ...]:
         return (
             ("AttributeError",) if is_symbolic(call.receiver) else ("AttributeError", "NotImplementedError")
         )
+    if call.method == "numpy":
+        return ("AttributeError", "NotImplementedError")
     if call.name in _NEEDS_TRUTH:
         return ("OperatorNotAllowedInGraphError",)
     if call.name.startswith("numpy."):
@@ -122,7 +156,7 @@ def computes_with_text(call: Call) -> bool:
 
 def is_host_function(call: Call) -> bool:
     is_library = call.name.startswith(_HOST_LIBRARIES) and not _NEEDS_NO_VALUE.fullmatch(call.name)
-    return is_library or call.name in _READS_FILE
+    return is_library or call.name in _ON_THE_HOST
 
 
 def _lacks_value(value: Value, call: Call, context: Context) -> bool:

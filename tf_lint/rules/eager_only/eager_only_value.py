@@ -70,7 +70,8 @@ class EagerOnlyValue(Rule):
         """,
         limits="""
             The operand must be seen to be a tensor. A helper's parameter is one only if a caller in graph
-            code passes one.
+            code passes one. On an object of unknown class, `.numpy()` is reported only where names show a
+            variable or a new tensor, as in `metric.result().numpy()`: a captured eager tensor has a value.
         """,
     )
 

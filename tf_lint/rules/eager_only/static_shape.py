@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Argument, Call
-from tf_lint.analysis.events import Event, Indexing, LibraryCall, Operation
-from tf_lint.analysis.objects import Variable, all_leaves, leaves
+from tf_lint.analysis.events import Build, Event, Indexing, LibraryCall, Operation
+from tf_lint.analysis.objects import Instance, Variable, all_leaves, leaves
 from tf_lint.analysis.releases import Range
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
@@ -14,6 +14,7 @@ from tf_lint.analysis.world import World
 from tf_lint.rules import edits
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.eager_only._lost_width import reshape_that_lost_width
 from tf_lint.rules.eager_only._refusals import assumed, is_refused, measured_arguments
 from tf_lint.rules.edits import Suggestion
 from tf_lint.rules.fixes.callers import by_site, withhold_disputed_fixes
@@ -46,11 +47,13 @@ class StaticShape(Rule):
             r"NoneType|None values not supported|[\[(,= ]None\b|must be provided",
             "use",
         ),
+        seen.Raises("TypeError|ValueError", "should (have a|be) defined|must be fully-defined", "function"),
     )
     page = Page(
         summary="""
             Reports a static size that is known to be `None` and is used as a number, whether it comes from
-            `.shape`, `as_list()`, `int_shape` or `dimension_value`.
+            `.shape`, `as_list()`, `int_shape` or `dimension_value`. Also a reshape whose `-1` leaves `None`
+            for the width that the next layer builds its weights from.
         """,
         why="""
             `.shape` holds only what is known while tracing. The batch axis of a Keras model or of a batched
@@ -87,6 +90,10 @@ class StaticShape(Rule):
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._uses = TensorUses()
+        self._just_built: Instance | None = None
+
+    def on_build(self, event: Build) -> None:
+        self._just_built = event.instance
 
     def on_operation(self, event: Operation) -> None:
         self._uses.note(event)
@@ -106,12 +113,15 @@ class StaticShape(Rule):
     def on_call(self, event: LibraryCall) -> None:
         call = event.call
         self._uses.note(event)
+        built, self._just_built = self._just_built, None
         if event.context.graph is None:
             # Wiring a functional model runs eagerly, on shapes whose batch axis is None.
             for argument in measured_arguments(call) if Shape in map(type, call.values) else ():
                 if type(argument.value) is Shape and argument.value.is_tuple:
                     self._check_wiring(event, argument)
             return
+        if call.receiver is built:
+            self._check_first_call(event, built)
         if _needs_numbers(call):
             self._check(event, all_leaves(call.leading), "this raises")
         for argument in measured_arguments(call):
@@ -128,6 +138,18 @@ class StaticShape(Rule):
             )
         elif is_bare and (call.name, argument.name) in _MEANS_LEFT_OUT:
             self._check(event, sizes, f"it counts as if `{argument.name}` were left out")
+
+    def _check_first_call(self, event: LibraryCall, layer: Instance) -> None:
+        if reshape := reshape_that_lost_width(layer, event.call, event.context, self.world):
+            self.report(
+                reshape.site,
+                reshape.context,
+                f"the `-1` leaves the last size `None` while tracing, because another size is not fixed, "
+                f"and a `{layer.name}` needs it for its weights: this raises",
+                "write the last size as a number, and leave the `-1` to the size that is not fixed",
+                notes=[(event.site, "the layer is built here")],
+                raised_in=event.context,
+            )
 
     def _check_wiring(self, event: LibraryCall, argument: Argument) -> None:
         shape = argument.value
