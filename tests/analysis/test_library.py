@@ -27,6 +27,77 @@ PROGRAMS = {
         def plain(values: tf.Tensor) -> np.ndarray:
             return values.numpy() if unknown() else values
         """,
+    "the fields of an annotated record": """
+        import dataclasses, typing
+        @dataclasses.dataclass
+        class Channel:
+            value: tf.Tensor
+            slope: tf.Tensor | None = None
+        @dataclasses.dataclass
+        class Frame:
+            colour: Channel
+            grid: np.ndarray
+        class Step(typing.NamedTuple):
+            reward: tf.Tensor
+        def rescaled(frame: "Frame", gain: tf.Tensor) -> Frame:
+            flat = tf.reshape(frame.colour.value, [-1]) * gain * tf.ones(frame.grid.shape)
+            flat += tf.zeros(frame.colour.slope.shape)
+            return Frame(Channel(tf.reshape(flat, frame.colour.value.shape)), frame.grid)  # expect: TF502
+        def mean_reward(step: Step):
+            return tf.reduce_sum(step.reward) / step.reward.shape[0]  # expect: TF502
+        """,
+    "a record that is read on the host, or that holds itself": """
+        import dataclasses
+        @dataclasses.dataclass
+        class Node:
+            value: tf.Tensor
+            parent: "Node"
+        class Plain:
+            value: tf.Tensor
+        def as_row(node: Node):
+            return {"value": node.value.numpy(), "rows": int(node.value.shape[0])}
+        def doubled(node: Node):
+            return tf.add(node.value, node.parent.value)
+        def padded(plain: Plain):
+            return tf.concat([plain.value, tf.zeros(plain.value.shape)], 0)
+        """,
+    "a module or layer that is printed": """
+        class Parameter(tf.Module):
+            def __init__(self, value):
+                self.raw = value if isinstance(value, tf.Variable) else tf.Variable(value)
+            def __repr__(self):
+                return f"Parameter({self.raw.numpy()})"  # expect: TF501
+        class Careful(tf.Module):
+            def __init__(self):
+                self.raw = tf.Variable(1.0)
+            def __str__(self):
+                return str(self.raw.numpy()) if tf.executing_eagerly() else "Careful"
+        class Report:
+            def __init__(self):
+                self.total = tf.Variable(0.0)
+            def __repr__(self):
+                return f"Report({self.total.numpy()})"
+        """,
+    "a check on tensors, but not a function that logs or keeps them": """
+        import logging
+        def warn_of_gaps(values, log):
+            if tf.reduce_any(tf.math.is_nan(values)):
+                log.warning(tf.math.count_nonzero(tf.math.is_nan(values)).numpy())  # expect: TF501
+        def log_loss(loss):
+            if tf.reduce_any(tf.math.is_nan(loss)):
+                logging.warning("no loss")
+            logging.info(tf.reduce_mean(loss).numpy())
+        class Best:
+            def note(self, loss):
+                self.last = tf.reduce_mean(loss)
+                if self.last < self.best:
+                    self.best = self.last.numpy()
+        """,
+    "a flattened batch": """
+        def padded(matrices, side):
+            rows = tf.reshape(matrices, (-1, side * side))
+            return tf.concat([rows, tf.zeros((rows.shape[0], 1))], 1)  # expect: TF502
+        """,
     "a method that is a tf.function already": """
         class Path:
             @tf.function

@@ -10,6 +10,7 @@ from tf_lint.analysis import naming
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Block, Context
 from tf_lint.analysis.entries import presumed, stand_ins
+from tf_lint.analysis.entries.records import record_arguments
 from tf_lint.analysis.entries.tensor_parameters import required_parameters, tensor_parameters
 from tf_lint.analysis.models import keras_layers
 from tf_lint.analysis.objects import KEPT, Class, Decorated, Function, Instance, definition_of
@@ -17,12 +18,13 @@ from tf_lint.analysis.shapes import OPEN_BATCH
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import UNKNOWN, Api, Certainty, Const, Tensor, Value, forced
 from tf_lint.analysis.walk import instances, tracing
-from tf_lint.analysis.walk.attributes import call_method, class_member
+from tf_lint.analysis.walk.attributes import call_method, call_special, class_member
 from tf_lint.analysis.walk.state import Walk
 from tf_lint.analysis.walk.trials import trial
 
 _HOOKS_WITH_A_BATCH = {"Layer": "call", "Model": "call", "Loss": "call", "Metric": "update_state"}
 _RESETS = ("reset_state", "reset_states")
+_AS_TEXT = ("__repr__", "__str__")
 # Keras calls these with other things than batches, or at other times than a user would.
 _KERAS_OWN = ("build", "call", "compile", "compute_mask", "compute_output_shape", "get_initial_state")
 
@@ -58,6 +60,9 @@ def _use_class(walk: Walk, cls: Class, instance_of: Callable[[Class], Instance])
             _trace_reset(walk, instance_of(cls), function)
         elif name in cls.slots or name == "__call__":
             _trace_function(walk, function, partial(call_method, walk, instance_of(cls), name))
+    if instances.role_of(cls) or "tf.Module" in cls.library_bases:
+        for name in filter(cls.slots.__contains__, _AS_TEXT):
+            _trace_text(walk, instance_of(cls), name)
     if public and instance_of(cls).graph_functions():
         _call_twice(walk, cls, list(public))
 
@@ -81,10 +86,13 @@ def _is_property(member: Value | None) -> bool:
 
 def _arguments(walk: Walk, function: Function, tensors: dict[str, Certainty]) -> Call:
     """An option may have any value, but a function that is the default is left as it is."""
-    values: list[Value] = [
-        Tensor(walk.context.graph, None, OPEN_BATCH, tensors[name]) if name in tensors else UNKNOWN
-        for name in required_parameters(function)
-    ]
+
+    def batch(certainty: Certainty = Certainty.TENSOR_OR_NEST) -> Value:
+        return Tensor(walk.context.graph, None, OPEN_BATCH, certainty)
+
+    names = required_parameters(function)
+    records = record_arguments(walk, function, names, batch)
+    values = [records.get(name) or (batch(tensors[name]) if name in tensors else UNKNOWN) for name in names]
     defaults = {name: forced(value) for name, value in function.defaults.items()}
     kept: dict[str, Value] = {
         name: value for name, value in defaults.items() if isinstance(value, Api | Function)
@@ -118,6 +126,13 @@ def _trace_reset(walk: Walk, metric: Instance, reset: Function) -> None:
     site = reset.site if reset.site.file is walk.file else metric.allocation.site
     with _presuming(walk, site, f"resets a `{metric.name}` in a `tf.function`"):
         _trace(walk, site, reset, lambda: call_method(walk, metric, reset.name, Call(site)))
+
+
+def _trace_text(walk: Walk, owner: Instance, name: str) -> None:
+    """Graph code holds modules and layers, so its prints and error messages turn them into text."""
+    if owner.cls and (method := definition_of(class_member(owner.cls, name))):
+        with _presuming(walk, method.site, f"prints a `{owner.name}` while tracing"):
+            _trace(walk, method.site, method, lambda: call_special(walk, owner, name, Call(method.site)))
 
 
 def _trace(walk: Walk, site: Site, function: Function, action: Callable[[], Value]) -> None:

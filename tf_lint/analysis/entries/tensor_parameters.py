@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from tf_lint.analysis import naming
+from tf_lint.analysis import naming, tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Trace
+from tf_lint.analysis.entries.records import record_arguments, with_fields
 from tf_lint.analysis.events import (
     Build,
     Condition,
@@ -15,17 +16,20 @@ from tf_lint.analysis.events import (
     FunctionEnd,
     GraphCall,
     Indexing,
+    ItemStore,
     Iteration,
     LibraryCall,
+    Mutation,
     Operation,
     Store,
 )
 from tf_lint.analysis.marks import ARGUMENT, Flag, Mark
 from tf_lint.analysis.objects import Function, Instance, Variable, all_leaves
 from tf_lint.analysis.syntax import parameters
-from tf_lint.analysis.values import Certainty, Member, Tensor, Unknown, Value, comes_from_graph
+from tf_lint.analysis.values import Certainty, Member, Tensor, Unknown, Value, comes_from_graph, is_none
 from tf_lint.analysis.walk import tracing
 from tf_lint.analysis.walk.state import Walk
+from tf_lint.analysis.walk.static_facts import gives_static_fact
 from tf_lint.analysis.walk.trials import trial
 
 _HOST_LIBRARIES = ("numpy.", "math.", "scipy.", "pandas.", "sklearn.", "cv2.")
@@ -59,8 +63,19 @@ class _Uses:
         self.makes_state = False
         self.takes_tensors = False
         """Perhaps only as the items of a parameter, which may hold other things as well."""
+        self.takes_records = False
+        self.tests_tensors = False
+        self.acts_untested = False
+        """It does something but run ops, outside any arm of a test on a tensor."""
+
+    @property
+    def is_check(self) -> bool:
+        """Whether it only tests tensors, and does nothing unless such a test says so."""
+        return self.tests_tensors and not self.acts_untested and all(map(is_none, self.results))
 
     def hear(self, event: Event) -> None:
+        self.tests_tensors |= type(event) is Condition and event.on_tensor
+        self.acts_untested |= _is_action(event) and event.context.tensor_branch is None
         match event:
             case LibraryCall(call=call, result=result):
                 self._note_members([call.receiver, *all_leaves(call.values)])
@@ -77,7 +92,7 @@ class _Uses:
             case Condition(value=value):
                 self.python_values.update(filter(None, [_source(value)]))
             case FunctionEnd(returns=returns):  # the outermost ends last
-                self.results = all_leaves(jump.value for jump in returns)
+                self.results = with_fields([jump.value for jump in returns])
             case Store(holder=Instance()) if _is_outermost(event):
                 self.does_python_work = True
             case GraphCall(function=wrapper):
@@ -106,6 +121,14 @@ class _Uses:
                 self.takes_tensors |= any(_GIVEN in value.marks for value in data)
                 for name in filter(None, map(_source, data)):
                     self.tensors.setdefault(name, Certainty.TENSOR_OR_NEST)
+
+
+def _is_action(event: Event) -> bool:
+    if type(event) is LibraryCall:
+        return not tables.op(event.call.name) and not gives_static_fact(event.call)
+    return isinstance(event, Mutation | ItemStore) or (
+        type(event) is Store and type(event.holder) is Instance
+    )
 
 
 def _is_outermost(event: Event) -> bool:
@@ -139,18 +162,28 @@ def tensor_parameters(
 ) -> dict[str, Certainty] | None:
     """Those that take tensors. None if it takes or returns no tensor, or makes a layer or variable.
 
-    Likewise if it drives a `tf.function` from Python, as a `train` that counts its steps does.
+    A check, such as one that warns of NaNs, counts though it returns nothing: tensor code calls it.
+    It is None too if it drives a `tf.function` from Python, as a `train` that counts its steps does.
     A Keras hook's all do, unless they are used as something else.
     """
     names, uses, site = required_parameters(function), _Uses(), function.site
-    arguments: list[Value] = [Unknown(marks=frozenset([ARGUMENT, _GIVEN, _From(name)])) for name in names]
+
+    def run_on_unknowns() -> Value:
+        records = record_arguments(
+            walk, function, names, lambda: Unknown(marks=frozenset([ARGUMENT, _GIVEN]))
+        )
+        uses.takes_records = bool(records)
+        unknowns = {name: Unknown(marks=frozenset([ARGUMENT, _GIVEN, _From(name)])) for name in names}
+        return run(Call(site, list((unknowns | records).values())))
+
     # In doubt, so that what it reaches is not recorded as graph code.
     with trial(walk, replace(walk.context, doubt="skipped"), uses.hear):
         trace = tracing.new_trace(walk, site, "function", "", function, has_caller=False)
-        tracing.run_trace(walk, trace, lambda: run(Call(site, arguments)), autograph=True)
+        tracing.run_trace(walk, trace, run_on_unknowns, autograph=True)
     gives_tensor = any(comes_from_graph(value) or any(value.marks_of(_From)) for value in uses.results)
     is_driver = bool(uses.wrapped) and uses.does_python_work
-    is_for_eager_use = uses.makes_state or is_driver or not gives_tensor or _promises_no_tensor(function)
+    is_for_graphs = (gives_tensor or uses.is_check) and not _promises_no_tensor(function)
+    is_for_eager_use = uses.makes_state or is_driver or not is_for_graphs
     if is_for_eager_use and not is_hook and function not in uses.wrapped:
         return None
     not_one_tensor = uses.taken_apart | uses.python_values | function.facts.python_names
@@ -163,4 +196,5 @@ def tensor_parameters(
                 found.setdefault(parameter.name.value, Certainty.TENSOR_OR_NEST)
             else:
                 found.pop(parameter.name.value, None)
-    return found if found or (uses.takes_tensors and not (uses.tensors or uses.host_values)) else None
+    takes_nests = uses.takes_tensors and (uses.takes_records or not (uses.tensors or uses.host_values))
+    return found if found or takes_nests else None
