@@ -11,7 +11,7 @@ from tf_lint.analysis.marks import DIVERSE, HostValue, Mark, Varies
 from tf_lint.analysis.models.numpy_arrays import sized
 from tf_lint.analysis.models.registry import model, new_object
 from tf_lint.analysis.objects import ITEMS, Array, Container, Instance
-from tf_lint.analysis.values import NONE, UNKNOWN, Scalar, Unknown, Value, is_given, is_none
+from tf_lint.analysis.values import NONE, UNKNOWN, Scalar, Unknown, Value, is_given, is_none, scalar_kind
 from tf_lint.analysis.walk.iteration import stream_of
 from tf_lint.analysis.walk.refinement import refine
 from tf_lint.analysis.walk.state import Walk
@@ -125,6 +125,8 @@ def _numpy_draw(walk: Walk, call: Call, marks: frozenset[Mark]) -> Value:
         size = UNKNOWN
     if not is_none(size):
         return sized(walk, call, size, None, marks)
+    if call.method == "integers" and all(map(scalar_kind, call.leading)):
+        return Array(walk.allocate(call.site), (), marks=marks)
     if call.method in ("integers", "choice") or any(type(value) is Array for value in call.values):
         return Array(walk.allocate(call.site), marks=marks)
     return Scalar("int" if call.method in _INTEGERS else "float", marks=marks)

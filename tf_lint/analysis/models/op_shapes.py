@@ -232,6 +232,8 @@ def _gather(call: Call, source: Dims) -> Dims:
     indices = axes_of(call.get("indices") or call.get("ids") or UNKNOWN)
     axis = axis_in(call.given("axis"), shapes.rank(source), 0)
     is_sharded = call.method == "embedding_lookup" and type(call.first) is Container
+    if (axis is None or not _is_ranked(indices)) and not call.given("axis") and shapes.loops_of(indices[:1]):
+        return (indices[0], shapes.REST)
     return (
         ANY_SHAPE
         if axis is None or is_sharded or not _is_ranked(indices)
@@ -243,6 +245,8 @@ def _gather(call: Call, source: Dims) -> Dims:
 def _gather_nd(call: Call, source: Dims) -> Dims:
     indices = _shape(call, "indices")
     depth = shapes.dim(indices, -1)
+    if shapes.loops_of(indices[:1]) and len(indices) > 1 and not _is_ranked(source, indices):
+        return (indices[0], shapes.REST)
     return (*indices[:-1], *source[depth:]) if isinstance(depth, int) and _is_ranked(source) else ANY_SHAPE
 
 

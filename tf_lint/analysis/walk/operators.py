@@ -20,7 +20,6 @@ from tf_lint.analysis.marks import (
     STATIC,
     Marks,
     TensorText,
-    Varies,
     carried,
     passing,
 )
@@ -35,7 +34,7 @@ from tf_lint.analysis.objects import (
     leaves,
 )
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.tensors import concatenated_shape, dtype_of, length_changes, shape_of
+from tf_lint.analysis.tensors import concatenated_shape, dtype_of, length_changes, many_sizes_in, shape_of
 from tf_lint.analysis.values import (
     UNKNOWN,
     Certainty,
@@ -56,6 +55,7 @@ from tf_lint.analysis.values import (
     unknown_of_shape,
 )
 from tf_lint.analysis.walk.object_text import Conversion, text_of
+from tf_lint.analysis.walk.rounding import rounding_marks
 from tf_lint.analysis.walk.state import Walk
 
 _ARITHMETIC = {
@@ -89,7 +89,7 @@ _WEAK_DTYPES = (shapes.FLOATING, "int32", "float32")
 def binary(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> Value:
     if walk.context.trace:
         walk.emit(Operation(site, walk.context, operator, left, right))
-    marks = carried("arithmetic", left, right)
+    marks = carried("arithmetic", left, right) | rounding_marks(operator, left, right)
     if operator == "%" and scalar_kind(left) == "str":
         return _percent_format(walk, site, left, right)
     if operator == "+" and (longer := concatenated_shape(left, right)):
@@ -216,7 +216,7 @@ def _on_containers(walk: Walk, site: Site, operator: str, left: Value, right: Va
         count = as_int(other)
         if count is not None and count <= Limits.LIST_REPEATS and contents.is_exact:
             return walk.sequence(site, sequence.kind, contents.values * max(count, 0))
-        size = shapes.resized_by(mark.loop for mark in other.marks_of(Varies))
+        size = shapes.resized_by(many_sizes_in(other))
         return walk.sequence(site, sequence.kind, contents.values, False, size=size)
     parts = [
         side.contents
