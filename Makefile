@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PYTEST := pytest -n auto --dist loadfile
 
-.PHONY: demo test test-slow test-gpu test-exports test-browser lint differential real-code vscode
+.PHONY: demo test test-slow test-gpu test-exports test-browser lint differential real-code mended-bugs vscode
 
 # tf-lint exits with 1 when it finds something, and the example is there to be found out.
 demo: $(INSTALLED)
@@ -56,6 +56,10 @@ differential: $(INSTALLED)
 BARE_VENV := .venv/bare
 real-code: $(BARE_VENV)/.installed
 	$(BARE_VENV)/bin/python -m benchmarks.real_code $(ARGS)
+
+# Counts the bugs that are found at the commit before their maintainers mended them.
+mended-bugs: $(BARE_VENV)/.installed
+	$(BARE_VENV)/bin/python -m benchmarks.real_code.mended $(ARGS)
 
 $(BARE_VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(BARE_VENV)

@@ -8,22 +8,17 @@ from __future__ import annotations
 import argparse
 import sys
 from collections import Counter, defaultdict
-from pathlib import Path
 
 from .comparison import count, differences, totals
-from .copies import copy_of, default_cache
+from .copies import copy_of
 from .linting import lint
+from .options import add_common_options
 from .tables import BenchmarkError, Project, read_labels, read_projects
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.real_code", description=__doc__)
-    add = parser.add_argument
-    add("names", nargs="*", metavar="NAME", help="a batch or a project (default: all)")
-    add("--clones", type=Path, metavar="DIR", help="use the git directories DIR/OWNER+NAME, not GitHub")
-    add("--cache", type=Path, metavar="DIR", default=default_cache(), help="for the copies (%(default)s)")
-    add("--tables", type=Path, metavar="DIR", default=Path(__file__).parent, help="has the two .tsv files")
-    add("--flag", action="append", default=[], help="for tf-lint, as in --flag=--jobs=1; repeatable")
+    add_common_options(parser, "batch")
     return parser.parse_args(arguments)
 
 

@@ -35,13 +35,13 @@ def differences(findings: list[Finding], labels: Mapping[Place, Label]) -> Itera
         else:
             kind = "false" if is_false else f"lost {label.verdict}"
             yield Difference(kind, place, label.reason, fails=label.verdict != "harmless")
-    for place, message in findings:
+    for place, message, _ in findings:
         if place not in labels:
             yield Difference("unlabelled", place, message, fails=True)
 
 
 def count(findings: list[Finding], labels: Mapping[Place, Label]) -> Counter[str]:
-    counts = Counter(labels[place].verdict if place in labels else "unlabelled" for place, _ in findings)
+    counts = Counter(labels[place].verdict if place in labels else "unlabelled" for place, *_ in findings)
     reported = {finding.place for finding in findings}
     counts["bugs missed"] = sum(labels[place].verdict == "bug" for place in labels.keys() - reported)
     counts.update(projects=1, findings=len(findings))

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .tables import BenchmarkError, Place, Project
 
@@ -23,6 +23,8 @@ _LOCAL = ("VIRTUAL_ENV", "CONDA_PREFIX", "KERAS_BACKEND", "TF_USE_LEGACY_KERAS")
 class Finding(NamedTuple):
     place: Place
     message: str
+    notes: tuple[tuple[str, int, int], ...] = ()
+    """The file, cell and line of each note."""
 
 
 def lint(project: Project, folder: Path, flags: Sequence[str]) -> tuple[list[Finding], int]:
@@ -34,10 +36,19 @@ def lint(project: Project, folder: Path, flags: Sequence[str]) -> tuple[list[Fin
     done = subprocess.run(command, cwd=_CHECKOUT, env=environment, capture_output=True, check=False)
     if done.returncode not in (0, 1) or not done.stdout:
         raise BenchmarkError(f"tf-lint failed on {project.name}:\n{done.stderr.decode(errors='replace')}")
-    findings = []
-    for item in json.loads(done.stdout):
-        file = Path(item["filename"]).relative_to(folder).as_posix()
-        place = Place(project.name, file, item["cell"] or 0, item["location"]["row"], item["code"])
-        findings.append(Finding(place, item["message"]))
+
+    def where(item: dict[str, Any]) -> tuple[str, int, int]:
+        return (
+            Path(item["filename"]).relative_to(folder).as_posix(),
+            item["cell"] or 0,
+            item["location"]["row"],
+        )
+
+    findings = [
+        Finding(
+            Place(project.name, *where(item), item["code"]), item["message"], (*map(where, item["notes"]),)
+        )
+        for item in json.loads(done.stdout)
+    ]
     unwalked = re.search(rb"left unwalked at ([\d,]+) place", done.stderr)
     return findings, int(unwalked[1].replace(b",", b"")) if unwalked else 0

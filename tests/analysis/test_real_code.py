@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.real_code import tables
+from benchmarks.real_code import mended, tables
 from benchmarks.real_code.__main__ import main
 from benchmarks.real_code.comparison import differences
 from benchmarks.real_code.copies import copy_of
 from benchmarks.real_code.linting import Finding
 from tests.expectations import write_project
+from tf_lint.rules import all_rules
 
 STEP = "import tensorflow as tf\n@tf.function\ndef step(x):\n    print(x)\n    return x.numpy()\n"
 CELL = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None, "source": STEP}
@@ -80,6 +81,41 @@ def test_the_report_and_a_second_run_from_the_kept_copy(tmp_path, app, capsys):
     other = [known[0].replace("false", "other-release"), known[1]]
     assert run(tmp_path, projects, labels + other, "me/app") == 0
     assert capsys.readouterr().out.split()[-2] == "25.0%"
+
+
+def test_mended_bugs_are_counted_by_sample(tmp_path, app, capsys):
+    def run_mended(*rows):
+        lines = ["sample|project|revision|file|line|codes|found|reason", *rows]
+        text = "".join(line.replace("@", f"me/app|{app.revision}") + "\n" for line in lines)
+        (tmp_path / "mended.tsv").write_text(text.replace("|", "\t"))
+        folders = [f"--tables={tmp_path}", f"--cache={tmp_path}/cache", f"--clones={tmp_path}/clones"]
+        return mended.main(folders), [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+
+    rows = ["a|@|train.py|5|TF502 TF501|yes|Raises.", "a|@|train.py|5|TF201|no|Far."]
+    assert run_mended(*rows, "b|@|demo.ipynb|cell 1:4|TF101|yes|Once.") == (
+        0,
+        ["known miss me/app train.py:5 TF201: Far.", "a: 1 of 2 found", "b: 1 of 1 found"],
+    )
+    assert run_mended("a|@|train.py|5|TF501|no|New.", "a|@|train.py|10|TF501|yes|Gone.") == (
+        1,
+        [
+            "newly found me/app train.py:5 TF501: New.",
+            "lost bug me/app train.py:10 TF501: Gone.",
+            "a: 1 of 2 found",
+        ],
+    )
+
+
+def test_a_mended_bug_may_lie_at_a_note_of_the_finding():
+    bug = tables.MendedBug(tables.Project("a", "me/app", ""), "model.py", 0, 30, ("TF401",), True, "")
+    place = tables.Place("me/app", "train.py", 0, 30, "TF401")
+    assert not mended.is_about(Finding(place, ""), bug)
+    assert mended.is_about(Finding(place, "", (("model.py", 0, 31),)), bug)
+
+
+def test_the_table_of_mended_bugs_names_only_rules_that_exist():
+    bugs = tables.read_mended_bugs(Path(tables.__file__).with_name("mended.tsv"))
+    assert {code for bug in bugs for code in bug.codes} - {"none"} < all_rules().keys()
 
 
 @pytest.mark.parametrize(
