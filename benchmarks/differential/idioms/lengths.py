@@ -18,7 +18,7 @@ IDIOMS = (
         setup=_TOTAL,
         body="""
         for limit in range(1, 9):
-            total(tf.where(tf.range(10) < limit))
+            total(tf.where(tf.constant([0, 1, 2, 3, 4, 5, 6, 7]) < limit))
         return x
         """,
         shows=_IS_RETRACED,
