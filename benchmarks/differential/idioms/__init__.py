@@ -9,11 +9,13 @@ from benchmarks.differential.idioms import (
     export,
     gradients,
     keras_3,
+    lengths,
     measured,
     pipelines,
     setup,
     side_effects,
     stale_state,
+    unknown_objects,
     variables,
 )
 from benchmarks.differential.parts import Idiom
@@ -29,7 +31,9 @@ IDIOMS = (
     *gradients.IDIOMS,
     *control_flow.IDIOMS,
     *calls.IDIOMS,
+    *lengths.IDIOMS,
     *eager_only.IDIOMS,
+    *unknown_objects.IDIOMS,
     *keras_3.IDIOMS,
     *measured.IDIOMS,
     *setup.IDIOMS,
