@@ -306,6 +306,59 @@ def test_what_skipped_code_may_change_is_unknown(body, program):
     check(too_deep(body) + dedent(program) + "\n")
 
 
+def test_a_skipped_method_sets_attributes_only_on_instances_of_its_class(tmp_path):
+    program = """
+        class Switch:
+            def flip(self):
+                self.on = True
+        class Lamp(Switch):
+            on = False
+        class Other:
+            on = False
+        lamp, other, on = Lamp(), Other(), False
+        deep((lamp, other))
+        reveal_type((lamp.on, other.on, Lamp.on))  # reveals: tuple[Unknown {skipped}, False, False]
+        """
+    check(too_deep("thing[0].flip()") + dedent(program))
+
+
+def test_a_function_that_is_no_method_may_get_any_instance_as_self():
+    program = """
+        def flip(self):
+            self.on = True
+        class Lamp:
+            on = False
+        lamp = Lamp()
+        deep(lamp)
+        reveal_type(lamp.on)  # reveals: Unknown {skipped}
+        """
+    check(too_deep("flip(thing)") + dedent(program))
+
+
+@pytest.mark.parametrize(
+    ("first_use", "skipped", "revealed"),
+    [
+        ("", "thing(1)", "Unknown {skipped}"),
+        ("layer(tf.ones([1]))", "thing(1)", "2"),
+        ("layer(tf.ones([1]))", "thing.build(None)", "Unknown {skipped}"),
+    ],
+)
+def test_skipped_code_builds_no_layer_again_unasked(first_use, skipped, revealed):
+    program = f"""
+        class Wide(keras.layers.Layer):
+            width = 0
+            def build(self, shape):
+                self.width = 2
+            def call(self, x):
+                return x
+        layer = Wide()
+        {first_use}
+        deep(layer)
+        reveal_type(layer.width)  # reveals: {revealed}
+        """
+    check(too_deep(skipped) + dedent(program))
+
+
 def test_what_a_distant_ancestor_may_change_is_unknown():
     root = "class Base0:\n    count = 0\n    def reset(self):\n        global flag; flag = True\n"
     root += (

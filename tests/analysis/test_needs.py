@@ -100,6 +100,51 @@ def test_a_need_that_only_a_further_walk_meets_is_followed_if_such_needs_are_few
     assert any(place.is_unwalked_graph_code for place in skipped) != bool(codes)
 
 
+def test_a_need_is_met_after_others_have_used_up_the_steps_for_needs(tmp_path):
+    parts = f"{PARTS}def slow():\n" + "    x = 1\n" * LOW.steps + "    return abs\n"
+    main = f"{USUAL_IMPORTS}import chores, parts\ndef main():\n    chores.tidy()\n"
+    main += "    act, gust = parts.slow(), parts.make_gust()\n"
+    main += "    tf.function(lambda x: gust(act(x)))(tf.ones([2]))\nmain()\n"
+    write_project(tmp_path, {"chores.py": CHORES, "parts.py": parts, "main.py": main})
+    found, _ = lint(tmp_path / "main.py", replace(LOW, steps=200, needed_steps=LOW.steps))
+    assert [code for *_, code in found] == ["TF501"]
+
+
+def test_a_further_walk_follows_every_constructor(tmp_path):
+    """After one walk, only `make_caller` is known to be needed."""
+    parts = f"{PARTS}def make_caller(x=1):\n{LONG_BODY}    return lambda box, x: box.gust.sample(x)\n"
+    parts += f"class Box:\n    def __init__(self, x=1):\n{indent(LONG_BODY, '    ')}"
+    parts += "        self.gust = Gust()\n"
+    main = f"{USUAL_IMPORTS}import chores, parts\ndef main():\n    chores.tidy()\n"
+    main += "    box, caller = parts.Box(), parts.make_caller()\n"
+    main += "    tf.function(lambda x: caller(box, x))(tf.ones([2]))\nmain()\n"
+    write_project(tmp_path, {"chores.py": CHORES, "parts.py": parts, "main.py": main})
+    found, _ = lint(tmp_path / "main.py", replace(LOW, further_walks=1))
+    assert [code for *_, code in found] == ["TF501"]
+
+
+def test_a_trace_builds_a_layer_although_many_like_it_were_built_before(tmp_path):
+    parts = f"""{USUAL_IMPORTS}
+class Block(keras.layers.Layer):
+    def __init__(self, act):
+        super().__init__()
+        self.given = act
+    def build(self, shape, x=1):
+{indent(LONG_BODY, "    ")}        self.act = self.given
+    def call(self, x, training=False):
+        return self.act(x) if training else x
+def run(block, x, **options):
+    return block(x, **options)
+"""
+    main = f"{USUAL_IMPORTS}import parts\npeek = lambda x: x.numpy()\n"
+    main += f"blocks = {', '.join(['parts.Block(peek)'] * 12)}\n"
+    main += "@tf.function\ndef step(x):\n"
+    main += "".join(f"    parts.run(blocks[{n}], x, training={n == 11})\n" for n in range(12))
+    write_project(tmp_path, {"parts.py": parts, "main.py": f"{main}step(tf.ones([2]))\n"})
+    found, _ = lint(tmp_path / "main.py", Limits(further_walks=0))
+    assert [code for *_, code in found] == ["TF501"]
+
+
 def test_a_maker_of_wrappers_takes_no_further_walk(tmp_path):
     parts = f"{PARTS}def compiler(x=1):\n{LONG_BODY}    return lambda f: tf.function(f)\n"
     main = f"{USUAL_IMPORTS}import chores, parts\nparts.STYLE\ndef main():\n    chores.tidy()\n"

@@ -20,6 +20,8 @@ class Footprint:
     names: set[str] = field(default_factory=set)
     """Every name, attribute and keyword that it mentions, in the definitions inside it too."""
     stored_attributes: set[str] = field(default_factory=set)
+    """Those that it sets on anything but `self`."""
+    stored_on_self: set[str] = field(default_factory=set)
     rebound_names: set[str] = field(default_factory=set)
     """Those that it declares `global` or `nonlocal`."""
     changes_items: bool = False
@@ -31,10 +33,11 @@ class Footprint:
         """For the footprint of one function, to which nothing is added."""
         return sorted(self.names)
 
-    def add(self, other: Footprint, with_stores: bool) -> None:
+    def add(self, other: Footprint, with_stores_on_self: bool) -> None:
         self.names |= other.names
-        if with_stores:
-            self.stored_attributes |= other.stored_attributes
+        self.stored_attributes |= other.stored_attributes
+        if with_stores_on_self:
+            self.stored_on_self |= other.stored_on_self
         self.rebound_names |= other.rebound_names
         self.changes_items |= other.changes_items
 
@@ -48,7 +51,7 @@ def footprint_of(body: str) -> Footprint:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         # It may do anything with whatever it names.
         names = set(re.findall(r"\w+", re.sub(COMMENT, "", body)))
-        return Footprint(names, names, names, changes_items=True, statements=len(names))
+        return Footprint(names, names, set(), names, changes_items=True, statements=len(names))
     footprint = Footprint(statements=-1)  # the `if` is ours
     for node in ast.walk(tree):
         if type(node) is ast.Name:
@@ -56,7 +59,8 @@ def footprint_of(body: str) -> Footprint:
         elif type(node) is ast.Attribute:
             footprint.names.add(node.attr)
             if type(node.ctx) is not ast.Load:
-                footprint.stored_attributes.add(node.attr)
+                is_own = type(node.value) is ast.Name and node.value.id == "self"
+                (footprint.stored_on_self if is_own else footprint.stored_attributes).add(node.attr)
         elif type(node) is ast.Constant and type(node.value) is str and node.value.isidentifier():
             footprint.names.add(node.value)  # for `getattr` and `os.environ`
         elif type(node) is ast.keyword and node.arg:

@@ -47,6 +47,8 @@ class Limits:
     """The places of those calls, which such a walk follows."""
     needed_steps: int = 3000
     """The eager statements that those calls share, under one top-level statement or uncalled function."""
+    steps_of_late_need: int = 1500
+    """When they have used those up, each may take so many of the entry point's own steps."""
 
     # The constants bound the detail that is kept. What lies beyond them is summed up, or unknown.
     UNROLLED_ITEMS: ClassVar[int] = 4

@@ -40,9 +40,9 @@ class Ancestries:
         base = self._of(cls.ancestors[0]) if has_one_base else Ancestry(Footprint(), (), cls.ancestors)
         methods = [member for member in cls.slots.values() if type(member) is Function]
         footprint = Footprint()
-        footprint.add(base.footprint, with_stores=True)
+        footprint.add(base.footprint, with_stores_on_self=True)
         for method in methods:
-            footprint.add(method.footprint, with_stores=method.name != "__init__")
+            footprint.add(method.footprint, with_stores_on_self=method.name != "__init__")
         closures = tuple(dict.fromkeys((*base.closures, *(method.closure for method in methods))))
         others = base.others if len(methods) == len(cls.slots) else (cls, *base.others)
         self._known[cls] = Ancestry(footprint, closures, others)

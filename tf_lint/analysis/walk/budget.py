@@ -58,14 +58,16 @@ class Budget:
     @contextmanager
     def for_need(self) -> Iterator[None]:
         """Lets a needed call, with all that it calls in any module, spend the steps kept for needs."""
-        outer = self.steps_left, self.foreign_steps_left
-        self.steps_left, self.is_meeting_need = self.needed_steps_left, True
+        outer, foreign, kept = self.steps_left, self.foreign_steps_left, self.needed_steps_left
+        self.steps_left, self.is_meeting_need = max(kept, min(outer, self._limits.steps_of_late_need)), True
+        granted = self.steps_left
         self.visits_in_need.clear()
         try:
             yield
         finally:
-            self.needed_steps_left, self.is_meeting_need = self.steps_left, False
-            self.steps_left, self.foreign_steps_left = outer
+            spent, self.is_meeting_need = granted - self.steps_left, False
+            self.needed_steps_left = max(kept - spent, 0)
+            self.steps_left, self.foreign_steps_left = outer - max(spent - kept, 0), foreign
 
     def settle(self) -> None:
         """Completes the record of skips, once the walk has ended.

@@ -14,7 +14,7 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import has_syntax_error
 from tf_lint.analysis.values import UNKNOWN, Deferred, Scalar, Value, forced
 from tf_lint.analysis.walk import novelty
-from tf_lint.analysis.walk.needs import is_needed, is_needed_call, left_by
+from tf_lint.analysis.walk.needs import is_needed, is_needed_call, left_by, makes_graph_code
 from tf_lint.analysis.walk.state import Walk
 
 
@@ -94,7 +94,13 @@ def reason_to_skip(
         return SkipReason.SYNTAX_ERROR
     if not walk.context.trace and (is_needed_call(walk, function, call) or _is_new_to_need(walk, function)):
         return None
+    if walk.context.trace and _has_steps_to_spare(walk) and makes_graph_code(function, call):
+        return None  # the trace is about to call what it makes
     return SkipReason.REPEAT if is_optional and _is_repeat(walk, function, call) else None
+
+
+def _has_steps_to_spare(walk: Walk) -> bool:
+    return walk.budget.steps_left > walk.limits.steps - walk.limits.needed_steps
 
 
 def _is_new_to_need(walk: Walk, function: Function) -> bool:

@@ -22,6 +22,8 @@ from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Deferred, Member, Unknown, Value
 from tf_lint.analysis.walk.state import Walk
 
+_MAKERS = ("__init__", "build")
+
 
 class _LeftBy(Flag):
     """The mark `SKIPPED`, with the skip that set it.
@@ -63,12 +65,17 @@ def is_needed_call(walk: Walk, function: Function, call: Call) -> bool:
 
     A program makes a layer to run it. So does uncalled code, once it has needed anything.
     """
-    if function.name in ("__init__", "build") and not (walk.file.is_test or walk.context.is_importing):
-        made = call.first
-        is_likely = walk.limits.needed or walk.budget.is_meeting_need or not walk.context.is_speculative
-        if is_likely and type(made) is Instance and made.cls and made.cls.has_graph_code:
+    if function.name in _MAKERS and not (walk.file.is_test or walk.context.is_importing):
+        is_likely = walk.budget.is_meeting_need or not walk.context.is_speculative
+        if walk.limits.needed or (is_likely and makes_graph_code(function, call)):
             return walk.budget.needed_steps_left > 0 or is_needed(walk, call.site)
     return is_needed(walk, call.site)
+
+
+def makes_graph_code(function: Function, call: Call) -> bool:
+    """Whether a call makes the parts of a layer, or of another object whose methods are traced."""
+    made = call.first if function.name in _MAKERS else None
+    return type(made) is Instance and made.cls is not None and made.cls.has_graph_code
 
 
 def record_skip(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Value:

@@ -5,6 +5,7 @@ What it could change is worked out from the names that it mentions, and those of
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
 from tf_lint.analysis import shapes
@@ -48,6 +49,7 @@ from tf_lint.analysis.values import (
     Traced,
     Value,
     comes_from_graph,
+    is_true,
 )
 from tf_lint.analysis.walk.attributes import class_member, class_of
 from tf_lint.analysis.walk.declared import MUTATORS, SETTERS
@@ -69,10 +71,10 @@ _SPECIAL_METHODS = (
     "__iter__",
     "__next__",
     "call",
-    "build",
     "@setter",
 )
 """These run without being named."""
+_CONSTRUCTORS = ("__init__", "__post_init__", "build")
 
 
 def skip_call(walk: Walk, callee: Value, call: Call, reason: SkipReason) -> Value:
@@ -116,6 +118,7 @@ class _Reach:
         self.footprint = Footprint(names=set(names))
         self.objects: dict[HeapObject, None] = {}
         self.tensors: dict[Tensor, None] = {}
+        self._stored_by_methods: defaultdict[Class, set[str]] = defaultdict(set)
         self._constructed: set[Class] = set()
         self._followed_names: set[str] = set()
         self._followed_objects = 0
@@ -123,6 +126,22 @@ class _Reach:
             while values:
                 values += self._visit(values.pop())
             values = self._named_members()
+
+    def stored_on(self, holder: Instance | Class | Scope) -> set[str]:
+        """Returns the attributes that may be set on it. A method's `self` is an instance of its class."""
+        stored = self.footprint.stored_attributes
+        if type(holder) is not Instance:
+            return stored
+        by_methods = (
+            names
+            for cls, names in self._stored_by_methods.items()
+            if holder.cls and cls in holder.cls.lineage
+        )
+        return stored.union(self.footprint.stored_on_self, *by_methods)
+
+    def classes_of(self, cls: Class) -> tuple[Class, ...]:
+        """Returns the classes of a lineage that may hold state."""
+        return self._ancestries.split(cls)[0]
 
     def _visit(self, value: Value) -> Sequence[Value]:
         if isinstance(value, HeapObject):
@@ -145,21 +164,24 @@ class _Reach:
     def _visit_object(self, value: HeapObject) -> Sequence[Value]:
         if type(value) is Class and value not in self._constructed:  # it is named, so it may be called
             self._constructed.add(value)
-            constructors = [class_member(value, name) or UNKNOWN for name in ("__init__", "__post_init__")]
+            constructors = [class_member(value, name) or UNKNOWN for name in _CONSTRUCTORS]
             return self._visit_lineage(value) + constructors
         if value in self.objects:
             return ()
         self.objects[value] = None
         if type(value) is Function:
+            footprint, owner = value.footprint, value.owner if value.is_method else None
+            self.footprint.add(footprint, with_stores_on_self=owner is None)
             # What a constructor sets, it sets on a new object.
-            is_constructor = value.name == "__init__" and value is not self._callee
-            footprint = value.footprint
-            self.footprint.add(footprint, with_stores=not is_constructor)
+            if owner and footprint.stored_on_self and (value.name != "__init__" or value is self._callee):
+                self._stored_by_methods[owner] |= footprint.stored_on_self
             return _captured(value.closure, footprint)
         if isinstance(value, WRAPPERS):
             return (value.function, value.receiver) if type(value) is BoundMethod else (value.function,)
         if type(value) is Instance:
             inherited = self._visit_lineage(value.cls) if value.cls else []
+            if value.cls and value.role and not is_true(value.slots.get(BUILT)):
+                inherited.append(class_member(value.cls, "build") or UNKNOWN)
             return [*inherited, *value.sublayers()] if value.is_layer else inherited
         return value.contents.values if type(value) is Container else ()
 
@@ -168,7 +190,7 @@ class _Reach:
         self.objects |= dict.fromkeys(near)
         if distant is None:
             return []
-        self.footprint.add(distant.footprint, with_stores=True)
+        self.footprint.add(distant.footprint, with_stores_on_self=True)
         return [value for closure in distant.closures for value in _captured(closure, distant.footprint)]
 
     def _named_members(self) -> list[Value]:
@@ -199,10 +221,7 @@ class _Forgetting:
         self, walk: Walk, footprint: Footprint | None, reach: _Reach, site: Site, forgotten: Value
     ) -> None:
         self._walk, self._footprint, self._site, self._forgotten = walk, footprint, site, forgotten
-        stored = reach.footprint.stored_attributes
-        self._definers = [
-            cls for cls in reach.objects if type(cls) is Class and not cls.slots.keys().isdisjoint(stored)
-        ]
+        self._reach = reach
         self.written: list[Slot] = []
         self.out_of_reach: list[Slot] = []
         """The items of containers that a forgotten slot held, whose later changes the walk will not see."""
@@ -230,7 +249,7 @@ class _Forgetting:
 
     def forget_new_attributes(self, made: Instance, constructor: Footprint) -> None:
         """Makes unknown each attribute that a skipped `__init__` sets. It may hide a base's method."""
-        for name in sorted(constructor.stored_attributes - made.slots.keys()):
+        for name in sorted(constructor.stored_on_self - made.slots.keys()):
             self._write(made, name)
 
     def _stored_names(self, holder: Instance | Class | Scope) -> list[str]:
@@ -239,16 +258,16 @@ class _Forgetting:
             plain = (key for key, value in slots.items() if type(value) in (Const, Scalar))
             names = (key for key in plain if type(key) is str and key[:1] != "@")
             return sorted(names) if type(holder) is Instance else []
-        stored = footprint.stored_attributes
+        stored = self._reach.stored_on(holder)
         if type(holder) is Scope:
             return sorted(filter(slots.__contains__, footprint.rebound_names | stored))
-        if type(holder) is Class and not self._definers:
+        if not stored:
             return []
         if type(holder) is Instance:  # a flag that is not there yet may be set now
             self._note_guard_writes(stored.difference(slots))
         cls = class_of(holder)
-        definers = (each for each in self._definers if cls and each in cls.lineage)
-        return sorted({name for each in (holder, *definers) for name in stored if name in each.slots})
+        definers = self._reach.classes_of(cls) if cls else ()
+        return sorted({name for each in (holder, *definers) for name in each.slots.keys() & stored})
 
     def _forget_contents(self, container: Container) -> None:
         changes_items = self._footprint is not None and self._footprint.changes_items
