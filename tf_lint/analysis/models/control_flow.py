@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import combinations
+from typing import Literal
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.context import Loop
-from tf_lint.analysis.events import LoopEnd, LoopVariable
+from tf_lint.analysis.context import Branch, Context, Loop, Trace
+from tf_lint.analysis.events import LoopEnd, LoopVariable, UnsettledRead
 from tf_lint.analysis.joins import join_all
+from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import SYMBOLIC
 from tf_lint.analysis.models.registry import model, unmodelled
 from tf_lint.analysis.objects import (
+    ITEMS,
     Array,
     Container,
     Variable,
@@ -30,17 +34,24 @@ from tf_lint.analysis.values import (
     Const,
     OneOf,
     Tensor,
+    Unsettled,
     Value,
     comes_from_graph,
+    is_dynamic,
+    is_false,
+    is_none,
     is_one_tensor,
+    scalar_kind,
     unknown,
 )
 from tf_lint.analysis.walk import tracing
 from tf_lint.analysis.walk.attributes import call_implicitly
 from tf_lint.analysis.walk.binding import signature_of
-from tf_lint.analysis.walk.calls import call_each
+from tf_lint.analysis.walk.branches import Arm, run_arms
 from tf_lint.analysis.walk.iteration import map_nest
 from tf_lint.analysis.walk.state import Walk
+
+_Problem = Literal["none", "dtype", "length"]
 
 
 def _result(walk: Walk, call: Call, value: Value) -> Value:
@@ -64,8 +75,68 @@ def _cond(walk: Walk, call: Call) -> Value:
     branches = [option for option in options if definition_of(option)]
     inner = call.passing(*call.positional[2:]) if call.method == "switch" else call.passing()
     on_tensor = walk.context.graph is not None and type(call.first) is not Const
-    with walk.unconverted():
-        return _result(walk, call, call_each(walk, branches, inner, on_tensor))
+    time, results = walk.tick(), list[Value]()
+
+    def run(branch: Value) -> None:
+        results.append(walk.call(branch, inner.copy()))
+
+    arms = [
+        Arm(Branch(time, call.site, index, on_tensor, is_callback=True), partial(run, branch))
+        for index, branch in enumerate(branches)
+    ]
+    if arms:
+        with walk.unconverted():
+            run_arms(walk, arms)
+    # Keras runs only one function if it can work out the test, and the options of a `OneOf` never meet.
+    are_all_traced = on_tensor and (call.name.startswith("tf.") or is_dynamic(call.first))
+    if are_all_traced and len(options) == len(candidates):
+        problems = (_disagreement(*pair) for pair in combinations(results, 2))
+        if problem := next(filter(None, problems), None):
+            unsettled = Unsettled(UNKNOWN, problem, arms[0].branch, call.site)
+            walk.emit(UnsettledRead(call.site, walk.context, unsettled))
+    return _result(walk, call, join_all(results))
+
+
+def _disagreement(one: Value, other: Value, depth: int = Limits.NESTING) -> _Problem | None:
+    """Tells why the results of two branches cannot be the outputs of one op, if that is sure."""
+    if not all(is_none(side) or _is_one_output(side) or _is_whole_nest(side) for side in (one, other)):
+        return None
+    if is_none(one) != is_none(other):
+        return "none"
+    if type(one) is not Container and type(other) is not Container:
+        return "dtype" if shapes.dtypes_conflict(dtype_of(one), dtype_of(other)) else None
+    if type(one) is not Container or type(other) is not Container:
+        return "length"
+    left, right = _parts(one, ()), _parts(other, ())
+    if left.keys() != right.keys():
+        return "length"
+    inner = (_disagreement(left[key], right[key], depth - 1) for key in left if depth)
+    return next(filter(None, inner), None)
+
+
+def _is_one_output(value: Value) -> bool:
+    """In some releases, `assign` on a Keras variable returns None."""
+    is_variable = type(value) is Variable and not value.is_keras
+    return is_variable or is_one_tensor(value) or scalar_kind(value) is not None
+
+
+def _is_whole_nest(value: Value) -> bool:
+    if type(value) is not Container:
+        return False
+    return ITEMS not in value.slots if value.kind == "dict" else exact_items(value) is not None
+
+
+def converts_callbacks(context: Context) -> bool:
+    """Whether `map_fn` and `tf.data` convert a callback. They do, unless AutoGraph is switched off.
+
+    Keras 3 switches it off for its steps, though not for a layer that the program's own graph calls.
+    """
+    for trace in context.all(Trace):
+        if trace.wrapper:
+            return not is_false(trace.wrapper.options.get("autograph"))
+        if trace.kind == "keras" and not trace.is_functional:
+            return trace.keras.uses_autograph or trace.call_site is None
+    return True
 
 
 def _in_loop(walk: Walk, call: Call, action: Callable[[], Value]) -> tuple[Loop, Value]:
@@ -158,6 +229,7 @@ def _map_rows(walk: Walk, call: Call) -> Value:
         function, arguments = call.first, [row] if call.method in ("map_fn", "map") else [nest, row]
     # `map_fn` converts its callback itself.
     is_converted = call.method == "map_fn" or (call.method == "map" and walk.context.autograph)
+    is_converted &= converts_callbacks(walk.context)
     with walk.within(replace(walk.context, autograph=is_converted)):
         _in_loop(walk, call, lambda: walk.call(function, call.passing(*arguments)))
     return tracing.opaque_result(walk, call)
@@ -170,7 +242,7 @@ def _vectorized_map(walk: Walk, call: Call) -> Value:
         return _in_loop(walk, call, lambda: walk.call(call.first, call.passing(row)))[1]
 
     trace = tracing.new_trace(walk, call.site, "vectorized", "`vectorized_map` traces", call.first)
-    tracing.run_trace(walk, trace, apply, autograph=True)
+    tracing.run_trace(walk, trace, apply, autograph=False)
     return tracing.opaque_result(walk, call)
 
 

@@ -10,6 +10,7 @@ from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Trace
 from tf_lint.analysis.marks import NOT_TF_DATA
+from tf_lint.analysis.models.control_flow import converts_callbacks
 from tf_lint.analysis.models.registry import model, unmodelled
 from tf_lint.analysis.objects import Array, Container, Variable, definition_of, exact_items
 from tf_lint.analysis.shapes import ANY_SHAPE
@@ -205,7 +206,7 @@ def trace_callback(walk: Walk, call: Call, function: Value, *inputs: Value, spre
             inner.rest = only
         return walk.call(function, inner)
 
-    tracing.run_trace(walk, trace, run, autograph=True)
+    tracing.run_trace(walk, trace, run, converts_callbacks(walk.context))
     return trace
 
 

@@ -3,10 +3,10 @@ from __future__ import annotations
 from collections import defaultdict
 
 from tf_lint.analysis.context import Branch, Context, Loop, Region
-from tf_lint.analysis.events import LoopEnd, Mutation, Read
+from tf_lint.analysis.events import ItemStore, LoopEnd, Mutation, Read
 from tf_lint.analysis.objects import Container, grows_from
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import Value, comes_from_graph, scalar_kind
+from tf_lint.analysis.values import Value, comes_from_graph, is_symbolic, op_of, scalar_kind
 from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.advice import may_be_compiled
@@ -25,10 +25,12 @@ class GrowingList(Rule):
     page = Page(
         summary="""
             Reports a Python list that grows in a graph loop or under a tensor `if`, and is read afterwards.
+            Likewise one whose items an inner Python loop replaces there.
         """,
         why="""
             The body is traced once, into a graph of its own. The list gets one item, whatever the data, and
-            using a tensor from it outside the body raises `InaccessibleTensorError`.
+            using a tensor from it outside the body raises `InaccessibleTensorError`. AutoGraph does carry
+            `rows[0]` or `rows[i]` out of the body, but only if `i` is set before it.
         """,
         bad="""
             import tensorflow as tf
@@ -64,6 +66,9 @@ class GrowingList(Rule):
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._grown: dict[Value, list[tuple[Mutation, Region]]] = defaultdict(list)
+        self._replaced: dict[Value, tuple[ItemStore, Region]] = {}
+        self._stored_into: set[Site | None] = set()
+        """The `rows` of each `rows[i] = x`, which reads the list and none of its items."""
 
     def on_mutation(self, event: Mutation) -> None:
         container, trace = event.container, event.context.graph
@@ -75,7 +80,21 @@ class GrowingList(Rule):
         if regions:
             self._grown[container].append((event, regions[-1]))
 
+    def on_item_store(self, event: ItemStore) -> None:
+        container, trace = event.target, event.context.graph
+        if type(container) is not Container or trace is None or container.predates(trace):
+            return
+        if event.assignment.operator is None:
+            self._stored_into.add(event.site.receiver)
+        region, op = _subgraph_that_sets_index(event, container), op_of(event.value)
+        if region and is_symbolic(event.value) and op and op.context.is_in(region):
+            self._replaced[container] = event, region
+        else:  # it may have put a usable tensor in the same place
+            self._replaced.pop(container, None)
+
     def on_read(self, event: Read) -> None:
+        if event.value in self._replaced:
+            self._check_replaced(event, *self._replaced[event.value])
         for growth, region in self._grown.get(event.value, ()):
             if not event.context.is_in(region) and not event.context.excludes(growth.context):
                 is_usable = all(map(scalar_kind, growth.values)) or _adds_an_older_value(growth)
@@ -85,6 +104,25 @@ class GrowingList(Rule):
         for variable in event.variables:
             if type(variable.after) is Container and grows_from(variable.after, variable.before):
                 self._report_growth(variable.site, event.context, variable.name, event.loop)
+
+    def _check_replaced(self, read: Read, store: ItemStore, region: Region) -> None:
+        if read.context.is_in(region) or read.context.excludes(store.context):
+            return
+        name, what = (store.site.receiver or store.site).text, "loop" if type(region) is Loop else "branch"
+        bindings = (binding.edges[0] for binding in store.site.scope.bindings_of(name))
+        is_carried = any(region.site.edges[0] < place < read.site.edges[0] for place in bindings)
+        use = read.site.use()
+        if is_carried or (use.kind == "argument" and use.site.callee.name == "len"):
+            return
+        self.report(
+            store.site,
+            store.context,
+            f"the items that this puts into `{name}` cannot leave the graph {what}, and are read afterwards",
+            f"build the new items apart, and assign them to `{name}` as a whole",
+            notes=[(region.site, f"this makes it a graph {what}"), (read.site, "they are read here")],
+            unless=lambda: read.site in self._stored_into,
+            subject=name,
+        )
 
     def _report_growth(
         self, site: Site, context: Context, name: str, region: Region, is_usable: bool = False
@@ -123,6 +161,20 @@ def _is_subgraph(region: Region) -> bool:
     if type(region) is Loop:
         return region.in_graph or region.over_parameter is not None
     return type(region) is Branch and region.on_tensor
+
+
+def _subgraph_that_sets_index(store: ItemStore, container: Container) -> Region | None:
+    """Finds the graph loop or branch around the Python loop that sets the `i` of `rows[i] = x`."""
+    subscript = store.site.as_subscript()
+    index = subscript.indices[0] if subscript and len(subscript.indices) == 1 else None
+    subgraph = None
+    for region in store.context.in_function:
+        if type(region) is Loop and not region.in_graph:
+            if index and region.target and index.name in region.target.mentioned_names():
+                return subgraph
+        elif _is_subgraph(region) and container.predates(region):
+            subgraph = region
+    return None
 
 
 def _adds_an_older_value(growth: Mutation) -> bool:

@@ -26,6 +26,8 @@ class NoAutograph(Rule):
             `OperatorNotAllowedInGraphError`. Keras 3 traces `call`, `train_step`, losses and schedules
             without it, even inside your own `tf.function`. Nor does it reach constructors, properties,
             generators, or a callback of `map` or `tf.while_loop` that is defined outside the graph code.
+            `tf.map_fn` and `tf.data` convert their callbacks themselves, but not under `autograph=False` or
+            in a step of Keras 3.
         """,
         bad="""
             import keras

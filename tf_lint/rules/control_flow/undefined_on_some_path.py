@@ -19,11 +19,17 @@ _PROBLEMS = {
     "length": "has another length on each side of a tensor condition",
 }
 
+_CALLBACK_PROBLEMS = {
+    "none": "one of these functions returns a value where another returns `None`",
+    "dtype": "these functions return different dtypes",
+    "length": "these functions return different structures",
+}
+
 
 class UndefinedOnSomePath(Rule):
     code = "TF304"
     name = "undefined-on-some-path"
-    raises = ("ValueError", "TypeError")
+    raises = ("ValueError", "TypeError", "AssertionError")
     evidence = (
         seen.Telltale(
             "ValueError|TypeError",
@@ -36,13 +42,14 @@ class UndefinedOnSomePath(Rule):
             "must also have a return statement|must also be returned|return value from a TensorFlow loop",
             "function",
         ),
-        seen.Raises("AssertionError", r"\[\d+, \d+\]\s*$"),  # the two lengths, from a conditional expression
+        seen.Raises("AssertionError", r"\[\d+(, \d+)+\]"),  # the lengths of the sides' results
+        seen.Telltale("ValueError|TypeError", "Lengths of branch outputs|same number, type, and overall"),
     )
     page = Page(
         summary="""
             Reports a name, expression or return value that is missing, `None` or of another dtype or length
             on one side of a tensor branch, and a name that is first set in a loop over a Dataset and read
-            after it.
+            after it. The functions of a `tf.cond`, `tf.case` or `tf.switch_case` are such sides too.
         """,
         why="""
             Both sides of a tensor `if` are traced into one `tf.cond`, whose outputs must match. So
@@ -79,6 +86,14 @@ class UndefinedOnSomePath(Rule):
 
     def on_unsettled_read(self, event: UnsettledRead) -> None:
         value, name = event.value, event.site.text
+        if type(value.region) is Branch and value.region.is_callback:
+            self.report(
+                event.site,
+                event.context,
+                f"{_CALLBACK_PROBLEMS[value.problem]}: TensorFlow raises while tracing",
+                "return the same structure and dtypes from each function, or nothing from any",
+            )
+            return
         problem = _PROBLEMS[value.problem]
         help = f"give `{name}` a value of the same dtype on both sides, or before the `if`"
         if value.problem == "length" or event.site.is_choice:
