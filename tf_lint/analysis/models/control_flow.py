@@ -145,8 +145,10 @@ def _in_loop(walk: Walk, call: Call, action: Callable[[], Value]) -> tuple[Loop,
         return loop, action()
 
 
-def _loop_input(walk: Walk, value: Value) -> Value:
+def _loop_input(walk: Walk, site: Site, value: Value) -> Value:
     """Returns a loop variable as the body sees it."""
+    if type(value) is Variable and (walk.context.graph or not value.is_keras):
+        return walk.tensor(site, [value], value.dtype, value.shape)  # in eager code, from the second pass on
     if type(value) is Tensor:
         return Tensor(walk.context.graph, value.dtype, value.shape, value.certainty)
     if walk.context.graph:
@@ -158,7 +160,9 @@ def _loop_input(walk: Walk, value: Value) -> Value:
 def _while_loop(walk: Walk, call: Call) -> Value:
     body = call.get("body") or UNKNOWN
     start = exact_items(call.get("loop_vars"))
-    before = [map_nest(walk, value, call.site, partial(_loop_input, walk)) for value in start or ()]
+    before = [
+        map_nest(walk, value, call.site, partial(_loop_input, walk, call.site)) for value in start or ()
+    ]
     inner = call.passing(*before)
     inner.rest = UNKNOWN if start is None else None
 
