@@ -56,6 +56,8 @@ PROGRAMS = {
             value: tf.Tensor
         def as_row(node: Node):
             return {"value": node.value.numpy(), "rows": int(node.value.shape[0])}
+        def ranked(node: Node):
+            return tf.gather(node.value, np.argsort(node.value))
         def doubled(node: Node):
             return tf.add(node.value, node.parent.value)
         def padded(plain: Plain):

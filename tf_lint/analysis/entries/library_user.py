@@ -87,11 +87,11 @@ def _is_property(member: Value | None) -> bool:
 def _arguments(walk: Walk, function: Function, tensors: dict[str, Certainty]) -> Call:
     """An option may have any value, but a function that is the default is left as it is."""
 
-    def batch(certainty: Certainty = Certainty.TENSOR_OR_NEST) -> Value:
+    def batch(certainty: Certainty) -> Value:
         return Tensor(walk.context.graph, None, OPEN_BATCH, certainty)
 
     names = required_parameters(function)
-    records = record_arguments(walk, function, names, batch)
+    records = record_arguments(walk, function, tensors, lambda _: batch(Certainty.TENSOR_OR_NEST))
     values = [records.get(name) or (batch(tensors[name]) if name in tensors else UNKNOWN) for name in names]
     defaults = {name: forced(value) for name, value in function.defaults.items()}
     kept: dict[str, Value] = {

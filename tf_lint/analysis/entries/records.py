@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 
 import libcst as cst
 
@@ -20,15 +21,20 @@ from tf_lint.analysis.walk.state import Walk
 
 
 def record_arguments(
-    walk: Walk, function: Function, names: list[str], tensor: Callable[[], Value]
+    walk: Walk, function: Function, names: Collection[str], tensor: Callable[[str], Value]
 ) -> dict[str, Value]:
-    """Makes a record for each of these parameters that is annotated as one, and has a tensor in it."""
+    """Makes a record for each of these parameters that is annotated as one, and has a tensor in it.
+
+    `tensor` makes a field, for the parameter of the given name.
+    """
     annotated = {
         parameter.name.value: Site(function.site.file, parameter.annotation.annotation)
         for parameter in parameters(function.node)
         if parameter.annotation and parameter.name.value in names
     }
-    made = {name: _record(walk, site, function.closure, tensor) for name, site in annotated.items()}
+    made = {
+        name: _record(walk, site, function.closure, partial(tensor, name)) for name, site in annotated.items()
+    }
     return {name: record for name, record in made.items() if record}
 
 

@@ -63,7 +63,6 @@ class _Uses:
         self.makes_state = False
         self.takes_tensors = False
         """Perhaps only as the items of a parameter, which may hold other things as well."""
-        self.takes_records = False
         self.tests_tensors = False
         self.acts_untested = False
         """It does something but run ops, outside any arm of a test on a tensor."""
@@ -167,14 +166,14 @@ def tensor_parameters(
     A Keras hook's all do, unless they are used as something else.
     """
     names, uses, site = required_parameters(function), _Uses(), function.site
+    records: dict[str, Value] = {}
+
+    def unknown(name: str) -> Value:
+        return Unknown(marks=frozenset([ARGUMENT, _GIVEN, _From(name)]))
 
     def run_on_unknowns() -> Value:
-        records = record_arguments(
-            walk, function, names, lambda: Unknown(marks=frozenset([ARGUMENT, _GIVEN]))
-        )
-        uses.takes_records = bool(records)
-        unknowns = {name: Unknown(marks=frozenset([ARGUMENT, _GIVEN, _From(name)])) for name in names}
-        return run(Call(site, list((unknowns | records).values())))
+        records.update(record_arguments(walk, function, names, unknown))
+        return run(Call(site, [records.get(name) or unknown(name) for name in names]))
 
     # In doubt, so that what it reaches is not recorded as graph code.
     with trial(walk, replace(walk.context, doubt="skipped"), uses.hear):
@@ -191,10 +190,9 @@ def tensor_parameters(
     no_tensors = uses.host_values.union(filter(naming.describes_tensors, names))
     found = {name: kind for name, kind in (uses.tensors | given).items() if name not in no_tensors}
     for parameter in parameters(function.node):
-        if parameter.annotation and parameter.name.value in names:
+        if parameter.annotation and parameter.name.value in names and parameter.name.value not in records:
             if naming.is_tensor_type(site.file.source.tree.code_for_node(parameter.annotation.annotation)):
                 found.setdefault(parameter.name.value, Certainty.TENSOR_OR_NEST)
             else:
                 found.pop(parameter.name.value, None)
-    takes_nests = uses.takes_tensors and (uses.takes_records or not (uses.tensors or uses.host_values))
-    return found if found or takes_nests else None
+    return found if found or (uses.takes_tensors and not (uses.tensors or uses.host_values)) else None
