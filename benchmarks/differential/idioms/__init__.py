@@ -6,6 +6,7 @@ from benchmarks.differential.idioms import (
     calls,
     control_flow,
     eager_only,
+    explicit_control_flow,
     export,
     gradients,
     keras_3,
@@ -39,4 +40,5 @@ IDIOMS = (
     *setup.IDIOMS,
     *export.IDIOMS,
     *pipelines.IDIOMS,
+    *explicit_control_flow.IDIOMS,
 )
