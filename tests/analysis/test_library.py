@@ -74,6 +74,9 @@ PROGRAMS = {
                 self.raw = tf.Variable(1.0)
             def __str__(self):
                 return str(self.raw.numpy()) if tf.executing_eagerly() else "Careful"
+        class Net(keras.Model):
+            def __repr__(self):
+                return f"Net of {tf.size(self.weights[0]).numpy()} weights"
         class Report:
             def __init__(self):
                 self.total = tf.Variable(0.0)

@@ -60,11 +60,17 @@ def _use_class(walk: Walk, cls: Class, instance_of: Callable[[Class], Instance])
             _trace_reset(walk, instance_of(cls), function)
         elif name in cls.slots or name == "__call__":
             _trace_function(walk, function, partial(call_method, walk, instance_of(cls), name))
-    if instances.role_of(cls) or "tf.Module" in cls.library_bases:
+    if _is_part_of_a_model(cls):
         for name in filter(cls.slots.__contains__, _AS_TEXT):
             _trace_text(walk, instance_of(cls), name)
     if public and instance_of(cls).graph_functions():
         _call_twice(walk, cls, list(public))
+
+
+def _is_part_of_a_model(cls: Class) -> bool:
+    """The text of a whole model is a summary, which is for eager code."""
+    role = instances.role_of(cls)
+    return role != "Model" and (bool(role) or "tf.Module" in cls.library_bases)
 
 
 def _public_methods(cls: Class) -> dict[str, Function]:
