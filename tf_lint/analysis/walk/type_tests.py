@@ -12,6 +12,7 @@ from tf_lint.analysis.values import (
     Const,
     Dataset,
     OneOf,
+    Symbol,
     Tensor,
     Unknown,
     Value,
@@ -84,7 +85,19 @@ def ask_if_real(walk: Walk, value: Value, question: Hashable, decide: Decide) ->
         return None if (passes := decide(subject)) is None else not passes
 
     opposite = ask_kind(walk, value, question, fails, None, NO_TENSOR)
+    if walk.context.graph and type(opposite) is not Const and not _is_settled_by_one_test(opposite):
+        # Asked side by side, a joined value proves nothing. Ask about it as a whole.
+        whole = (symbol_of(walk, value) or Symbol()).part("whole")
+        opposite = ask_kind(walk, Unknown(symbol=whole), question, fails, None, NO_TENSOR)
     return boolean(walk, opposite, opposite.marks, is_negated=True)
+
+
+def _is_settled_by_one_test(result: Value) -> bool:
+    """Whether it is a test of one unknown, or only repeats the test that joined two known values."""
+    if result.symbol is None:
+        return False
+    choice = result.symbol.choice
+    return type(choice.if_true) is type(choice.if_false) is Const if choice else bool(result.symbol.proves)
 
 
 def _has_type(value: Value, kind: Value) -> bool | None:
