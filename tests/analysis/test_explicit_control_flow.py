@@ -17,7 +17,7 @@ import keras, numpy as np, tensorflow as tf
 def raises(path):
     try:
         runpy.run_path(path, {"keras": keras, "np": np, "tf": tf})
-    except (AssertionError, TypeError, ValueError):
+    except (AssertionError, AttributeError, TypeError, ValueError):
         return True
     return False
 

@@ -14,7 +14,7 @@ from tf_lint.analysis.context import Branch, Doubt, Guard
 from tf_lint.analysis.heap import Slot
 from tf_lint.analysis.joins import join, join_all
 from tf_lint.analysis.marks import PROVEN, SKIPPED, SYMBOLIC, HostValue, State, carried
-from tf_lint.analysis.objects import ITEMS, Container, HeapObject, Variable, with_contents
+from tf_lint.analysis.objects import ITEMS, Container, Function, HeapObject, Variable, with_contents
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import dotted
 from tf_lint.analysis.tensors import real_size
@@ -45,6 +45,8 @@ from tf_lint.analysis.walk.names import scope_of
 from tf_lint.analysis.walk.questions import boolean
 from tf_lint.analysis.walk.state import Walk
 from tf_lint.analysis.walk.symbols import A_TENSOR, NO_TENSOR, symbol_of, with_symbol
+
+_COLLECTIONS = frozenset(["list", "tuple", "dict", "Iterable", "Sequence", "Mapping"])
 
 
 @dataclass(slots=True)
@@ -321,15 +323,18 @@ def _narrow_by_type(walk: Walk, node: cst.Call, test: Test) -> None:
     name = (dotted(node.func) or "").rpartition(".")[2]
     if not (test.symbol and node.args and naming.tests_type(name)):
         return
-    first = node.args[0].value
-    for target in (
-        [item.value for item in first.elements] if isinstance(first, cst.List | cst.Tuple) else [first]
-    ):
+    kinds = _listed(node.args[1].value) if name == "isinstance" and len(node.args) == 2 else []
+    names = {(dotted(kind) or "").rpartition(".")[2] for kind in kinds}
+    for target in _listed(node.args[0].value):
         if type(target) is cst.Name:
-            _narrow_name(walk, target.value, test, test.symbol)
+            _narrow_name(walk, target.value, test, test.symbol, bool(names) and names <= _COLLECTIONS)
 
 
-def _narrow_name(walk: Walk, name: str, test: Test, symbol: Symbol) -> None:
+def _listed(node: cst.BaseExpression) -> list[cst.BaseExpression]:
+    return [item.value for item in node.elements] if isinstance(node, cst.List | cst.Tuple) else [node]
+
+
+def _narrow_name(walk: Walk, name: str, test: Test, symbol: Symbol, asks_for_collection: bool) -> None:
     scope = walk.frame.scope
     value = scope.slots.get(name)
     if value is None or not (isinstance(value, Tensor | OneOf) or SYMBOLIC in value.marks):
@@ -341,7 +346,10 @@ def _narrow_name(walk: Walk, name: str, test: Test, symbol: Symbol) -> None:
     if not (proves_tensor and type(value) is Tensor):
         test.if_true.narrowed[scope, name] = UNKNOWN
     if type(value) is not Tensor or value.certainty is Certainty.PRESUMED or proves_tensor:
-        test.if_false.narrowed[scope, name] = UNKNOWN
+        # Code that takes one callback or several calls the one in this arm.
+        options = value.options if type(value) is OneOf and asks_for_collection else ()
+        functions = (option for option in options if type(option) is Function)
+        test.if_false.narrowed[scope, name] = join_all([UNKNOWN, *functions])
 
 
 def _tested(walk: Walk, *values: Value) -> tuple[Hashable, ...]:

@@ -1,12 +1,27 @@
 from __future__ import annotations
 
 from tf_lint.analysis.context import Context, Invocation, Trace
-from tf_lint.analysis.events import Condition, Event, Iteration, LibraryCall
+from tf_lint.analysis.events import Condition, Event, Iteration, Jump, LibraryCall
 from tf_lint.analysis.objects import Instance
+from tf_lint.analysis.shapes import rankless_origin
+from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
-from tf_lint.analysis.values import Dataset, DatasetIterator, is_dynamic, is_false, is_one_symbolic
+from tf_lint.analysis.tensors import shape_of
+from tf_lint.analysis.values import (
+    Dataset,
+    DatasetIterator,
+    Value,
+    is_dynamic,
+    is_false,
+    is_one_symbolic,
+    op_of,
+)
+from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
+
+_RANK = Names("tf: rank")
+_TESTS = Names("tf: equal not_equal less less_equal greater greater_equal logical_not")
 
 
 class NoAutograph(Rule):
@@ -59,14 +74,38 @@ class NoAutograph(Rule):
 
             Keras 2 converts `call`, though not a `Lambda`'s function or an activation. So the
             rest is reported only where the project is known to use Keras 3.
+
+            With `--library`, a user is presumed to trace with AutoGraph off only for a test of `tf.rank`,
+            which needs no branch in the graph. Other code may rely on its caller's AutoGraph.
         """,
     )
 
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._before_raise: set[Site] = set()
+        """The tests that lead to a `raise`, where TF307 reports the mistake."""
+
     def on_condition(self, event: Condition) -> None:
-        if event.on_tensor and event.construct in ("if", "while", "expression"):
-            tf = event.site.tf
+        if not event.on_tensor or event.construct not in ("if", "while", "expression"):
+            return
+        tf = event.site.tf
+        if not _compares_ranks(event.value):
             remedy = f"`{tf}.while_loop`" if event.construct == "while" else f"`{tf}.where` or `{tf}.cond`"
             self._check(event, "test", remedy)
+        elif _has_only_a_users_autograph(event.context):
+            self.report(
+                event.site,
+                event.context,
+                f"`{tf}.rank` is a tensor, so this test raises for a caller that has AutoGraph off",
+                "use the static rank, as in `x.shape.rank`",
+                unless=lambda: event.site in self._before_raise,
+            )
+        else:
+            self._check(event, "test", "the static rank, as in `x.shape.rank`")
+
+    def on_jump(self, event: Jump) -> None:
+        if event.kind == "raise" and (branch := event.context.tensor_branch):
+            self._before_raise.add(branch.site)
 
     def on_iteration(self, event: Iteration) -> None:
         if event.construct == "for" and (
@@ -90,6 +129,25 @@ class NoAutograph(Rule):
                 f"{_cause(context)}, so Python cannot {verb} a tensor here: this raises while tracing",
                 help,
             )
+
+
+def _has_only_a_users_autograph(context: Context) -> bool:
+    """Whether it is library code that no `tf.function` or Dataset of the library's own converts."""
+    is_presumed = context.autograph and context.block("presumed") is not None
+    return is_presumed and all(trace.call_site is None and not trace.wrapper for trace in context.all(Trace))
+
+
+def _compares_ranks(test: Value) -> bool:
+    op = op_of(test)
+    if op is None or op.name not in _TESTS or not op.inputs:
+        return False
+    return all(_is_static_rank(side) or _compares_ranks(side) for side in op.inputs)
+
+
+def _is_static_rank(value: Value) -> bool:
+    """Whether it is a `tf.rank` that a shape could tell as well. That of a decoded image cannot."""
+    op = op_of(value)
+    return bool(op and op.name in _RANK and not any(rankless_origin(shape_of(each)) for each in op.inputs))
 
 
 def _cause(context: Context) -> str:
