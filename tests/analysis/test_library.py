@@ -211,6 +211,52 @@ PROGRAMS = {
         def block(x):
             return tf.nn.relu(keras.layers.Dense(2)(tf.abs(x)))
         """,
+    "a test of tf.rank needs the caller's AutoGraph, where other tests may rely on it": """
+        def as_column(values):
+            if tf.rank(values) == 1:  # expect: TF308
+                values = tf.reshape(values, [-1, 1])
+            if tf.reduce_max(values) > 1.0:
+                values = values / 2.0
+            if values.shape.rank == 3 or tf.rank(values) > tf.size(values):
+                values = -values
+            return values
+        @tf.function
+        def decorated(values):
+            return -values if tf.rank(values) == 1 else values
+        def mapped(values):
+            rows = tf.data.Dataset.from_tensor_slices(tf.abs(values))
+            return tf.abs(rows.map(lambda row: -row if tf.rank(row) == 1 else row).get_single_element())
+        def decoded(data):
+            image = tf.io.decode_image(data)
+            return image[0] if tf.rank(image) == 4 else image
+        def checked(values):
+            if tf.rank(values) != 2:
+                raise ValueError("two axes, please")  # expect: TF307
+            return tf.abs(values)
+        """,
+    "a function that takes one callback or several, and gives one tensor or several": """
+        from collections.abc import Iterable
+        def _apply(functions, points):
+            if isinstance(functions, Iterable):
+                return [tf.abs(function(points)) for function in functions]
+            return tf.abs(functions(points))
+        def integrate(functions, points):
+            def widened(function):
+                def run(x):
+                    y = function(x)
+                    return y[..., None] if tf.rank(y) < tf.rank(x) else y  # expect: TF308
+                return run
+            if isinstance(functions, Iterable):
+                functions = [widened(function) for function in functions]
+            else:
+                functions = widened(functions)
+            result = _apply(functions, tf.square(points))
+            if isinstance(result, list):
+                result = [tf.squeeze(part) for part in result]
+            else:
+                result = tf.squeeze(result)
+            return result
+        """,
     "state that is set once": """
         class Scale:
             def __init__(self):

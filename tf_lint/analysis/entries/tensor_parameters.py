@@ -26,7 +26,16 @@ from tf_lint.analysis.events import (
 from tf_lint.analysis.marks import ARGUMENT, Flag, Mark
 from tf_lint.analysis.objects import Function, Instance, Variable, all_leaves
 from tf_lint.analysis.syntax import parameters
-from tf_lint.analysis.values import Certainty, Member, Tensor, Unknown, Value, comes_from_graph, is_none
+from tf_lint.analysis.values import (
+    Certainty,
+    Member,
+    Tensor,
+    Unknown,
+    Value,
+    comes_from_graph,
+    is_none,
+    op_of,
+)
 from tf_lint.analysis.walk import tracing
 from tf_lint.analysis.walk.state import Walk
 from tf_lint.analysis.walk.static_facts import gives_static_fact
@@ -179,7 +188,9 @@ def tensor_parameters(
     with trial(walk, replace(walk.context, doubt="skipped"), uses.hear):
         trace = tracing.new_trace(walk, site, "function", "", function, has_caller=False)
         tracing.run_trace(walk, trace, run_on_unknowns, autograph=True)
-    gives_tensor = any(comes_from_graph(value) or any(value.marks_of(_From)) for value in uses.results)
+    gives_tensor = any(
+        comes_from_graph(value) or op_of(value) or any(value.marks_of(_From)) for value in uses.results
+    )
     is_driver = bool(uses.wrapped) and uses.does_python_work
     is_for_graphs = (gives_tensor or uses.is_check) and not _promises_no_tensor(function)
     is_for_eager_use = uses.makes_state or is_driver or not is_for_graphs
