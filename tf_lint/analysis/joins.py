@@ -11,6 +11,7 @@ from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import (
     COARSE,
     DIVERSE,
+    FEW_SIZES,
     NO_MARKS,
     SKIPPED,
     SYMBOLIC,
@@ -65,8 +66,6 @@ from tf_lint.analysis.values import (
 MOST_STRING_MODES = 3
 """So few different strings, such as "train" and "test", are modes and not data."""
 
-_MOST_BUCKETS = 8
-
 # Knowing that a value may be one of these is worth something, since calls to it can be followed.
 _FOLLOWED = (Function, BoundMethod, Partial, Decorated, GraphFunction, Class, Instance, Module, Api)
 _WEAKEST_FIRST = (Certainty.PRESUMED, Certainty.TENSOR_OR_NEST, Certainty.TENSOR)
@@ -97,7 +96,7 @@ def sample(values: Sequence[Value]) -> Value:
     is_diverse = len(distinct) > (MOST_STRING_MODES if scalar_kind(result) == "str" else 1)
     if not is_diverse:
         return result
-    is_few_sizes = scalar_kind(result) == "int" and len(distinct) == len(values) <= _MOST_BUCKETS
+    is_few_sizes = scalar_kind(result) == "int" and len(distinct) == len(values) <= FEW_SIZES
     return result.marked([DIVERSE, COARSE] if is_few_sizes else [DIVERSE])
 
 

@@ -224,6 +224,10 @@ DIVERSE: Final = Flag("diverse", PYTHON - {"comparison"} | {"numpy", "into_trace
 """Stands for many different values: an item of `range(100)`."""
 COARSE: Final = Flag("coarse", frozenset(["arithmetic", "builtin", "numpy"]))
 """As a length, it takes only a few values: `n // 32 * 32`, or an item of `[64, 128, 256]`."""
+FEW_SIZES: Final = 8
+"""So many traces cost little."""
+INDEPENDENT: Final = Flag("independent", frozenset(["op"]), "both")
+"""An array whose items were drawn one by one, so no two parts of it are sure to be alike."""
 REMAINDER: Final = Flag("remainder", frozenset(["arithmetic"]))
 """What a changing number lacks of a round one, or has over it: `n % 32`."""
 ARGUMENT: Final = Flag("argument", PYTHON | {"unknown_call", "numpy"})
