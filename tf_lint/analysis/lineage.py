@@ -17,6 +17,8 @@ QUESTIONS: Final = "@questions"
 """On a tape, the calls for a gradient since its `with` block began. It is unknown if it began otherwise."""
 OLDER_LOCALS: Final = "@older_locals"
 """On a tape, the locals of unknown history that were there when it was made. It has recorded none of them."""
+BUILT_FOR: Final = "@built_for"
+"""On an optimizer, the model whose first step under `fit` has built it."""
 
 
 def ops_of(values: Iterable[Value]) -> list[Op]:

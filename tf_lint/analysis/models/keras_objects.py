@@ -7,12 +7,15 @@ from dataclasses import replace
 from tf_lint.analysis import shapes, tables
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.events import Build
+from tf_lint.analysis.lineage import BUILT_FOR
+from tf_lint.analysis.marks import SKIPPED
 from tf_lint.analysis.models import keras_layers
 from tf_lint.analysis.models.hidden_state import read_optimizer_settings
 from tf_lint.analysis.models.keras_layers import call_hook, receiver_of
-from tf_lint.analysis.models.registry import attribute_model, model, new_object
+from tf_lint.analysis.models.registry import attribute_model, model, new_object, unmodelled
 from tf_lint.analysis.objects import (
     BUILT,
+    ESCAPED,
     IN_CONTAINER,
     INIT_CALL,
     KEPT,
@@ -26,11 +29,24 @@ from tf_lint.analysis.objects import (
 )
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import as_dims, named_dtype
-from tf_lint.analysis.values import FALSE, NONE, TRUE, UNKNOWN, Certainty, Const, Tensor, Value, is_false
+from tf_lint.analysis.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Certainty,
+    Const,
+    Tensor,
+    Unknown,
+    Value,
+    is_false,
+)
 from tf_lint.analysis.walk.attributes import call_method, class_member, defines
 from tf_lint.analysis.walk.state import Walk
 
 _BASES_WITHOUT_STATE = ("keras.Metric",)
+_WRAPPER_BASES = tables.Names("keras.layers: Wrapper TimeDistributed")
+_WRAPPED = "@wrapped"
 
 
 def construct(walk: Walk, call: Call) -> Value:
@@ -52,13 +68,32 @@ def initialise(walk: Walk, instance: Instance, call: Call) -> None:
             walk.heap.flag(function, KEPT, IN_CONTAINER)
     if instance.is_layer:
         keras_layers.initialise(walk, instance, call)
+        if instance.cls and instance.api in _WRAPPER_BASES:
+            walk.heap.write(instance, "layer", _wrapped_layer(walk, call))
     elif instance.role == "Optimizer" or (
         instance.role == "Metric" and instance.api not in _BASES_WITHOUT_STATE
     ):
         walk.heap.write(instance, BUILT, FALSE)
+        if instance.role == "Optimizer":
+            walk.heap.write(instance, BUILT_FOR, NONE)
         if not (instance.role == "Optimizer" and instance.keras.has_lazy_optimizers):
             walk.start_runtime(call.site)
         walk.emit(Build(call.site, walk.context, instance, "weights"))
+
+
+def _wrapped_layer(walk: Walk, call: Call) -> Value:
+    """For a layer that is out of sight, an object of unknown class holds what the wrapper puts on it."""
+    if not isinstance(call.first, Unknown) or SKIPPED in call.first.marks:
+        return call.first
+    layer = Instance(walk.allocate(call.site), None, "", "", call.passing(), call.keras, is_synthetic=True)
+    walk.heap.flag(layer, _WRAPPED, KEPT, ESCAPED)
+    return layer
+
+
+@model("?: add_weight add_variable", takes="shape initializer dtype")
+def _maybe_add_weight(walk: Walk, call: Call) -> Value:
+    is_layer = type(call.receiver) is Instance and _WRAPPED in call.receiver.slots
+    return _add_weight(walk, call) if is_layer else unmodelled(walk, call)
 
 
 @model(

@@ -9,6 +9,7 @@ from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.events import Replay
 from tf_lint.analysis.limits import Limits
+from tf_lint.analysis.lineage import BUILT_FOR
 from tf_lint.analysis.marks import DIVERSE, SKIPPED
 from tf_lint.analysis.models import keras_objects, keras_xla
 from tf_lint.analysis.models.datasets import each_tensor
@@ -301,6 +302,8 @@ def _default_step(walk: Walk, call: Call) -> Value:
         optimizer = target.slots.get("optimizer")
         note_update(walk, optimizer or UNKNOWN)
         if type(optimizer) is Instance and optimizer.role == "Optimizer":
+            if optimizer.is_unbuilt:
+                walk.heap.write(optimizer, BUILT_FOR, target)
             keras_objects.apply_gradients(walk, Call(call.site, receiver=optimizer))
     return UNKNOWN
 

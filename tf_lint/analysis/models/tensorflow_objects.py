@@ -85,6 +85,25 @@ def _module_variables(walk: Walk, owner: Value, name: str, site: Site) -> Value 
     return walk.sequence(site, "tuple", [Variable(owner.allocation)], is_exact=False)
 
 
+@model("ExponentialMovingAverage: apply", takes="var_list")
+def _start_averages(walk: Walk, call: Call) -> Value:
+    """It keeps a shadow of each variable. TensorFlow does not track it, and so finds none through it."""
+    averager = call.receiver
+    assert type(averager) is Instance
+    for variable in leaves(call.first):
+        if type(variable) is Variable and variable.allocation not in averager.slots:
+            shadow = Variable(walk.allocate(call.site), variable.dtype, variable.shape)
+            walk.heap.write(averager, variable.allocation, shadow)
+    return UNKNOWN
+
+
+@model("ExponentialMovingAverage: average", takes="var")
+def _average(walk: Walk, call: Call) -> Value:
+    averager, variable = call.receiver, call.first
+    assert type(averager) is Instance
+    return averager.slots.get(variable.allocation, UNKNOWN) if type(variable) is Variable else UNKNOWN
+
+
 @model("tf: TensorSpec")
 def _spec(walk: Walk, call: Call) -> Value:
     dtype = named_dtype(call.get("dtype")) if call.get("dtype") or call.is_open else "float32"

@@ -42,8 +42,10 @@ class BrokenExport(Rule):
         """,
         why="""
             A SavedModel holds only what can be reached through the attributes of the saved object, and
-            saving raises `AssertionError` for anything else. It holds no Python: a graph with a callback
-            works in the process that saved it, and in no other. Along those two routes to TFLite, every
+            saving raises `AssertionError` for anything else. An `ExponentialMovingAverage` does not lead to
+            its averages, so each needs an attribute. A SavedModel holds no Python: a graph with a
+            callback works in the process that saved it, and in no other.
+            Along those two routes to TFLite, every
             step succeeds and the converted model computes with uninitialised memory. A `Lambda` is saved
             as bare code, and its loaded copy raises `NameError`.
         """,

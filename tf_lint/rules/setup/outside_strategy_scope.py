@@ -1,8 +1,9 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
-from tf_lint.analysis.context import Block
+from tf_lint.analysis.context import Block, Context, Invocation
 from tf_lint.analysis.events import LibraryAttribute, LibraryCall
 from tf_lint.analysis.objects import Instance
 from tf_lint.analysis.tables import Names
@@ -19,7 +20,7 @@ class OutsideStrategyScope(Rule):
     name = "outside-strategy-scope"
     raises = ("RuntimeError", "ValueError", "InvalidArgumentError")
     watches_eager_code = True
-    calls = Names("Model: fit train_on_batch", "Optimizer: apply_gradients apply")
+    calls = Names("Model: fit train_on_batch evaluate predict", "Optimizer: apply_gradients apply")
     evidence = (
         seen.OutsideStrategy(
             seen.Telltale("RuntimeError", "Mixing different tf.distribute.Strategy objects", "later")
@@ -40,6 +41,9 @@ class OutsideStrategyScope(Rule):
         why="""
             Variables are mirrored only if their owner is made in the scope. When mirrored and plain ones
             meet, the first training step raises. `compile("adam")` makes the optimizer where it stands.
+
+            A second strategy object is another strategy, even on the same devices. A model from the scope
+            of the first raises in the scope of the second, and with an optimizer from there.
         """,
         bad="""
             import keras
@@ -87,9 +91,34 @@ class OutsideStrategyScope(Rule):
     def on_call(self, event: LibraryCall) -> None:
         call, owner = event.call, event.call.receiver
         if call.name.startswith("Model.") and type(owner) is Instance:
-            self._compare(event, owner, owner.slots.get("optimizer"))
+            optimizer = owner.slots.get("optimizer")
+            if call.method in ("fit", "train_on_batch"):
+                self._compare(event, owner, optimizer)
+            if call.method != "train_on_batch":
+                self._check_same_strategy(event, owner, event.context)
+            if call.method == "fit" and type(optimizer) is Instance:
+                self._check_same_strategy(event, owner, optimizer.allocation.context)
         elif call.name.startswith("Optimizer.") and (replica := event.context.block("replica")):
             self._compare(event, self._trained.get(replica), owner)
+
+    def _check_same_strategy(self, event: LibraryCall, model: Instance, other: Context) -> None:
+        one, another = _strategy_of(model.allocation.context), _strategy_of(other)
+        if one is None or another is None or one is another or model.is_synthetic:
+            return
+        older, newer = sorted((one.allocation, another.allocation), key=lambda made: made.time)
+        # A helper that makes a strategy is not at fault, but the second call of it.
+        calls = [each for each in newer.context.all(Invocation) if not event.context.is_in(each)]
+        site = calls[-1].site if calls and older.site == newer.site else newer.site
+        self.report(
+            site,
+            replace(newer.context, regions=tuple(filter(event.context.is_in, newer.context.regions)))
+            if site is not newer.site
+            else newer.context,
+            f"this makes a second strategy, and a model meets both: `{event.call.method}` raises",
+            "make the strategy once, and use that object throughout",
+            notes=[(model.allocation.site, "the model is made here"), (event.site, "the two meet here")],
+            raised_in=event.context,
+        )
 
     def _compare(self, event: LibraryCall, model: Value | None, optimizer: Value | None) -> None:
         if type(model) is not Instance or type(optimizer) is not Instance:
@@ -98,7 +127,7 @@ class OutsideStrategyScope(Rule):
             if outside is optimizer and optimizer.keras.makes_slots_beside_weights:
                 continue
             scope, context = inside.allocation.context.block("strategy"), outside.allocation.context
-            is_known = scope and type(scope.owner) is Instance and _REPLICATING.search(scope.owner.api)
+            is_known = _strategy_of(inside.allocation.context)
             is_sure = not outside.is_synthetic and (
                 not context.is_speculative or context.entry is inside.allocation.context.entry
             )
@@ -115,3 +144,10 @@ class OutsideStrategyScope(Rule):
                     ],
                     raised_in=event.context,
                 )
+
+
+def _strategy_of(context: Context) -> Instance | None:
+    """Gives the strategy whose scope is open, if it is known to mirror variables."""
+    scope = context.block("strategy")
+    strategy = scope.owner if scope else None
+    return strategy if type(strategy) is Instance and _REPLICATING.search(strategy.api) else None

@@ -9,7 +9,7 @@ from tf_lint.analysis.objects import Instance, Scope, Variable, grows_from
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.tensors import dtype_of, shape_of
-from tf_lint.analysis.values import Tensor, Value, scalar_kind
+from tf_lint.analysis.values import Op, Tensor, Value, scalar_kind
 from tf_lint.analysis.world import World
 from tf_lint.rules import edits
 from tf_lint.rules import evidence as seen
@@ -19,7 +19,9 @@ from tf_lint.rules.edits import Suggestion
 from tf_lint.rules.fixes.callers import withhold_disputed_fixes
 from tf_lint.rules.wording import assign_method
 
-_FREEZES = Names("tf: constant convert_to_tensor identity stop_gradient", "Variable: numpy read_value value")
+_FREEZES = ("tf: constant convert_to_tensor identity stop_gradient", "Variable: numpy read_value value")
+_UPDATES = "Tensor: assign assign_add assign_sub scatter_add scatter_update scatter_nd_update"
+_WHILE_LOOPS = Names("tf: while_loop", "keras.ops: while_loop")
 _SET_UP_METHODS = ("__init__", "build", "__post_init__")
 _VARIABLE_MEMBERS = ("assign", "assign_add", "assign_sub", "numpy", "shape", "dtype", "name", "trainable")
 
@@ -29,14 +31,19 @@ class VariableRebinding(Rule):
     name = "variable-rebinding"
     fix = "unsafe"
     watches_eager_code = True
-    calls = _FREEZES
-    evidence = (seen.Telltale("RuntimeError", r"[Vv]ariable .{1,2}= value"), seen.VariableRebound())
+    calls = Names(*_FREEZES, _UPDATES)
+    evidence = (
+        seen.Telltale("RuntimeError", r"[Vv]ariable .{1,2}= value"),
+        seen.VariableRebound(),
+        seen.Raises("AttributeError", "Tensor' object has no attribute '(assign|scatter)"),
+    )
     page = Page(
         summary="Reports a variable's name or attribute that is rebound where `assign` was meant.",
         why="""
             `v = v + x` makes a tensor and leaves the variable as it was, so graphs and optimizers that hold
             the variable never see the change. `v += x` raises `RuntimeError` on a `tf.Variable`, and
-            silently rebinds a Keras variable.
+            silently rebinds a Keras variable. `while_loop` does the same to a variable in its state: the
+            body gets a tensor, on which `assign` raises `AttributeError`.
         """,
         bad="""
             import tensorflow as tf
@@ -76,8 +83,24 @@ class VariableRebinding(Rule):
 
     def on_call(self, event: LibraryCall) -> None:
         call = event.call
-        if Variable in (type(call.receiver), type(call.first)) or call.first_argument.site in self._snapshots:
+        if type(call.receiver) is Tensor:
+            self._check_loop_state(event, call.receiver.op)
+        elif (
+            Variable in (type(call.receiver), type(call.first)) or call.first_argument.site in self._snapshots
+        ):
             self._snapshots.add(event.site)
+
+    def _check_loop_state(self, event: LibraryCall, op: Op | None) -> None:
+        if op and op.name in _WHILE_LOOPS and any(type(each) is Variable for each in op.inputs):
+            self.report(
+                event.site,
+                event.context,
+                "`while_loop` replaces a variable in its state by a tensor, "
+                f"which has no `{event.call.method}`: this raises `AttributeError`",
+                "return the new value from the body, or leave the variable out of the loop's state",
+                notes=[(op.site, "the variable is given as the loop's state here")],
+                raises=("AttributeError",),
+            )
 
     def on_store(self, event: Store) -> None:
         old, holder, write = event.old, event.holder, event.write
