@@ -71,7 +71,7 @@ class VariableRebinding(Rule):
         limits="""
             A local alias that is rebound and then used is left alone, since that is ordinary arithmetic.
             So is an attribute that is replaced while its object is set up, or by a snapshot of a variable,
-            and a variable that is put back afterwards.
+            a variable that is put back afterwards, and a weight that a wrapper derives for its layer.
             The fix is unsafe because the variable then really changes. It needs the shape and dtype to stay.
         """,
     )
@@ -156,6 +156,7 @@ def _is_lasting_mistake(event: Store, is_snapshot: bool) -> bool:
     others = (value for key, value in event.holder.slots.items() if key != event.key)
     is_alias = type(event.holder) is Instance and any(value is event.old for value in others)
     if context.trace:
+        is_alias |= _is_handed_down(event, invocation)
         return event.holder.predates(context.trace) and (event.is_update or not is_alias)
     if type(event.holder) is Instance:
         return not (is_snapshot or is_alias)
@@ -163,6 +164,12 @@ def _is_lasting_mistake(event: Store, is_snapshot: bool) -> bool:
         return False
     # Scripts and notebooks reuse names, so at the top level it takes a repeated update to be sure.
     return event.is_update and (invocation is not None or context.innermost(Loop) is not None)
+
+
+def _is_handed_down(event: Store, running: Invocation | None) -> bool:
+    """Whether a wrapper gives its layer a tensor in the place of a weight, as spectral normalization does."""
+    wrapper = running.receiver if running else None
+    return type(wrapper) is Instance and wrapper.is_layer and wrapper.slots.get("layer") is event.holder
 
 
 def _changes_shape(old: Variable, new: Value) -> bool:
