@@ -203,9 +203,9 @@ class LostGradient(Rule):
 
 def _may_be_for_show(event: LibraryCall) -> bool:
     """Tests and lessons ask for a `None` on purpose. In a notebook's own line, it is seen at once."""
-    file, context = event.site.file, event.context
+    site, context = event.site, event.context
     is_one_off = not (context.innermost(Invocation) or context.innermost(Loop))
-    return file.is_test or (is_one_off and file.source.notebook is not None)
+    return site.file.is_test or (is_one_off and site.span.cell is not None)
 
 
 def _is_sure_repeat(event: LibraryCall, tape: Instance, first: Value) -> bool:
