@@ -3,6 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tf_lint.analysis import naming
+from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Block, Context, Invocation, Loop, Trace, Usage
 from tf_lint.analysis.events import DatasetPass, LibraryCall
 from tf_lint.analysis.objects import Instance, definition_of
@@ -27,7 +28,9 @@ class CachedRandomness(Rule):
     watches_eager_code = True
     needs_graph = False
     applies_to_tests = False
-    calls = Names("Dataset: repeat shuffle", "*: fit evaluate predict")
+    calls = Names(
+        "Dataset: repeat shuffle", "*: fit evaluate predict", "Generator: normal truncated_normal uniform"
+    )
     evidence = (seen.CachedDraws(),)
     page = Page(
         summary="""
@@ -62,7 +65,7 @@ class CachedRandomness(Rule):
             from a `range`, in a Dataset that is enlarged by `repeat`, `concatenate` or `unbatch`, and in one
             that is filtered after the cache. A loop's data counts as validation data by its name.
 
-            The draw must be a stateful one of `tf.random` or `tf.image`, or one of Keras's random layers.
+            The draw must be a stateful one of `tf.random`, `tf.image` or `keras.random`, or a random layer.
             Draws in a `py_function`, and those behind a Python test that cannot be decided, are not seen.
         """,
     )
@@ -71,9 +74,15 @@ class CachedRandomness(Rule):
         super().__init__(world)
         self._judging: set[Site] = set()
         """The calls of Keras's loops, for which a fixed Dataset is right unless they train on it."""
+        self._generator_draws: dict[Trace, Site] = {}
+        """A trace's usages leave out the methods of a `tf.random.Generator`."""
 
     def on_call(self, event: LibraryCall) -> None:
         call = event.call
+        if call.name.startswith("Generator."):
+            traces = (trace for trace in event.context.all(Trace) if trace.origin.follows(event.context))
+            self._generator_draws |= dict.fromkeys(traces, event.site)
+            return
         if call.method in ("repeat", "shuffle"):
             self._check_repeat(event)
             return
@@ -96,11 +105,12 @@ class CachedRandomness(Rule):
                 self._check(cache, repeat.context, note, shuffle.context)
 
     def on_dataset_pass(self, event: DatasetPass) -> None:
-        for cache, _ in _caches(event.dataset) if event.is_whole else ():
+        for cache, between in _caches(event.dataset):
             is_shuffled = any(stage.shuffles for stage in stages(event.dataset))
-            has_epochs = any(is_shuffled or _counts(loop) for loop in _loops_around(event.context, cache))
+            loops = _loops_around(event.context, cache) if event.is_whole else ()
+            has_epochs = any(map(_repeats, between)) or any(is_shuffled or _counts(loop) for loop in loops)
             if has_epochs and not _is_held_out(cache, event.context, event.site):
-                self._check(cache, event.context, (event.site, "each pass reads the cache"), is_loop=True)
+                self._check(cache, event.context, (event.site, "the cache is read here"), is_loop=True)
 
     def _check(
         self, cache: Stage, reader: Context, note: tuple[Site, str], *others: Context, is_loop: bool = False
@@ -108,17 +118,24 @@ class CachedRandomness(Rule):
         if any(stage.method in _MAKES_ROWS for stage in stages(cache.dataset)):
             return
         for stage in stages(cache.op.inputs[0], _keeps_rows):
-            draw = next(_draws(stage.dataset.traces[-1]), None) if stage.method == "map" else None
+            draw = self._draw_in(stage.dataset.traces[-1]) if stage.method == "map" else None
             if draw and on_one_path(stage.context, cache.context, reader, *others):
                 self.report(
                     cache.site,
                     cache.context,
                     "this caches the results of a random `map`, so every pass repeats the first pass's draws",
                     "cache before the random `map`; if it also loads the rows, split it in two",
-                    notes=[(draw.site, "the draw"), note],
+                    notes=[(draw, "the draw"), note],
                     unless=lambda: is_loop and note[0] in self._judging,
                 )
                 return
+
+    def _draw_in(self, callback: Trace) -> Site | None:
+        """Finds a draw of a `map`. One whose function ignores its rows makes them up."""
+        function = definition_of(callback.target)
+        if function and not any(map(function.site.reads_of, function.parameter_names)):
+            return None
+        return next((usage.site for usage in _draws(callback)), self._generator_draws.get(callback))
 
 
 def _caches(dataset: Value) -> Iterator[tuple[Stage, list[Stage]]]:
@@ -155,7 +172,7 @@ def _loops_around(context: Context, cache: Stage) -> Iterator[Loop]:
 
 def _counts(loop: Loop) -> bool:
     """Whether it counts passes, as epochs do, and does not go through the models that are compared."""
-    return any(name in ("range", "trange") for name in loop.site.mentioned_names())
+    return loop.site.is_comparison or any(name in ("range", "trange") for name in loop.site.mentioned_names())
 
 
 def _is_held_out(cache: Stage, reader: Context, *places: Site) -> bool:
@@ -165,17 +182,20 @@ def _is_held_out(cache: Stage, reader: Context, *places: Site) -> bool:
 
 
 def _draws(callback: Trace) -> Iterator[Usage]:
-    """Yields the draws of a `map`. One whose function ignores its rows makes them up."""
-    function = definition_of(callback.target)
-    if function and not any(map(function.site.reads_of, function.parameter_names)):
-        return
     usages = list(callback.sure_usages())
     modes = {usage.site: mode for usage in usages if usage.call and (mode := usage.call.given("training"))}
     for usage in usages:
         callers = (usage.site, *(running.site for running in usage.context.all(Invocation)))
         mode = next((modes[site] for site in callers if site in modes), None)
-        if usage.call and (usage.call.is_stateful_random or _is_random_layer(usage, mode)):
+        if usage.call and (_is_draw(usage.call) or _is_random_layer(usage, mode)):
             yield usage
+
+
+def _is_draw(call: Call) -> bool:
+    """Keras's functions are stateless if their seed is a number."""
+    if call.name.startswith("keras.random."):
+        return not call.is_open and type(call.given("seed")) in (Instance, type(None))
+    return call.is_stateful_random
 
 
 def _is_random_layer(usage: Usage, training: Value | None) -> bool:

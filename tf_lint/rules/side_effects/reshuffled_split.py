@@ -9,9 +9,11 @@ from tf_lint.analysis.call import Argument
 from tf_lint.analysis.events import LibraryCall
 from tf_lint.analysis.objects import Instance, definition_of
 from tf_lint.analysis.pipelines import ROW_BY_ROW, Stage, on_one_path, stages
+from tf_lint.analysis.shapes import rank
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
-from tf_lint.analysis.values import Dataset, Op, Value, as_int
+from tf_lint.analysis.tensors import shape_of
+from tf_lint.analysis.values import Dataset, Op, Value, as_int, is_one_tensor
 from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
@@ -60,8 +62,8 @@ class ReshuffledSplit(Rule):
 
             Rows are also zipped at random on purpose, as for MixUp or a CycleGAN. So a `zip` is reported only
             if its parts are different `map`s of one shuffled Dataset, if one part is named as labels or
-            masks, or if Keras's own `fit` takes two shuffled parts as inputs and targets. Two shuffles with
-            one seed stay in step, and are left alone.
+            masks, or if two shuffled parts differ in rank or are the inputs and targets of Keras's own `fit`.
+            Two shuffles with one seed stay in step, and are left alone.
         """,
     )
 
@@ -116,7 +118,8 @@ class ReshuffledSplit(Rule):
                 # Each part reads the one shuffle for itself, so not even a seed keeps them in step.
                 is_wrong = len(left) == len(right) == 1 and _are_other_views(parts[one], parts[other])
             elif left and right:
-                is_wrong = (is_labelled or is_fitted) and _have_other_seeds(left[0], right[0])
+                belong_together = is_labelled or is_fitted or _differ_in_rank(parts[one], parts[other])
+                is_wrong = belong_together and _have_other_seeds(left[0], right[0])
             else:
                 is_wrong = is_labelled and _is_in_order(parts[other] if left else parts[one])
             if is_wrong and (shuffles := [*left, *right]):
@@ -203,6 +206,12 @@ def _are_other_views(one: Value, other: Value) -> bool:
         for part in (one, other)
     ]
     return bool(callbacks[0] - callbacks[1]) and bool(callbacks[1] - callbacks[0])
+
+
+def _differ_in_rank(*parts: Value) -> bool:
+    """Rows that are mixed on purpose are of one kind, where inputs and their labels seldom are."""
+    rows = [part.element for part in parts if type(part) is Dataset and is_one_tensor(part.element)]
+    return len({rank(shape_of(row)) for row in rows} - {None}) > 1
 
 
 def _have_other_seeds(one: Stage, other: Stage) -> bool:
