@@ -198,7 +198,7 @@ class StaleCapture(Rule):
             return  # TF203 points at the store itself
         if is_rebinding and any(output is read.value for output in leaves(trace.result)):
             return  # `loss, scale = step(batch)` only reads what the graph has kept in the variable
-        name = read.site.text
+        name = _name_of(read)
         self.report(
             read.site,
             read.context,
@@ -206,8 +206,15 @@ class StaleCapture(Rule):
             _remedy(read, trace),
             notes=[(change.site, "it is changed here, and the graph then runs again")],
             unless=lambda: read.context.is_guarded,
-            subject=name,
+            subject=read.site.text,
         )
+
+
+def _name_of(read: Capture) -> str:
+    """Names the item itself, where a method such as `weights.values()` has read it."""
+    if type(read.key) is tuple and read.site.as_call() and (mapping := read.site.receiver):
+        return f"{mapping.text}[{read.key[0]!r}]"
+    return read.site.text
 
 
 def _trace_again(trace: Trace) -> str:
@@ -219,7 +226,7 @@ def _trace_again(trace: Trace) -> str:
 
 
 def _remedy(read: Capture, trace: Trace) -> str:
-    value, name, tf = read.value, read.site.text, read.site.tf
+    value, name, tf = read.value, _name_of(read), read.site.tf
     kind = scalar_kind(value)
     if type(value) is Variable:
         return f"change `{name}` with `assign`, and keep it the same variable"
