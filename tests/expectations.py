@@ -12,6 +12,10 @@ from textwrap import dedent
 
 import tf_lint
 from tf_lint.analysis.models.registry import model
+from tf_lint.config.configuration import Configuration
+from tf_lint.config.options import Options
+from tf_lint.engine.linter import Linter
+from tf_lint.rules import OFF_BY_DEFAULT
 
 FIXTURES = Path(__file__).parent / "fixtures"
 CASES = sorted(path for path in FIXTURES.glob("*/*") if path.stem.endswith(("_bad", "_ok")))
@@ -47,8 +51,26 @@ def marks_under(path):
     return [(file.name, *mark) for file in files for mark in marks(file.read_text(encoding="utf-8"))]
 
 
+def asking_for(codes, isolated=False):
+    """A linter that has these rules on, even if they are off by default."""
+    return Linter(Configuration(Options(Path.cwd(), extend_select=tuple(codes)), isolated=isolated))
+
+
+def codes_for(path):
+    """The rules that are off by default, and that a program marks or whose fixture it is."""
+    return OFF_BY_DEFAULT & {path.parent.name, *(code for *_, code in marks_under(path))}
+
+
+def findings_in(text, codes):
+    linter = asking_for(codes)
+    linter.workspace.set_overlay("-", text)
+    return linter.findings(linter.check([linter.target("-")]))
+
+
 def findings_under(path):
-    findings = tf_lint.lint_paths([path])
+    linter = asking_for(codes_for(path))
+    targets = linter.find_targets([path])
+    findings = linter.findings(linter.check(targets, linter.callers_for(targets)))
     return sorted((Path(finding.filename).name, finding.location.row, finding.code) for finding in findings)
 
 

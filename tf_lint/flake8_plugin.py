@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import tf_lint
+from tf_lint.rules import OFF_BY_DEFAULT
 
 if TYPE_CHECKING:
     from tf_lint.engine.linter import Linter
@@ -30,7 +31,7 @@ class Plugin:
 
     @staticmethod
     def add_options(parser: Any) -> None:
-        parser.extend_default_ignore(["TF002"])
+        parser.extend_default_ignore(sorted(OFF_BY_DEFAULT))
         parser.add_option(
             "--tf-lint-graph-decorators",
             comma_separated_list=True,
@@ -127,13 +128,15 @@ class Plugin:
         from tf_lint.engine.linter import Linter
 
         options = cls._options
-        # Any `--ignore` replaces flake8's default list, so being absent from that is no request for TF002.
-        # And judging a comment can mean checking its module's callers, which is wasted if flake8 drops it.
-        is_asked_for = "TF002".startswith((*(options.select or ()), *(options.extend_select or ())))
-        judges_noqa = is_asked_for and DecisionEngine(options).decision_for("TF002") is Decision.Selected
-        flags = Options(
-            Path.cwd(), select=("TF",), ignore=() if judges_noqa else ("TF002",), per_file_ignores=()
+        # Any `--ignore` replaces flake8's default list, so being absent from that is no request for a rule.
+        # And TF002 can mean checking a module's callers, which is wasted if flake8 drops it.
+        named, engine = (*(options.select or ()), *(options.extend_select or ())), DecisionEngine(options)
+        off = tuple(
+            code
+            for code in sorted(OFF_BY_DEFAULT)
+            if not (code.startswith(named) and engine.decision_for(code) is Decision.Selected)
         )
+        flags = Options(Path.cwd(), select=("TF",), ignore=off, per_file_ignores=())
         if options.tf_lint_graph_decorators:
             flags = replace(
                 flags, graph_decorators=CHECKS["graph-decorators"](options.tf_lint_graph_decorators)

@@ -17,9 +17,9 @@ ALL = set(all_rules())
 @pytest.mark.parametrize(
     ("layers", "expected"),
     [
-        ([{}], ALL - {"TF002"}),
+        ([{}], ALL - {"TF002", "TF409"}),
         ([{"select": ("ALL",)}], ALL),
-        ([{"extend_select": ("TF002",)}], ALL),
+        ([{"extend_select": ("TF002",)}], ALL - {"TF409"}),
         ([{"select": ("TF101",)}], {"TF001", "TF101"}),
         ([{"select": ("TF101",), "ignore": ("TF001",)}], {"TF101"}),
         ([{"select": ("TF101",), "ignore": ("TF1",)}], {"TF001", "TF101"}),

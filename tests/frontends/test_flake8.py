@@ -74,7 +74,11 @@ def test_the_command_the_plugin_and_the_api_agree_on_every_single_file_fixture(p
         return sorted(project.brief({**asdict(f), "filename": path or f.filename}) for f in findings)
 
     from_command = sorted(project.findings())
-    assert {line.split()[1] for line in from_command} >= expected_somewhere - {"TF001", "TF002"} != set()
+    assert (
+        {line.split()[1] for line in from_command}
+        >= expected_somewhere - {"TF001", "TF002", "TF409"}
+        != set()
+    )
     # flake8 reports a file that Python cannot parse as E999, without calling plugins.
     assert sorted(flake8(project)) == [line for line in from_command if "TF001" not in line]
     assert brief(tf_lint.lint_paths([project.root])) == from_command

@@ -4,7 +4,7 @@ import pytest
 
 import tf_lint
 from scripts.generate_pages import FOLDER, pages
-from tests.expectations import CASES, FIXTURES, case_name, findings_under, marks_under
+from tests.expectations import CASES, FIXTURES, case_name, findings_in, findings_under, marks_under
 from tf_lint.rules import all_rules
 from tf_lint.rules.base import Rule
 
@@ -28,7 +28,7 @@ def test_every_rule_has_a_bad_and_a_good_fixture(rule):
 
 @each_rule
 def test_the_bad_example_gets_one_finding_of_its_own_rule(rule):
-    (finding,) = tf_lint.lint_source(rule.page.bad)
+    (finding,) = findings_in(rule.page.bad, [rule.code])
     assert finding.code == rule.code
     assert finding.help
     assert not finding.message.endswith(".")
@@ -36,7 +36,7 @@ def test_the_bad_example_gets_one_finding_of_its_own_rule(rule):
 
 @each_rule
 def test_the_good_example_gets_none(rule):
-    assert tf_lint.lint_source(rule.page.good) == []
+    assert findings_in(rule.page.good, [rule.code]) == []
 
 
 @each_rule

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import tf_lint
+from tests.expectations import findings_in
 from tests.rules.edited_programs import read_programs
 from tests.rules.help_texts import help_patterns, shared_patterns
 from tests.runtime.fork_server import shared_server
@@ -19,9 +20,9 @@ each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: str(case)[:6
 
 @each_case
 def test_the_program_gets_the_help_and_following_it_leaves_no_finding(case):
-    found = {(finding.code, finding.help) for finding in tf_lint.lint_source(case.before)}
+    found = {(finding.code, finding.help) for finding in findings_in(case.before, [case.code])}
     assert found == {(case.code, case.title)}
-    assert tf_lint.lint_source(case.after) == []
+    assert findings_in(case.after, [case.code]) == []
 
 
 @pytest.mark.slow
@@ -53,7 +54,7 @@ def test_every_help_text_has_been_followed(code):
     """A page's examples are such a pair too, and `tests/runtime/test_fixtures.py` runs them."""
     rule = all_rules()[code]
     followed = [case.title for case in CASES if case.code == code]
-    followed += [finding.help for finding in tf_lint.lint_source(rule.page.bad)]
+    followed += [finding.help for finding in findings_in(rule.page.bad, [code])]
     assert_covered(help_patterns(rule), followed)
 
 

@@ -496,6 +496,23 @@ step(), step(), step()
         net.predict(np.ones((1, 2)), verbose=0)  # not-reproduced
         """,
     ),
+    "eager steps": (
+        e.RunsEagerly(),
+        """
+        net, optimizer = keras.layers.Dense(1), keras.optimizers.Adam()
+        def slopes(x):
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_mean(net(x) ** 2)
+            return tape.gradient(loss, net.trainable_weights)
+        def step(x):  # confirmed: is a repeated step that runs eagerly
+            optimizer.apply_gradients(zip(slopes(x), net.trainable_weights))
+        def score(x):  # not-reproduced
+            return net(x)
+        for _ in range(400):  # not-reproduced
+            step(tf.ones([4, 2]))
+        score(tf.ones([4, 2]))
+        """,
+    ),
     "a variable that Keras does not track": (
         e.UntrackedVariable(),
         """

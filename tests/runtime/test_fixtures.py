@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.expectations import CASES, case_name, marks_under
+from tests.expectations import CASES, asking_for, case_name, codes_for, marks_under
 from tests.runtime.harness import observed
 from tf_lint.analysis.exceptions import ANY
 from tf_lint.analysis.project import Files, Project
@@ -24,8 +24,8 @@ def fixtures(suffix):
     return pytest.mark.parametrize("path", runnable, ids=case_name)
 
 
-def verified(path):
-    linter = Linter(Configuration(isolated=True))
+def verified(path, *codes):
+    linter = asking_for([*codes, *codes_for(path)], isolated=True)
     findings = linter.findings(linter.check(linter.find_targets([path])), at_helpers=True)
     seen = observed(path, [(finding, all_rules()[finding.code].evidence) for finding in findings])
     seen.verdicts = seen.verification.verdicts
@@ -79,7 +79,7 @@ def test_a_good_fixture_runs_clean(path):
 def test_a_pages_bad_example_shows_its_mistake(tmp_path, code):
     path = tmp_path / "example.py"
     path.write_text(all_rules()[code].page.bad, encoding="utf-8")
-    seen = verified(path)
+    seen = verified(path, code)
     assert (code, "confirmed") in {(verdict.finding.code, verdict.outcome) for verdict in seen.verdicts}, (
         seen.story
     )

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tf_lint.rules.base import Rule
 
-OFF_BY_DEFAULT = frozenset(["TF002"])
+OFF_BY_DEFAULT = frozenset(["TF002", "TF409"])
 """These rules report only when they are selected. A cached run reads this list, and loads no rule."""
 
 

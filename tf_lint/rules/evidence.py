@@ -133,6 +133,10 @@ class PipelinePerStep(Evidence):
     """The statement built an input pipeline again and again, each time for a few of Keras's steps."""
 
 
+class RunsEagerly(Evidence):
+    """The function or loop held a repeated training step, whose eager ops took a good part of the time."""
+
+
 class HostOpInStep(Evidence):
     """The statement put an op that XLA has no kernel for on any device into a step that Keras ran."""
 

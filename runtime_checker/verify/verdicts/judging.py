@@ -11,7 +11,14 @@ from runtime_checker.probe.events import DebuggerStarted, Raised
 from runtime_checker.records.record import Record
 from runtime_checker.records.sources import Sources
 from runtime_checker.retracing.diagnosis import diagnose_function
-from runtime_checker.verify.verdicts import effects, errors, keras_and_export, pipelines, repetition
+from runtime_checker.verify.verdicts import (
+    eager_steps,
+    effects,
+    errors,
+    keras_and_export,
+    pipelines,
+    repetition,
+)
 from runtime_checker.verify.verdicts.claims import Claim
 from runtime_checker.verify.verdicts.syntax import Statement
 from runtime_checker.verify.verdicts.trial import Trial
@@ -44,6 +51,7 @@ JUDGES: Mapping[type[evidence.Evidence], Callable[[Any, Trial], str | None]] = {
     evidence.LostGradient: effects.lost_gradient,
     evidence.WrongShapeAccepted: effects.wrong_shape_accepted,
     evidence.PipelinePerStep: keras_and_export.pipeline_per_step,
+    evidence.RunsEagerly: eager_steps.runs_eagerly,
     evidence.HostOpInStep: keras_and_export.host_op_in_step,
     evidence.CallsBackToPython: keras_and_export.calls_back_to_python,
     evidence.WeightsLost: keras_and_export.weights_lost,

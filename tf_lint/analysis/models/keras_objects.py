@@ -186,6 +186,12 @@ def apply_gradients(walk: Walk, call: Call) -> Value:
     return UNKNOWN
 
 
+@model("?: apply_gradients", like="keras.Optimizer")
+def _maybe_apply_gradients(walk: Walk, call: Call) -> Value:
+    """With a model of its own, the rules hear of it in eager code too."""
+    return unmodelled(walk, call)
+
+
 def _note_eager_hook(walk: Walk, owner: Value, name: str) -> None:
     """An eager update shows how the hook is meant to run, even in a function that nobody calls."""
     if type(owner) is Instance and owner.cls and (hook := definition_of(class_member(owner.cls, name))):
