@@ -67,8 +67,8 @@ def findings_in(text, codes):
     return linter.findings(linter.check([linter.target("-")]))
 
 
-def findings_under(path):
-    linter = asking_for(codes_for(path))
+def findings_under(path, codes=()):
+    linter = asking_for([*codes, *codes_for(path)])
     targets = linter.find_targets([path])
     findings = linter.findings(linter.check(targets, linter.callers_for(targets)))
     return sorted((Path(finding.filename).name, finding.location.row, finding.code) for finding in findings)

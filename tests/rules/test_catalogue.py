@@ -2,7 +2,6 @@ import re
 
 import pytest
 
-import tf_lint
 from scripts.generate_pages import FOLDER, pages
 from tests.expectations import CASES, FIXTURES, case_name, findings_in, findings_under, marks_under
 from tf_lint.rules import all_rules

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.expectations import CASES, case_name, findings_under, marks_under, write_project
+from tests.expectations import CASES, case_name, codes_for, findings_under, marks_under, write_project
 from tests.rules import rewrites
 
 pytestmark = pytest.mark.slow
@@ -41,14 +41,14 @@ def rewritten(rewrite):
     ]
 
 
-def codes(folder, files):
+def codes(folder, files, selected=()):
     write_project(folder, files)
-    return sorted(code for *_, code in findings_under(folder))
+    return sorted(code for *_, code in findings_under(folder, selected))
 
 
 @pytest.mark.parametrize(("case", "files"), [each for r in rewrites.MEANING_KEEPING for each in rewritten(r)])
 def test_findings_survive_a_rewrite(case, files, tmp_path):
-    assert codes(tmp_path, files) == sorted(code for *_, code in marks_under(case))
+    assert codes(tmp_path, files, codes_for(case)) == sorted(code for *_, code in marks_under(case))
 
 
 @pytest.mark.parametrize(("case", "files"), rewritten(rewrites.without_tracing))

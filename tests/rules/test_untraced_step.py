@@ -26,10 +26,10 @@ PROGRAMS = {
     "no update": "for _ in range(500):\n    slopes()",
     "an option traces it": f"{STEP}if os.getenv('FAST'):\n    step = tf.function(step)\n{LOOP}",
     "the gradient is traced": f"slopes = tf.function(slopes)\n{STEP}{LOOP}",
-    "the loop is traced": f"{STEP}@tf.function\ndef run():\n    for _ in tf.range(500):\n        step()\nrun()",
+    "the loop is traced": f"{STEP}@tf.function\ndef run():\n for _ in tf.range(500):\n  step()\nrun()",
     "it is traced elsewhere": f"{STEP}{LOOP}tf.function(lambda: step())()",
     "nobody in sight runs the loop": f"{STEP}def train(batches):\n    for _ in batches:\n        step()",
-    "each pass has a new optimizer": "for _ in range(500):\n keras.optimizers.SGD().apply_gradients(slopes())",
+    "a new optimizer each time": "for _ in range(500):\n keras.optimizers.SGD().apply_gradients(slopes())",
     "fit is told to run eagerly": f"""{STEP}class Net(keras.Model):
     def train_step(self, batch):
         step()

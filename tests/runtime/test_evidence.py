@@ -508,7 +508,7 @@ step(), step(), step()
             optimizer.apply_gradients(zip(slopes(x), net.trainable_weights))
         def score(x):  # not-reproduced
             return net(x)
-        for _ in range(400):  # not-reproduced
+        for _ in range(400):
             step(tf.ones([4, 2]))
         score(tf.ones([4, 2]))
         """,

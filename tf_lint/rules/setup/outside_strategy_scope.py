@@ -36,7 +36,7 @@ class OutsideStrategyScope(Rule):
     page = Page(
         summary="""
             Reports a model and its optimizer that train together, when only one of them was made in the
-            strategy's scope.
+            strategy's scope, and a model that meets two strategies.
         """,
         why="""
             Variables are mirrored only if their owner is made in the scope. When mirrored and plain ones

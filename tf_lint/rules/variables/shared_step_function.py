@@ -25,7 +25,7 @@ class SharedStepFunction(Rule):
     page = Page(
         summary="""
             Reports a `tf.function` that, after its first trace, meets an optimizer or model which has yet
-            to make its variables.
+            to make its variables, and an optimizer that is compiled into a second model.
         """,
         why="""
             Only the first trace of a `tf.function` may make variables. A second Adam, or a second unbuilt

@@ -38,7 +38,10 @@ class VariableRebinding(Rule):
         seen.Raises("AttributeError", "Tensor' object has no attribute '(assign|scatter)"),
     )
     page = Page(
-        summary="Reports a variable's name or attribute that is rebound where `assign` was meant.",
+        summary="""
+            Reports a variable's name or attribute that is rebound where `assign` was meant, and an `assign`
+            on the state of a `while_loop`.
+        """,
         why="""
             `v = v + x` makes a tensor and leaves the variable as it was, so graphs and optimizers that hold
             the variable never see the change. `v += x` raises `RuntimeError` on a `tf.Variable`, and
