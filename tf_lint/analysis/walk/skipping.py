@@ -122,6 +122,8 @@ class _Reach:
         self._constructed: set[Class] = set()
         self._followed_names: set[str] = set()
         self._followed_objects = 0
+        self._looked_into: dict[Container, set[Hashable]] = {}
+        """The containers on attributes, with the names of those. Code that only looks inside changes none."""
         while values:
             while values:
                 values += self._visit(values.pop())
@@ -151,6 +153,7 @@ class _Reach:
             return () if value.module and value.is_pending else (value.force(),)
         if type(value) is Const and type(value.value) is str and value.value:
             self.footprint.names.add(value.value)
+            self.footprint.handled_names.add(value.value)
         elif type(value) is OneOf:
             return value.options
         elif type(value) is Items:
@@ -200,9 +203,19 @@ class _Reach:
         for index, holder in enumerate(self.objects):
             wanted = new_names if index < self._followed_objects else names
             if holder.slots and wanted and not holder.slots.keys().isdisjoint(wanted):
-                found += [value for key, value in holder.slots.items() if key in wanted]
+                for key in filter(wanted.__contains__, holder.slots):
+                    value = holder.slots[key]
+                    if type(value) is Container and type(holder) is Instance:
+                        self._looked_into.setdefault(value, set()).add(key)
+                        found += value.contents.values
+                    else:
+                        found.append(value)
         self._followed_objects = len(self.objects)
-        return found
+        return found + [
+            container
+            for container, keys in self._looked_into.items()
+            if container not in self.objects and not keys.isdisjoint(self.footprint.handled_names)
+        ]
 
 
 def _captured(closure: Scope, footprint: Footprint) -> list[Value]:

@@ -155,7 +155,8 @@ class PythonPrint(Rule):
 def _explains_error(event: LibraryCall) -> bool:
     """Whether Python has raised, or goes on to raise or exit, so that it is meant for trace time."""
     arms = [region for region in event.context.in_function if type(region) is Branch]
-    is_message = any(arm.is_handler for arm in arms) and bool(event.site.literal_texts())
+    has_text = bool(event.site.literal_texts())
+    is_message = any(arm.is_handler for arm in arms) and (has_text or shows_only_fixed_values(event))
     return (is_message or any(arm.ends_in_raise for arm in arms)) and not any(arm.on_tensor for arm in arms)
 
 
