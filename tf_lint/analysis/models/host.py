@@ -7,11 +7,22 @@ from dataclasses import replace
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.joins import sample
-from tf_lint.analysis.marks import DIVERSE, HostValue, Mark, Varies
+from tf_lint.analysis.marks import COARSE, DIVERSE, FEW_SIZES, INDEPENDENT, HostValue, Mark, Varies
 from tf_lint.analysis.models.numpy_arrays import sized
 from tf_lint.analysis.models.registry import model, new_object
 from tf_lint.analysis.objects import ITEMS, Array, Container, Instance
-from tf_lint.analysis.values import NONE, UNKNOWN, Scalar, Unknown, Value, is_given, is_none, scalar_kind
+from tf_lint.analysis.values import (
+    NONE,
+    UNKNOWN,
+    Scalar,
+    Unknown,
+    Value,
+    as_int,
+    is_false,
+    is_given,
+    is_none,
+    scalar_kind,
+)
 from tf_lint.analysis.walk.iteration import stream_of
 from tf_lint.analysis.walk.refinement import refine
 from tf_lint.analysis.walk.state import Walk
@@ -86,6 +97,7 @@ def draw(walk: Walk, call: Call) -> Value:
     if call.method[0].isupper() or call.method.endswith("state"):
         return UNKNOWN
     marks = frozenset() if _is_seeded_on_the_spot(walk, call) else _fresh_marks(walk, call)
+    marks |= {COARSE} if _has_few_outcomes(call) else set()
     origin = call.receiver.api if type(call.receiver) is Instance else call.name
     if call.method == "shuffle":
         return _shuffle(walk, call.first, marks)
@@ -97,6 +109,14 @@ def draw(walk: Walk, call: Call) -> Value:
         item = item.marked(kept) if isinstance(item, Scalar | Unknown) else Unknown(marks=frozenset(kept))
         return item if call.method == "choice" else walk.sequence(call.site, "list", [item], is_exact=False)
     return Scalar("int" if call.method in _INTEGERS else "float", marks=marks)
+
+
+def _has_few_outcomes(call: Call) -> bool:
+    bounds = [as_int(bound) for bound in call.positional[:2]]
+    if call.method not in ("randint", "randrange", "integers") or not bounds or "high" in call.keywords:
+        return False
+    low, high = [0, *bounds][-2:]
+    return low is not None and high is not None and high - low <= FEW_SIZES
 
 
 def _shuffle(walk: Walk, target: Value, marks: frozenset[Mark]) -> Value:
@@ -124,7 +144,8 @@ def _numpy_draw(walk: Walk, call: Call, marks: frozenset[Mark]) -> Value:
     else:
         size = UNKNOWN
     if not is_none(size):
-        return sized(walk, call, size, None, marks)
+        is_independent = size is not UNKNOWN and not is_false(call.get("replace"))
+        return sized(walk, call, size, None, marks | {INDEPENDENT} if is_independent else marks)
     if call.method == "integers" and all(map(scalar_kind, call.leading)):
         return Array(walk.allocate(call.site), (), marks=marks)
     if call.method in ("integers", "choice") or any(type(value) is Array for value in call.values):
