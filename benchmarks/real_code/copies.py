@@ -68,7 +68,7 @@ def _package_files(project: Project, download: Path) -> Files:
 
 def _local_clone(project: Project, clones: Path) -> Path:
     folder = clones / _flat_name(project)
-    for candidate in (folder / ".git", folder, folder / "repo"):
+    for candidate in (folder / ".git", folder, folder / "repo", folder / "repo/.git"):
         if (candidate / "HEAD").is_file():
             return candidate
     raise BenchmarkError(f"{project.name}: no git directory at {folder}, nor as its .git or repo")

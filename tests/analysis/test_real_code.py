@@ -138,8 +138,11 @@ def test_what_fails_a_run(verdict, is_known, is_reported, expected):
     assert [(each.kind, each.fails) for each in found] == expected
 
 
-def test_a_mirror_may_keep_its_git_directory_as_repo(tmp_path, app):
-    (tmp_path / "clones/me+app/.git").rename(tmp_path / "clones/me+app/repo")
+@pytest.mark.parametrize("place", ["repo", "repo/.git"])
+def test_a_mirror_may_keep_its_git_directory_as_repo(tmp_path, app, place):
+    moved = tmp_path / "clones/me+app" / place
+    moved.parent.mkdir(exist_ok=True)
+    (tmp_path / "clones/me+app/.git").rename(moved)
     assert files_in(copy_of(app, tmp_path / "cache", tmp_path / "clones")) == KEPT
 
 

@@ -280,7 +280,7 @@ class _Forgetting:
             self._note_guard_writes(stored.difference(slots))
         cls = class_of(holder)
         definers = self._reach.classes_of(cls) if cls else ()
-        return sorted({name for each in (holder, *definers) for name in each.slots.keys() & stored})
+        return sorted({name for each in (holder, *definers) for name in stored.intersection(each.slots)})
 
     def _forget_contents(self, container: Container) -> None:
         changes_items = self._footprint is not None and self._footprint.changes_items
