@@ -7,13 +7,16 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Final
 
+import libcst as cst
+
 from tf_lint.analysis import shapes
-from tf_lint.analysis.context import Loop, Trace
+from tf_lint.analysis.context import Branch, Loop, Trace
 from tf_lint.analysis.limits import Limits
 from tf_lint.analysis.marks import COARSE, Varies
 from tf_lint.analysis.objects import Array, Container, Variable, exact_items, leaves
 from tf_lint.analysis.shapes import ANY_SHAPE, NUMBER, OPEN, REST, Dim, Dims, Size, is_open
 from tf_lint.analysis.site import Site
+from tf_lint.analysis.syntax import dotted
 from tf_lint.analysis.values import (
     Api,
     Const,
@@ -37,6 +40,8 @@ _DTYPE_NAMES = frozenset(
     ["bool", "string", "bfloat16", "complex64", "complex128", "float16", "float32", "float64"]
     + [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 )
+
+_FEW_PASSES = 10
 
 
 def holds_some_sizes(tensor: Tensor) -> bool:
@@ -204,6 +209,27 @@ def size_changes(size: Value | None) -> frozenset[Loop]:
     if type(size) is Tensor or size is None:
         return shapes.NO_LOOPS
     return frozenset(loop for leaf in leaves(size) if _is_number(leaf) for loop in many_sizes_in(leaf))
+
+
+def long_loops(loops: Iterable[Loop]) -> frozenset[Loop]:
+    """Leaves out the loops that are known to have so few passes that their traces cost little."""
+    return frozenset(loop for loop in loops if not 0 < (loop.passes or loop.most_passes or 0) <= _FEW_PASSES)
+
+
+def has_one_length(branch: Branch) -> str | None:
+    """Gives the last name of what has just one length on this arm, as after `if len(joints) == 17:`."""
+    test = branch.site.node
+    if type(test) is not cst.Comparison:
+        return None
+    if type(test.comparisons[0].operator) is not (cst.NotEqual if branch.arm else cst.Equal):
+        return None
+    match test.left:
+        case (
+            cst.Call(func=cst.Name(value="len"), args=[cst.Arg(value=measured)])
+            | cst.Subscript(value=cst.Attribute(value=measured, attr=cst.Name(value="shape")))
+        ):
+            return (dotted(measured) or "").rpartition(".")[2] or None
+    return None
 
 
 def many_sizes_in(size: Value) -> set[Loop]:

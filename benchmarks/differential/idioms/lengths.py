@@ -17,8 +17,8 @@ IDIOMS = (
         "TF403",
         setup=_TOTAL,
         body="""
-        for limit in range(1, 9):
-            total(tf.where(tf.constant([0, 1, 2, 3, 4, 5, 6, 7]) < limit))
+        for _ in range(12):
+            total(tf.where(tf.random.uniform([4096]) < 0.5))
         return x
         """,
         shows=_IS_RETRACED,
@@ -30,8 +30,8 @@ IDIOMS = (
         "TF403",
         setup=_TOTAL,
         body="""
-        for position in range(1, 9):
-            total(tf.where(tf.one_hot(position, 10) > 0))
+        for position in range(1, 13):
+            total(tf.where(tf.one_hot(position, 16) > 0))
         return x
         """,
         traits=Trait.EAGER,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 import libcst as cst
@@ -9,22 +10,25 @@ import libcst as cst
 from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.entries import stand_ins
+from tf_lint.analysis.heap import Slot
 from tf_lint.analysis.marks import NewData
-from tf_lint.analysis.objects import Function
+from tf_lint.analysis.objects import Class, Function, Instance, Scope
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import descendants, dotted
 from tf_lint.analysis.values import UNKNOWN, Api, Value, forced
 from tf_lint.analysis.walk.iteration import Stream
 from tf_lint.analysis.walk.loops import repeat
-from tf_lint.analysis.walk.state import Walk
+from tf_lint.analysis.walk.state import Flow, Walk
 
 _ROUTES = frozenset(["route", "api_route", "get", "post", "put", "patch", "delete", "websocket"])
 """As decorators that are given a path: Flask, FastAPI, Bottle, Sanic and aiohttp."""
 _REGISTERING_DECORATORS = frozenset(["shared_task", "api_view", "require_POST", "csrf_exempt"])
 _REGISTERING_CALLS = (
-    *("rospy.Subscriber", "rospy.Service", "rospy.Timer", ".create_subscription", ".create_timer"),
+    *("rospy.Subscriber", "rospy.Service", ".create_subscription"),
     *(".add_url_rule", ".add_api_route", "gr.Interface", "gradio.Interface"),
 )
+_UNREGISTERING = ("unregister", "destroy_subscription")
+"""A callback that names one of these may run only once."""
 _HANDLING_METHODS = {
     "http.server.BaseHTTPRequestHandler": ("do_GET", "do_POST", "do_PUT"),
     **dict.fromkeys(
@@ -44,13 +48,20 @@ class Handlers:
         node = function.node
         if type(node) is not cst.FunctionDef or function.site.file is not self._file:
             return None
+        if not function.footprint.names.isdisjoint(_UNREGISTERING):
+            return None
         for line in node.decorators:
             if _registers(line.decorator):
                 return Site(self._file, line.decorator)
-        bases = function.owner.library_bases if function.owner and function.is_method else ()
-        if any(function.name in _HANDLING_METHODS.get(base, ()) for base in bases):
+        if _has_a_fresh_owner(function):
             return function.heading
         return self._registered.get(f"self.{function.name}" if function.is_method else function.name)
+
+
+def _has_a_fresh_owner(function: Function) -> bool:
+    """Whether it handles requests for a framework that makes a new instance for each."""
+    bases = function.owner.library_bases if function.owner and function.is_method else ()
+    return any(function.name in _HANDLING_METHODS.get(base, ()) for base in bases)
 
 
 def _registers(decorator: cst.BaseExpression) -> bool:
@@ -86,7 +97,26 @@ def serve(walk: Walk, handler: Function, registration: Site, receivers: list[Val
         if type(found) is Api and found.name == "flask.request":
             walk.heap.write(scope, "request", request)
 
-    def handle(_: Value) -> None:
-        walk.call(handler, replace(stand_ins.unknown_call(handler.site, *receivers), rest=request))
+    def handle(_: Value) -> Flow | None:
+        checkpoint = walk.heap.checkpoint(loop.time)
+        owners = receivers
+        if handler.owner and _has_a_fresh_owner(handler):
+            owners = [stand_ins.fresh_instance(walk, handler.owner)]
+        walk.call(handler, replace(stand_ins.unknown_call(handler.site, *owners), rest=request))
+        return Flow.BREAK if any(map(_may_be_a_guard, walk.heap.keep(checkpoint))) else None
 
     repeat(walk, loop, Stream(UNKNOWN), handle)
+
+
+def _may_be_a_guard(slot: Slot) -> bool:
+    """Whether a request has set a global or an attribute that its file also tests: `if model is None`.
+
+    The walk cannot always tell that the next request finds it set, so it follows no further one.
+    """
+    holder, key = slot
+    owner = holder.cls if type(holder) is Instance else holder
+    if type(key) is not str or not isinstance(owner, Scope | Class):
+        return False
+    file = owner.file if isinstance(owner, Scope) else owner.allocation.site.file
+    name = re.escape(key)
+    return re.search(rf"\bif\b.*\b{name}\b|\b{name} or\b", file.source.text) is not None

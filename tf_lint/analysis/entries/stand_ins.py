@@ -51,6 +51,14 @@ def make_instance(walk: Walk, cls: Class) -> Instance:
     return made
 
 
+def fresh_instance(walk: Walk, cls: Class) -> Value:
+    """Returns an instance that a library makes here and now, and keeps while it is used."""
+    made = instances.instantiate(walk, cls, unknown_call(cls.allocation.site), is_synthetic=True)
+    assert type(made) is Instance
+    walk.heap.flag(made, KEPT)
+    return made
+
+
 def _forget_attributes(walk: Walk, instance: Instance, cls: Class) -> None:
     """Makes unknown the constants and empty containers that another method may have changed by now."""
     names = (key for key, value in instance.slots.items() if type(key) is str and type(value) is Const)

@@ -12,12 +12,12 @@ from tf_lint.analysis.objects import Array, all_leaves, exact_items
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tensors import as_dims, joint_length_changes, length_changes, named_dtype, shape_of
 from tf_lint.analysis.values import NONE, Scalar, Unknown, Value, as_int, unknown
-from tf_lint.analysis.walk.data_sizes import mask_changes, renewing_loops
+from tf_lint.analysis.walk.data_sizes import mask_changes
 from tf_lint.analysis.walk.items import note_mutation, shape_value
 from tf_lint.analysis.walk.state import Walk
 
 _NOT_ARRAYS = re.compile(
-    r"load\w*|save\w*|\w*split|meshgrid|histogram\w*|is\w+|\w+info|dtype|errstate"
+    r"load\w*|save\w*|\w*split|meshgrid|unique|histogram\w*|is\w+|\w+info|dtype|errstate"
     r"|vectorize|shape|ndim|size|nd\w+|all\w*|any|array_equal|set\w+|assert_\w+|eig\w*|svd|qr|lstsq"
     r"|broadcast_\w+|\w*_type"
 )
@@ -60,13 +60,6 @@ def _positions(walk: Walk, call: Call) -> Value:
     if call.method in ("flatnonzero", "argwhere"):
         return positions
     return walk.sequence(call.site, "tuple", [positions], False) if size.loops else unknown(positions.marks)
-
-
-@model("numpy: unique")
-def _unique(walk: Walk, call: Call) -> Value:
-    if len(call.values) > 1 or call.is_open or not (loops := renewing_loops(call.first)):
-        return unknown(_derived(call))
-    return Array(walk.allocate(call.site), (shapes.resized_by(loops),), marks=_derived(call))
 
 
 @model("numpy: linspace")

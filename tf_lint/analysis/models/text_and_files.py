@@ -10,7 +10,6 @@ from tf_lint.analysis.marks import (
     CHECKPOINT_PREFIX,
     DIVERSE,
     PYTHON_VALUE,
-    NewData,
     passing,
 )
 from tf_lint.analysis.models.python_builtins import passed_on
@@ -19,7 +18,6 @@ from tf_lint.analysis.objects import (
     ending_of,
     ending_with,
 )
-from tf_lint.analysis.shapes import REST, Dim, resized_by
 from tf_lint.analysis.values import (
     UNKNOWN,
     Const,
@@ -27,7 +25,6 @@ from tf_lint.analysis.values import (
     Value,
     as_str,
     marks_in,
-    unknown_of_shape,
 )
 from tf_lint.analysis.walk import operators
 from tf_lint.analysis.walk.state import Walk
@@ -64,25 +61,10 @@ def _string_method(walk: Walk, call: Call) -> Value:
     ):
         return Const(getattr(template, call.method)(*texts), marks=marks)
     if call.method in ("split", "rsplit", "splitlines"):
-        pieces = [Scalar("str", marks=marks | {DIVERSE})]
-        return walk.sequence(call.site, "list", pieces, is_exact=False, size=_word_count(call))
+        return walk.sequence(call.site, "list", [Scalar("str", marks=marks | {DIVERSE})], is_exact=False)
     if call.method.startswith("is") or call.method.endswith("with"):
         return Scalar("bool", marks=passing("truth", marks))
     return Scalar("str", marks=marks) if call.method in _GIVES_TEXT else UNKNOWN
-
-
-@model("?: split")
-def _split_unknown(walk: Walk, call: Call) -> Value:
-    result, count = unmodelled(walk, call), _word_count(call)
-    return unknown_of_shape((count, REST), result.marks) if count.loops else result
-
-
-def _word_count(call: Call) -> Dim:
-    """Each request has its own number of words. The lines of a file may be rows of a table."""
-    is_by_words = not call.values and not call.is_open and call.method == "split"
-    return resized_by(
-        mark.loop for mark in call.receiver.marks_of(NewData) if is_by_words and mark.loop.is_over_requests
-    )
 
 
 def _ending_of_format(call: Call) -> str:

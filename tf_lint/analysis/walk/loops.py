@@ -37,7 +37,7 @@ from tf_lint.analysis.values import (
 )
 from tf_lint.analysis.walk.assignments import assign
 from tf_lint.analysis.walk.branches import Arm, join_side_exits, note_exit, run_arms, test_condition
-from tf_lint.analysis.walk.episodes import note_episode
+from tf_lint.analysis.walk.episodes import has_uneven_episodes, note_episode
 from tf_lint.analysis.walk.iteration import Stream, iterate, map_nest
 from tf_lint.analysis.walk.liveness import carried_names
 from tf_lint.analysis.walk.rows import most_items
@@ -73,11 +73,11 @@ def run_for(walk: Walk, node: cst.For) -> Flow | None:
 def _run_python_loop(
     walk: Walk, node: cst.For | cst.While, loop: Loop, stream: Stream, body: Body
 ) -> Flow | None:
-    if walk.context.trace or walk.context.innermost(Loop) is None:
+    if walk.context.trace or walk.context.innermost(Loop) is None or not has_uneven_episodes(loop.site.file):
         return repeat(walk, loop, stream, body)
     checkpoint = walk.heap.checkpoint(loop.time)
     flow = repeat(walk, loop, stream, body)
-    note_episode(walk, node, walk.heap.keep(checkpoint))
+    note_episode(walk, node, loop, walk.heap.keep(checkpoint))
     return flow
 
 
@@ -223,15 +223,32 @@ def _approximate(walk: Walk, loop: Loop, stream: Stream, body: Body, may_repeat:
         if flow or stream.length == 1:
             # A loop of unknown length may be empty, so what follows it is not dead.
             return flow if stream.length else None
-        has_changed = _widen(walk, loop, before, set(walk.updates[updates_before:]))
-        if passes == 2 + loop.needs_third_pass or walk.second_pass_reasons == reasons_before:
-            break
-        if not may_repeat or walk.budget.steps_left <= 0:
+        is_done = passes == 2 + loop.needs_third_pass or walk.second_pass_reasons == reasons_before
+        is_cut_short = not is_done and (not may_repeat or walk.budget.steps_left <= 0)
+        updated = set(walk.updates[updates_before:])
+        if passes == 1 and not (is_done or is_cut_short):
+            before = _without_flags(loop, before, updated)
+        has_changed = _widen(walk, loop, before, updated)
+        if is_cut_short:
             walk.note_skip(loop.site, SkipReason.SECOND_PASS)
+        if is_done or is_cut_short:
             break
     if has_changed:
         forget_sizes(walk, loop, before)
     return None
+
+
+def _without_flags(loop: Loop, before: Changes, updated: set[Slot]) -> Changes:
+    """Lets the second pass see a flag as the first left it, so `if not is_ready:` runs only once."""
+    others: Changes = {}
+    for (holder, key), old in before.items():
+        new = holder.slots.get(key)
+        is_flag = old is not None and new is not None and scalar_kind(old) == scalar_kind(new) == "bool"
+        if not is_flag or (holder, key) in updated:  # `turn = not turn` never settles
+            others[holder, key] = old
+        elif type(old) is Const and type(new) is Const and old.value != new.value:
+            loop.needs_third_pass |= loop.passes != 2
+    return others
 
 
 def _varying(walk: Walk, item: Value, loop: Loop) -> Value:

@@ -21,6 +21,7 @@ from tf_lint.analysis.values import Const, Scalar, Tensor, Unknown, Value, as_st
 from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.retracing._calls import loop_note
 from tf_lint.rules.retracing._compilations import Compilations
 from tf_lint.rules.retracing._lifetime import Lifetime, are_repeated
 
@@ -134,12 +135,13 @@ class FunctionRecreated(Rule):
         loops = (loop for loop in event.context.all(Loop) if loop.passes not in (1, 2))
         loop = next((loop for loop in loops if not _visits_objects(loop, event.context)), None)
         if loop and not is_false(event.call.get("experimental_use_pfor")):
+            when = "for each request" if loop.is_over_requests else "in each pass of the loop"
             self.report(
                 event.site,
                 event.context,
-                f"run eagerly, `{event.call.method}` traces a new function in each pass of the loop",
+                f"run eagerly, `{event.call.method}` traces a new function {when}",
                 f"put the function that calls `{event.call.method}` under `@{event.site.tf}.function`",
-                notes=[(loop.site, "the loop")],
+                notes=[loop_note(loop)],
             )
 
     def finish(self) -> None:

@@ -7,7 +7,7 @@ from tf_lint.analysis import shapes
 from tf_lint.analysis.context import Loop
 from tf_lint.analysis.events import GraphCall, Indexing, LibraryCall, Operation
 from tf_lint.analysis.joins import MOST_STRING_MODES
-from tf_lint.analysis.marks import COUNTED, NewData, Varies
+from tf_lint.analysis.marks import COUNTED, Varies
 from tf_lint.analysis.objects import Function, GraphFunction, Instance, all_leaves, leaves
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Const, Value, scalar_kind
@@ -107,8 +107,6 @@ class PythonScalarArgument(Rule):
             if loop and not is_few_modes:
                 how = "changes from call to call" if loop.is_over_requests else "changes in this loop"
                 self._report_argument(event, name, how, [loop_note(loop)])
-            elif loop := repeating_loop(event, _requests_behind(scalars)):
-                self._report_argument(event, name, "comes from each request", [loop_note(loop)])
             elif any(COUNTED in scalar.marks for scalar in scalars):
                 self._report_argument(event, name, "changes from call to call", [])
             elif scalars and all(type(scalar) is Const for scalar in scalars):
@@ -181,12 +179,6 @@ class PythonScalarArgument(Rule):
         is_text = need.dtype == "string"
         fits = is_text == (kinds == {"str"}) and (shapes.is_floating(need.dtype) or not need.is_fractional)
         return need if need.dtype is None or fits else None
-
-
-def _requests_behind(scalars: list[Value]) -> list[Loop]:
-    """A request's whole numbers are mostly counts and modes, of which there are few."""
-    marks = (mark for each in scalars if scalar_kind(each) == "float" for mark in each.marks_of(NewData))
-    return [mark.loop for mark in marks if mark.loop.is_over_requests]
 
 
 def _is_in_long_loop(*calls: GraphCall) -> bool:

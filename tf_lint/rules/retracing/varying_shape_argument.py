@@ -1,15 +1,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from tf_lint.analysis import shapes
-from tf_lint.analysis.context import Loop
+from tf_lint.analysis.call import Argument
+from tf_lint.analysis.context import Branch, Loop
 from tf_lint.analysis.events import GraphCall
 from tf_lint.analysis.objects import Array, Container, GraphFunction, leaves
 from tf_lint.analysis.shapes import Dims
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.tensors import length_changes
-from tf_lint.analysis.values import Tensor
+from tf_lint.analysis.tensors import has_one_length, length_changes, long_loops
+from tf_lint.analysis.values import Tensor, Value
 from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.advice import where_supported
@@ -17,6 +19,7 @@ from tf_lint.rules.base import Page, Rule
 from tf_lint.rules.retracing._calls import definition_note, loop_note, may_retrace, repeating_loop
 
 _FEWEST_SHAPES = 3
+_CALLS_WORTH_A_TRACE = 1000
 
 
 class VaryingShapeArgument(Rule):
@@ -56,14 +59,14 @@ class VaryingShapeArgument(Rule):
                 peak(series[:end])
         """,
         limits="""
-            A length that comes from the data is seen where a loop brings new data to `unique`, or to a
-            comparison with a threshold that makes a mask; where a batch is padded to its own longest item;
-            where a list is filled until a flag such as `done` ends the episode; and in the words of a
-            request. The data is not read, so classes of equal size and episodes of one fixed length are
-            reported too. `tf-lint verify` tells those apart, and shows the lengths that come about otherwise.
+            A length that comes from the data is seen where a loop holds new data against a fixed bound to
+            make a mask, or hands it to `tf.unique`; where it picks from random labels; where a batch is
+            padded to its own longest item; and where a list is filled over an episode of a Gym environment
+            that ends early, such as CartPole. Classes and other episodes may be of one size, so they are left
+            alone, as are such loops of at most ten passes. `tf-lint verify` shows the real lengths.
 
             A sliding window and a short last batch are left alone. So is a length that is rounded to a
-            multiple or a power, or picked from at most eight.
+            multiple or a power, picked from at most eight, tested with `==`, or kept for a thousand calls.
         """,
     )
 
@@ -86,17 +89,24 @@ class VaryingShapeArgument(Rule):
             is_traced = may_retrace(event) and (is_list or not function.relaxes_shapes)
             if not (is_traced or is_compiled):
                 continue
-            changes = [loop for leaf in (value, *leaves(value)) for loop in length_changes(leaf)]
+            changes: Iterable[Loop] = [
+                loop for leaf in (value, *leaves(value)) for loop in length_changes(leaf)
+            ]
+            # A short loop compiles a relaxed function for a few sizes on purpose, to warm it up.
+            changes = changes if is_traced else long_loops(changes)
             loop = repeating_loop(event, changes) if is_repeat else None
-            met = self._shapes[function, event.site, name]
-            if isinstance(value, Tensor | Array) and all(_surely_differ(value.shape, each) for each in met):
-                met += (
-                    [value.shape]
-                    if any(isinstance(size, int) for size in value.shape) or not value.shape
-                    else []
-                )
-            if loop or len(met) >= _FEWEST_SHAPES:
+            if loop and _is_steady(event, argument, loop):
+                continue
+            if loop or (is_traced and self._count_shapes(event, name, value) >= _FEWEST_SHAPES):
                 self._report_argument(event, name, is_list and is_traced, loop)
+
+    def _count_shapes(self, event: GraphCall, name: str, value: Value) -> int:
+        """Notes an argument's shape, and counts those at this call that surely differ from one another."""
+        met = self._shapes[event.function, event.site, name]
+        if isinstance(value, Tensor | Array) and all(_surely_differ(value.shape, each) for each in met):
+            is_known = not value.shape or any(isinstance(size, int) for size in value.shape)
+            met += [value.shape] if is_known else []
+        return len(met)
 
     def _report_argument(self, event: GraphCall, name: str, is_list: bool, loop: Loop | None) -> None:
         function, tf = event.function, event.site.tf
@@ -114,6 +124,17 @@ class VaryingShapeArgument(Rule):
             subject=name,
             traced=function.definition,
         )
+
+
+def _is_steady(event: GraphCall, argument: Argument, loop: Loop) -> bool:
+    """Whether each length serves very many calls, or a test lets only one length through."""
+    names = argument.site.mentioned_names() if argument.site else []
+    for region in event.context.since(loop.pass_began):
+        if type(region) is Loop and region is not loop and (region.passes or 0) >= _CALLS_WORTH_A_TRACE:
+            return True
+        if type(region) is Branch and has_one_length(region) in names:
+            return True
+    return False
 
 
 def _surely_differ(left: Dims, right: Dims) -> bool:
