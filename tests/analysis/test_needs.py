@@ -8,8 +8,10 @@ from textwrap import dedent, indent
 import pytest
 
 from tests.analysis.test_bounds import LONG_BODY, MANY, lint
+from tests.analysis.test_programs import cases, files_of
 from tests.expectations import CASES, USUAL_IMPORTS, case_name, marks_under, write_project
 from tf_lint.analysis.limits import Limits
+from tf_lint.engine.linter import Linter
 
 LOW = Limits(steps=60, uncalled_steps=60, foreign_steps=10, uncalled_foreign_steps=10)
 ONE_WALK = replace(LOW, further_walks=0)
@@ -225,6 +227,20 @@ def make():
     write_project(tmp_path, {"parts.py": parts, "main.py": main})
     _, skipped = lint(tmp_path / "main.py", ONE_WALK)
     assert [place.kind for place in skipped if place.name == "self.act"] == ["repeat"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", [case for case in cases() if len(files_of(case.values[0])) > 1])
+def test_the_files_checked_one_by_one_give_the_findings_of_the_whole_project(tmp_path, case):
+    def mistakes(path):
+        linter = Linter()
+        findings = linter.findings(linter.check(linter.find_targets([path])))
+        # Alone, a script reports a helper's mistake at its own call.
+        places = ((finding.origin or finding, finding.code) for finding in findings)
+        return {(place.filename, place.location.row, code) for place, code in places}
+
+    write_project(tmp_path, files_of(case))
+    assert set().union(*map(mistakes, tmp_path.rglob("*.py"))) == mistakes(tmp_path)
 
 
 BAD_SCRIPTS = [path for path in CASES if path.suffix == ".py" and path.stem.endswith("_bad")]
