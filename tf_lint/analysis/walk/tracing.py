@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from tf_lint.analysis import shapes
 from tf_lint.analysis.call import Call
@@ -248,7 +248,9 @@ def trace_for(walk: Walk, function: GraphFunction, call: Call, has_caller: bool 
     trace = new_trace(walk, site, "function", "`tf.function` traces", function.function)
     trace.wrapper = function
     trace.is_first = not any(
-        type(kept) is not Traced or _has_happened(walk, kept.trace) for kept in function.traces
+        type(kept) is not Traced or _has_happened(walk, kept.trace)
+        for other, kept in function.slots.items()
+        if type(other) is tuple and not _may_be_alike(key, other)
     )
     trace.call_site = call.site if has_caller else None
     walk.heap.write(function, key, Traced(trace))
@@ -335,6 +337,30 @@ def _relaxed(placeholder: Value, earlier: Value | None, real: Value) -> Value:
     )
 
 
+_ANY_KEY = object()
+
+
+@dataclass(frozen=True, slots=True)
+class _TensorKey:
+    shape: shapes.Dims
+    unusual_dtype: str | None
+    """A dtype that is unknown is most often the default one."""
+    dtype: str | None = field(compare=False)
+
+
+def _may_be_alike(left: Hashable, right: Hashable) -> bool:
+    """Whether two keys differ only in how much is known, as they do once a call has been skipped."""
+    if type(left) is _TensorKey and type(right) is _TensorKey:
+        return not (
+            shapes.conflict(left.shape, right.shape) or shapes.dtypes_conflict(left.dtype, right.dtype)
+        )
+    if left is _ANY_KEY or right is _ANY_KEY:
+        return True
+    if type(left) is tuple and type(right) is tuple:
+        return len(left) == len(right) and all(map(_may_be_alike, left, right))
+    return left == right
+
+
 def _key(value: Value, depth: int = Limits.NESTING) -> Hashable:
     """Returns what TensorFlow tells calls apart by. Arguments that are not known to differ get equal keys."""
     if length_changes(value) or (type(value) is Scalar and any(value.marks_of(Varies))):
@@ -343,11 +369,11 @@ def _key(value: Value, depth: int = Limits.NESTING) -> Hashable:
         case Const():
             return scalar_kind(value), value.value
         case Tensor() | Array() | Variable() | Spec():
-            # A dtype that is unknown is most often the default one.
-            return value.shape, None if value.dtype in (shapes.FLOATING, "float32") else value.dtype
+            is_default = value.dtype in (shapes.FLOATING, "float32")
+            return _TensorKey(value.shape, None if is_default else value.dtype, value.dtype)
         case Container(kind="list" | "tuple" | "dict"):
             names = tuple(name for name, _ in value.entries())
-            return (names, *(_key(item, depth - 1) for item in value.contents.values)) if depth else None
+            return (names, *(_key(item, depth - 1) for item in value.contents.values)) if depth else _ANY_KEY
         case HeapObject():
             return value
         case Api():
@@ -356,4 +382,4 @@ def _key(value: Value, depth: int = Limits.NESTING) -> Hashable:
             return tuple(_key(option, depth) for option in value.options)
         case Scalar():
             return value.kind
-    return None if isinstance(value, Unknown) else type(value).__name__
+    return _ANY_KEY if isinstance(value, Unknown) else type(value).__name__
