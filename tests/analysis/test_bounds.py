@@ -322,6 +322,27 @@ def test_a_skipped_method_sets_attributes_only_on_instances_of_its_class(tmp_pat
     check(too_deep("thing[0].flip()") + dedent(program))
 
 
+@pytest.mark.parametrize(
+    ("skipped", "members"),
+    [
+        ("Lamp.flip(thing)", "@classmethod\n    def flip(self, _): self.on = True"),
+        ("Tools.flip(thing)", "pass\nclass Tools:\n    @staticmethod\n    def flip(self): self.on = True"),
+        ("Tools().flip(thing)", "pass\nclass Tools:\n    def flip(self, it): self = it; self.on = True"),
+        (
+            "Tools().flip(thing)",
+            "pass\nclass Tools:\n    def flip(_, it):\n        def go(self): self.on = True\n        go(it)",
+        ),
+        (
+            "thing(1)",
+            "pass\nimport lib\nclass Lamp(Lamp, lib.Layer):\n    def build(self, _): self.on = True",
+        ),
+    ],
+)
+def test_skipped_code_may_set_attributes_through_another_self_or_an_unknown_base(skipped, members):
+    program = f"class Lamp:\n    on = False\n    {members}\nlamp = Lamp()\ndeep(lamp)\n"
+    check(too_deep(skipped) + program + "reveal_type(lamp.on)  # reveals: Unknown {skipped}\n")
+
+
 def test_a_function_that_is_no_method_may_get_any_instance_as_self():
     program = """
         def flip(self):

@@ -57,11 +57,15 @@ def footprint_of(body: str) -> Footprint:
         names = set(re.findall(r"\w+", re.sub(COMMENT, "", body)))
         return Footprint(names, names, names, set(), names, changes_items=True, statements=len(names))
     footprint = Footprint(statements=-1)  # the `if` is ours
+    has_other_self = False
     looked_into: set[ast.AST] = set()
     for node in ast.walk(tree):  # it yields a node before its children
         looked_into.update(_looks_into(node))
         if type(node) is ast.Name:
             footprint.names.add(node.id)
+            has_other_self |= node.id == "self" and type(node.ctx) is not ast.Load
+        elif type(node) is ast.arg:
+            has_other_self |= node.arg == "self"
         elif type(node) is ast.Attribute:
             footprint.names.add(node.attr)
             if node not in looked_into:
@@ -82,6 +86,8 @@ def footprint_of(body: str) -> Footprint:
             footprint.changes_items |= type(node) is ast.AugAssign
             if isinstance(node, ast.Global | ast.Nonlocal):
                 footprint.rebound_names.update(node.names)
+    if has_other_self:
+        footprint.stored_attributes |= footprint.stored_on_self
     return footprint
 
 

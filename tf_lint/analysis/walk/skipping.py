@@ -26,6 +26,7 @@ from tf_lint.analysis.objects import (
     BoundMethod,
     Class,
     Container,
+    Decorated,
     Function,
     GraphFunction,
     HeapObject,
@@ -174,7 +175,12 @@ class _Reach:
         self.objects[value] = None
         if type(value) is Function:
             footprint, owner = value.footprint, value.owner if value.is_method else None
-            self.footprint.add(footprint, with_stores_on_self=owner is None)
+            self.footprint.add(footprint, with_stores_on_self=False)
+            member = owner.slots.get(value.name) if owner else None
+            if owner is None or (
+                type(member) is Decorated and member.kind in ("staticmethod", "classmethod")
+            ):
+                self.footprint.stored_attributes |= footprint.stored_on_self  # its `self` may be anything
             # What a constructor sets, it sets on a new object.
             if owner and footprint.stored_on_self and (value.name != "__init__" or value is self._callee):
                 self._stored_by_methods[owner] |= footprint.stored_on_self
@@ -183,7 +189,8 @@ class _Reach:
             return (value.function, value.receiver) if type(value) is BoundMethod else (value.function,)
         if type(value) is Instance:
             inherited = self._visit_lineage(value.cls) if value.cls else []
-            if value.cls and value.role and not is_true(value.slots.get(BUILT)):
+            may_be_layer = value.cls and (value.role or not value.cls.is_all_in_sight)
+            if value.cls and may_be_layer and not is_true(value.slots.get(BUILT)):
                 inherited.append(class_member(value.cls, "build") or UNKNOWN)
             return [*inherited, *value.sublayers()] if value.is_layer else inherited
         return value.contents.values if type(value) is Container else ()
