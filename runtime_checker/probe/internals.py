@@ -146,7 +146,7 @@ _require("python.framework.ops:Operation", "_is_stateful")
 _require("python.framework.ops:EagerTensor", "_shape_tuple")
 _require("python.ops.resource_variable_ops:BaseResourceVariable", "_unique_id")
 _require("python.data.ops.dataset_ops:DatasetV2", "_inputs _functions")
-_require("python.data.ops.shuffle_op:_ShuffleDataset", "_seed _seed2 _reshuffle_each_iteration")
+_require("python.data.ops.shuffle_op:_ShuffleDataset", "_buffer_size _seed _seed2 _reshuffle_each_iteration")
 _require("python.data.ops.repeat_op:_RepeatDataset", "_count")
 _require("python.data.ops.iterator_ops:OwnedIterator", "_dataset")
 _require("python.eager.context:Context", "_initialized _memory_growth_map _virtual_device_map op_callbacks")
@@ -457,7 +457,10 @@ def repeat_count(dataset: Any) -> int | None:
 
 
 def reshuffles(dataset: Any) -> bool:
-    return stage_kind(dataset) == "Shuffle" and bool(dataset._reshuffle_each_iteration)
+    """A buffer of one row, as `list_files` makes for one file, keeps the order."""
+    if stage_kind(dataset) != "Shuffle" or not dataset._reshuffle_each_iteration:
+        return False
+    return not is_eager_tensor(dataset._buffer_size) or int(dataset._buffer_size) != 1
 
 
 def shuffle_seeds(dataset: Any) -> tuple[int, ...] | None:

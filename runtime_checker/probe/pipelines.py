@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import combinations
 from typing import Any, Literal
 
 from runtime_checker.probe import events, frames, graphs, internals, op_facts
@@ -45,8 +44,7 @@ class Pipelines(Reporter):
             if kind in ("Take", "Skip"):
                 self._note_cut(stage, kind)
             elif kind == "Zip":
-                for one, other in combinations(internals.upstream_datasets(stage), 2):
-                    self._check_pair(_live_shuffles(one), _live_shuffles(other))
+                self._check_zip(list(map(_live_shuffles, internals.upstream_datasets(stage))))
 
     def _count_passes(self, dataset: Any) -> None:
         """A `take` may end a pass early, and TensorFlow then throws the cache away."""
@@ -73,12 +71,13 @@ class Pipelines(Reporter):
             if len(notes.cuts) > 1:
                 self._report(_live_shuffles(rows), "split")
 
-    def _check_pair(self, left: list[Any], right: list[Any]) -> None:
-        """Two shuffles with the same seeds stay in step. One that both parts read does not."""
-        seeds = [list(map(internals.shuffle_seeds, side)) for side in (left, right)]
-        is_shared = not set(map(id, left)).isdisjoint(map(id, right))
-        if is_shared or seeds[0] != seeds[1] or (0, 0) in seeds[0]:
-            self._report([*left, *right], "zip")
+    def _check_zip(self, parts: list[list[Any]]) -> None:
+        """Shuffles with the same seeds stay in step. One that two parts read does not."""
+        shuffles = [shuffle for part in parts for shuffle in part]
+        seeds = {tuple(map(internals.shuffle_seeds, part)) for part in parts}
+        is_shared = len(set(map(id, shuffles))) < len(shuffles)
+        if len(parts) > 1 and (is_shared or len(seeds) > 1 or (0, 0) in seeds.pop()):
+            self._report(shuffles, "zip")
 
     def _report(self, shuffles: list[Any], of: Literal["split", "zip"]) -> None:
         for notes in filter(None, map(self._notes.get, map(id, shuffles))):

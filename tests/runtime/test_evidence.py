@@ -577,6 +577,37 @@ step(), step(), step()
         tf.lite.TFLiteConverter.from_keras_model(net).convert()  # not-reproduced
         """,
     ),
+    "cached draws": (
+        e.CachedDraws(),
+        """
+        rows = tf.data.Dataset.range(4, output_type=tf.float32)
+        noisy = rows.map(lambda x: x + tf.random.normal([]))
+        twice = noisy.cache()  # confirmed: RandomStandardNormal
+        repeated = noisy.cache().repeat(2)  # confirmed
+        once = noisy.cache()  # not-reproduced: no second pass
+        cut_short = noisy.cache().take(2)  # not-reproduced
+        plain = rows.map(tf.square).cache()  # not-reproduced
+        for each in (twice, twice, repeated, once, cut_short, cut_short, plain, plain):
+            list(each)
+        """,
+    ),
+    "reshuffled parts": (
+        e.ReshuffledParts(),
+        """
+        rows, pair = tf.data.Dataset.range(9), tf.data.Dataset.zip
+        open("only.txt", "w").close()
+        anew = rows.shuffle(9, seed=1)  # confirmed: a `take` and a `skip`
+        fixed = rows.shuffle(9, reshuffle_each_iteration=False)  # not-reproduced: no two parts
+        one_file = tf.data.Dataset.list_files("on*.txt")  # not-reproduced
+        for each in (anew, fixed, one_file):
+            list(each.take(4)), list(each.skip(4))
+        list(pair((rows.shuffle(9), rows)))  # confirmed: a `zip`
+        list(pair((rows.shuffle(9), rows.shuffle(9))))  # confirmed
+        list(pair((rows.shuffle(9, seed=1), rows.shuffle(9, seed=1))))  # not-reproduced
+        shared = rows.shuffle(9, seed=1)  # confirmed
+        list(pair((shared, shared.map(tf.abs))))
+        """,
+    ),
     "strategies": (
         e.OutsideStrategy(e.Raises("RuntimeError|ValueError", "[Ss]trategy", "later")),
         TWO_CPUS

@@ -10,8 +10,9 @@ import os
 import tensorflow as tf
 
 rows = tf.data.Dataset.range(9).shuffle(9, seed=2)
+first, rest = rows.take(4), rows.skip(4)
 for epoch in range(2):
-    print([int(row) for row in rows.take(4)], [int(row) for row in rows.skip(4)])
+    print([int(row) for row in first], [int(row) for row in rest])
 
 unread = tf.data.Dataset.range(9).shuffle(9)
 parts = unread.take(4), unread.skip(4)

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Context
-from tf_lint.analysis.site import Site
+from tf_lint.analysis.site import Site, Use
 from tf_lint.analysis.values import Dataset, Op, Value, as_int, as_str, is_true
 
 ROW_BY_ROW = frozenset(["map", "batch", "padded_batch", "prefetch", "with_options"])
 """These methods leave the rows in their order, and drop none."""
+_WRAPPERS = ("enumerate", "tqdm")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,13 @@ class Stage:
         subset = call.given("subset")
         is_listing = self.method == "list_files" or self.method.endswith("_dataset_from_directory")
         option = call.given("shuffle")
-        return is_listing and (option is None or is_true(option)) and (not subset or bool(as_str(subset)))
+        is_on = (option is None or is_true(option)) and (not subset or bool(as_str(subset)))
+        return is_listing and is_on and not _is_one_file(call.get("file_pattern"))
+
+
+def _is_one_file(pattern: Value | None) -> bool:
+    text = as_str(pattern)
+    return text is not None and set(text).isdisjoint("*?[")
 
 
 def stages(value: Value, passes: Callable[[Stage], bool] = lambda _: True) -> Iterator[Stage]:
@@ -67,6 +74,16 @@ def stages(value: Value, passes: Callable[[Stage], bool] = lambda _: True) -> It
             if not passes(stage):
                 continue
         waiting += reversed(op.inputs)
+
+
+def final_use(site: Site) -> Use:
+    """Tells what is done with the pipeline that a link belongs to, past calls such as `enumerate`."""
+    use = site.use()
+    while use.kind in ("receiver", "callee") or (
+        use.kind == "argument" and use.site.callee.name in _WRAPPERS
+    ):
+        use = use.site.use()
+    return use
 
 
 def on_one_path(*contexts: Context) -> bool:

@@ -20,7 +20,7 @@ _UNREAD = {
 def cached_draws(_: evidence.CachedDraws, trial: Trial) -> str | None:
     for cache in trial.record.all(events.CacheReadAgain):
         if trial.statement.holds(cache.place):
-            return f"this line cached what a {cache.op} op drew, and the cache was read more than once"
+            return f"this line cached what a {cache.op} op drew, and a second pass over the cache began"
     return None
 
 

@@ -104,7 +104,10 @@ def _disagreement(one: Value, other: Value, depth: int = Limits.NESTING) -> _Pro
     if is_none(one) != is_none(other):
         return "none"
     if type(one) is not Container and type(other) is not Container:
-        return "dtype" if shapes.dtypes_conflict(dtype_of(one), dtype_of(other)) else None
+        dtypes = dtype_of(one), dtype_of(other)
+        # `assign(x, read_value=False)` gives an op, which counts as a boolean.
+        may_be_op = Variable in (type(one), type(other)) and "bool" in dtypes
+        return "dtype" if shapes.dtypes_conflict(*dtypes) and not may_be_op else None
     if type(one) is not Container or type(other) is not Container:
         return "length"
     left, right = _parts(one, ()), _parts(other, ())

@@ -6,7 +6,7 @@ from tf_lint.analysis.context import Branch, Context, Loop, Region
 from tf_lint.analysis.events import ItemStore, LoopEnd, Mutation, Read
 from tf_lint.analysis.objects import Container, grows_from
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import Value, comes_from_graph, is_symbolic, op_of, scalar_kind
+from tf_lint.analysis.values import Const, Value, comes_from_graph, is_symbolic, op_of, scalar_kind
 from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.advice import may_be_compiled
@@ -67,6 +67,7 @@ class GrowingList(Rule):
         super().__init__(world)
         self._grown: dict[Value, list[tuple[Mutation, Region]]] = defaultdict(list)
         self._replaced: dict[Value, tuple[ItemStore, Region]] = {}
+        self._replaced_keys: dict[Value, list[Value]] = defaultdict(list)
         self._stored_into: set[Site | None] = set()
         """The `rows` of each `rows[i] = x`, which reads the list and none of its items."""
 
@@ -89,6 +90,7 @@ class GrowingList(Rule):
         region, op = _subgraph_that_sets_index(event, container), op_of(event.value)
         if region and is_symbolic(event.value) and op and op.context.is_in(region):
             self._replaced[container] = event, region
+            self._replaced_keys[container].append(event.index)
         else:  # it may have put a usable tensor in the same place
             self._replaced.pop(container, None)
 
@@ -111,8 +113,7 @@ class GrowingList(Rule):
         name, what = (store.site.receiver or store.site).text, "loop" if type(region) is Loop else "branch"
         bindings = (binding.edges[0] for binding in store.site.scope.bindings_of(name))
         is_carried = any(region.site.edges[0] < place < read.site.edges[0] for place in bindings)
-        use = read.site.use()
-        if is_carried or (use.kind == "argument" and use.site.callee.name == "len"):
+        if is_carried or not _reads_items(read, self._replaced_keys[read.value]):
             return
         self.report(
             store.site,
@@ -161,6 +162,21 @@ def _is_subgraph(region: Region) -> bool:
     if type(region) is Loop:
         return region.in_graph or region.over_parameter is not None
     return type(region) is Branch and region.on_tensor
+
+
+def _reads_items(read: Read, keys: list[Value]) -> bool:
+    """Whether it may get at the items under these keys, and not just the length, the keys or another item."""
+    use = read.site.use()
+    if use.kind == "receiver":
+        return use.site.attribute_name in ("values", "items")
+    if (subscript := use.site.as_subscript()) and (index := subscript.indices[0]):
+        if index.is_literal or index.string is not None:
+            wanted = index.code if index.is_literal else index.string
+            return any(type(key) is not Const or str(key.value) == wanted for key in keys)
+        return True
+    if use.kind == "iterated":
+        return type(read.value) is Container and read.value.kind != "dict"
+    return not (use.kind == "argument" and use.site.callee.name == "len")
 
 
 def _subgraph_that_sets_index(store: ItemStore, container: Container) -> Region | None:

@@ -1,22 +1,26 @@
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from tf_lint.analysis import naming
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.context import Block, Context, Invocation, Loop, Trace, Usage
+from tf_lint.analysis.context import Block, Branch, Context, Invocation, Loop, Trace, Usage
 from tf_lint.analysis.events import DatasetPass, LibraryCall
-from tf_lint.analysis.objects import Instance, definition_of
-from tf_lint.analysis.pipelines import Stage, on_one_path, stages
+from tf_lint.analysis.lineage import upstream
+from tf_lint.analysis.objects import Instance, definition_of, exact_items
+from tf_lint.analysis.pipelines import Stage, final_use, on_one_path, stages
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
-from tf_lint.analysis.values import Value, as_int, is_true
+from tf_lint.analysis.values import UNKNOWN, Op, Value, as_int, is_true, op_of
 from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
 
 _MIXING_LAYERS = Names("keras.layers: AugMix CutMix MixUp Mosaic RandAugment")
 _NOISE_LAYERS = Names("keras.layers: Dropout GaussianDropout GaussianNoise")
+_UPDATES = Names("*: apply_gradients minimize train_on_batch", "Optimizer: apply")
 # With one of these, the rows are made up, or several draws for each row are kept on purpose.
 _MAKES_ROWS = ("range", "counter", "random", "from_tensors", "repeat", "concatenate")
 _SPREADS_ROWS = ("unbatch", "flat_map", "interleave", "apply")
@@ -29,7 +33,11 @@ class CachedRandomness(Rule):
     needs_graph = False
     applies_to_tests = False
     calls = Names(
-        "Dataset: repeat shuffle", "*: fit evaluate predict", "Generator: normal truncated_normal uniform"
+        "Dataset: repeat shuffle",
+        "Generator: normal truncated_normal uniform",
+        "*: apply_gradients minimize train_on_batch fit evaluate predict test_on_batch predict_on_batch",
+        "Optimizer: apply",
+        "Model: __call__",
     )
     evidence = (seen.CachedDraws(),)
     page = Page(
@@ -62,8 +70,12 @@ class CachedRandomness(Rule):
         """,
         limits="""
             Draws that are kept on purpose are left alone: in data for validation, in rows that are made up
-            from a `range`, in a Dataset that is enlarged by `repeat`, `concatenate` or `unbatch`, and in one
-            that is filtered after the cache. A loop's data counts as validation data by its name.
+            from a `range`, in targets alone, in a Dataset that is enlarged by `repeat`, `concatenate` or
+            `unbatch`, and in one that is filtered or drawn for again after the cache.
+
+            A loop counts if it has no `break` and updates weights, or if the program runs no model. With no
+            reader in sight, a Dataset counts if it is shuffled and repeated, no option decides on the cache,
+            and no name marks it as validation data.
 
             The draw must be a stateful one of `tf.random`, `tf.image` or `keras.random`, or a random layer.
             Draws in a `py_function`, and those behind a Python test that cannot be decided, are not seen.
@@ -72,8 +84,11 @@ class CachedRandomness(Rule):
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
-        self._judging: set[Site] = set()
-        """The calls of Keras's loops, for which a fixed Dataset is right unless they train on it."""
+        self._runs_a_model = False
+        self._training_loops: set[Site] = set()
+        """What the loops iterate in which weights are updated."""
+        self._judged: set[Op] = set()
+        """The caches that Keras judges a model on, for which fixed draws are right."""
         self._generator_draws: dict[Trace, Site] = {}
         """A trace's usages leave out the methods of a `tf.random.Generator`."""
 
@@ -82,60 +97,101 @@ class CachedRandomness(Rule):
         if call.name.startswith("Generator."):
             traces = (trace for trace in event.context.all(Trace) if trace.origin.follows(event.context))
             self._generator_draws |= dict.fromkeys(traces, event.site)
-            return
-        if call.method in ("repeat", "shuffle"):
+        elif call.name.startswith("Dataset."):
             self._check_repeat(event)
-            return
-        self._judging.add(event.site)
-        if call.method == "fit" and (dataset := call.get("x")):
-            epochs = call.given("epochs")
-            has_epochs = epochs is not None and as_int(epochs) not in (0, 1)
-            has_epochs &= not call.given("steps_per_epoch")  # the epochs then share one pass
-            for cache, between in _caches(dataset):
-                if has_epochs or any(map(_repeats, between)) or any(_loops_around(event.context, cache)):
-                    self._check(cache, event.context, (event.site, "each epoch reads the cache"))
+        elif not any(trace.kind == "dataset" for trace in event.context.all(Trace)):  # not one that augments
+            self._runs_a_model = True
+            if call.name in _UPDATES:
+                loops = event.context.all(Loop)
+                self._training_loops |= {loop.site for loop in loops if not loop.is_over_epochs}
+            if judged := call.get("validation_data" if call.method == "fit" else "x"):
+                self._judged |= {stage.op for stage in stages(judged) if stage.method == "cache"}
+            if call.method == "fit":
+                self._check_fit(event)
+
+    def _check_fit(self, event: LibraryCall) -> None:
+        call, model = event.call, event.call.receiver
+        epochs = call.given("epochs")
+        has_epochs = epochs is not None and as_int(epochs) not in (0, 1)
+        has_epochs &= not call.given("steps_per_epoch")  # the epochs then share one pass
+        for cache, between in _caches(call.get("x") or UNKNOWN):
+            loops = filter(_counts, _loops_around(event.context, cache))
+            goes_on = any(type(model) is not Instance or model.predates(loop) for loop in loops)
+            if has_epochs or goes_on or any(map(_repeats, between)):
+                self._check(cache, between, [event.context], (event.site, "each epoch reads the cache"))
 
     def _check_repeat(self, event: LibraryCall) -> None:
         """With no reader in sight, a shuffle shows that the rows are for training."""
         for cache, between in _caches(event.result):
             repeat = next(filter(_repeats, between), None)
             shuffle = next((stage for stage in stages(event.result) if stage.method == "shuffle"), None)
-            if repeat and shuffle and not _is_held_out(cache, event.context):
+            if not repeat or not shuffle or _is_held_out(cache, event.context, event.site):
+                continue
+            # An option that turns on the cache and not the shuffle may be meant for validation.
+            if all(map(shuffle.context.is_in, cache.context.all(Branch))):
                 note = (repeat.site, "this reads the cache again")
-                self._check(cache, repeat.context, note, shuffle.context)
+                unless = partial(self._judged.__contains__, cache.op)
+                self._check(cache, between, [repeat.context, shuffle.context], note, unless)
 
     def on_dataset_pass(self, event: DatasetPass) -> None:
+        def only_judges() -> bool:
+            return self._runs_a_model and event.site not in self._training_loops
+
         for cache, between in _caches(event.dataset):
             is_shuffled = any(stage.shuffles for stage in stages(event.dataset))
-            loops = _loops_around(event.context, cache) if event.is_whole else ()
+            loops = _loops_around(event.context, cache) if _fills_cache(event) else ()
             has_epochs = any(map(_repeats, between)) or any(is_shuffled or _counts(loop) for loop in loops)
             if has_epochs and not _is_held_out(cache, event.context, event.site):
-                self._check(cache, event.context, (event.site, "the cache is read here"), is_loop=True)
+                note = (event.site, "the cache is read here")
+                self._check(cache, between, [event.context], note, only_judges)
 
     def _check(
-        self, cache: Stage, reader: Context, note: tuple[Site, str], *others: Context, is_loop: bool = False
+        self,
+        cache: Stage,
+        later: list[Stage],
+        readers: list[Context],
+        note: tuple[Site, str],
+        unless: Callable[[], bool] | None = None,
     ) -> None:
-        if any(stage.method in _MAKES_ROWS for stage in stages(cache.dataset)):
+        # Whoever draws again after the cache has chosen which draws to keep.
+        if any(map(self._draw_in, later)) or any(
+            each.method in _MAKES_ROWS for each in stages(cache.dataset)
+        ):
             return
         for stage in stages(cache.op.inputs[0], _keeps_rows):
-            draw = self._draw_in(stage.dataset.traces[-1]) if stage.method == "map" else None
-            if draw and on_one_path(stage.context, cache.context, reader, *others):
+            if (draw := self._draw_in(stage)) and on_one_path(stage.context, cache.context, *readers):
                 self.report(
                     cache.site,
                     cache.context,
                     "this caches the results of a random `map`, so every pass repeats the first pass's draws",
                     "cache before the random `map`; if it also loads the rows, split it in two",
                     notes=[(draw, "the draw"), note],
-                    unless=lambda: is_loop and note[0] in self._judging,
+                    unless=unless,
                 )
                 return
 
-    def _draw_in(self, callback: Trace) -> Site | None:
+    def _draw_in(self, stage: Stage) -> Site | None:
         """Finds a draw of a `map`. One whose function ignores its rows makes them up."""
+        if stage.method != "map":
+            return None
+        callback = stage.dataset.traces[-1]
         function = definition_of(callback.target)
         if function and not any(map(function.site.reads_of, function.parameter_names)):
             return None
-        return next((usage.site for usage in _draws(callback)), self._generator_draws.get(callback))
+        draws = (usage.site for usage in _draws(callback) if not _makes_targets(usage, callback))
+        return next(draws, self._generator_draws.get(callback))
+
+
+def _makes_targets(draw: Usage, callback: Trace) -> bool:
+    """Whether a draw goes into the targets and not into the inputs, as label noise does."""
+    row, op = exact_items(callback.result), op_of(draw.value or UNKNOWN)
+    return bool(row and op and op in upstream(row[1:]) and op not in upstream(row[:1]))
+
+
+def _fills_cache(event: DatasetPass) -> bool:
+    """TensorFlow throws away a cache that a `break` leaves half filled."""
+    use = final_use(event.site)
+    return event.is_whole and not (use.kind == "iterated" and re.search(r"\bbreak\b", use.site.code))
 
 
 def _caches(dataset: Value) -> Iterator[tuple[Stage, list[Stage]]]:
@@ -175,10 +231,13 @@ def _counts(loop: Loop) -> bool:
     return loop.site.is_comparison or any(name in ("range", "trange") for name in loop.site.mentioned_names())
 
 
-def _is_held_out(cache: Stage, reader: Context, *places: Site) -> bool:
+def _is_held_out(cache: Stage, reader: Context, place: Site) -> bool:
+    """Asks the words of the pipeline, of the calls that lead to it, and of the names that it is given."""
     running = [*cache.context.all(Invocation), *reader.all(Invocation)]
-    written = [name for site in (cache.op.site, *places) for name in site.mentioned_names()]
-    return any(map(naming.is_held_out, [*written, *(each.function.name for each in running)]))
+    sites = [cache.op.site, place, *(each.site for each in running if not each.is_entry)]
+    sites += [use.site for use in map(final_use, sites) if use.kind == "assigned"]
+    texts = [" ".join([*site.mentioned_names(), *site.literal_texts()]) for site in sites]
+    return any(map(naming.is_held_out, [*texts, *(each.function.name for each in running)]))
 
 
 def _draws(callback: Trace) -> Iterator[Usage]:
