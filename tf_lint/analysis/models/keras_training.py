@@ -84,7 +84,8 @@ def _compile(walk: Walk, call: Call) -> Value:
         walk.heap.write(target, "optimizer", _optimizer(walk, call))
         walk.heap.write(target, "jit_compile", None)
         for step in set(_STEPS.values()):
-            walk.heap.write(target, f"@{step}", None)
+            # Were the slot emptied, a join with a path that does not compile would bring the trace back.
+            walk.heap.write(target, f"@{step}", NONE if f"@{step}" in target.slots else None)
     return NONE
 
 
