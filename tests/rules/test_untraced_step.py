@@ -26,6 +26,11 @@ PROGRAMS = {
     "no update": "for _ in range(500):\n    slopes()",
     "an option traces it": f"{STEP}if os.getenv('FAST'):\n    step = tf.function(step)\n{LOOP}",
     "the gradient is traced": f"slopes = tf.function(slopes)\n{STEP}{LOOP}",
+    "the forward pass is traced": f"net = tf.function(net)\n{STEP}{LOOP}",
+    "a tape only checks the gradients on request": """for _ in range(500):
+    if os.getenv("CHECK"):
+        slopes()
+    optimizer.apply_gradients(os.by_hand())""",
     "the loop is traced": f"{STEP}@tf.function\ndef run():\n for _ in tf.range(500):\n  step()\nrun()",
     "it is traced elsewhere": f"{STEP}{LOOP}tf.function(lambda: step())()",
     "nobody in sight runs the loop": f"{STEP}def train(batches):\n    for _ in batches:\n        step()",

@@ -3,8 +3,8 @@ from __future__ import annotations
 from dataclasses import replace
 from math import prod
 
-from tf_lint.analysis.context import Context, Invocation, Loop, Region
-from tf_lint.analysis.events import LibraryCall, Wrap
+from tf_lint.analysis.context import Block, Context, Invocation, Loop, Region
+from tf_lint.analysis.events import GraphCall, LibraryCall, Wrap
 from tf_lint.analysis.objects import Instance, definition_of
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.tables import Names
@@ -69,8 +69,8 @@ class UntracedStep(Rule):
 
             A step takes a gradient and applies it with an optimizer. The program must be seen to reach the
             loop. Loops of fewer than 100 passes in all are left alone, and so is a step that is traced in
-            some other place or mode. A step that uses NumPy, or gets inputs of changing shapes, needs more
-            than the decorator: lint it again with that.
+            part, or in some other place or mode. A step that uses NumPy, or gets inputs of changing shapes,
+            needs more than the decorator: lint it again with that.
         """,
     )
 
@@ -78,11 +78,15 @@ class UntracedStep(Rule):
         super().__init__(world)
         self._last_tape: Instance | None = None
         self._traced: set[Site] = set()
-        """The tapes that graph code makes, and the functions that `tf.function` wraps."""
+        """The tapes that graph code makes or that record a graph, and what `tf.function` wraps."""
 
     def on_wrap(self, event: Wrap) -> None:
         if definition := definition_of(event.function):
             self._traced.add(definition.site)
+
+    def on_graph_call(self, event: GraphCall) -> None:
+        tapes = (block.owner for block in event.context.all(Block) if block.kind == "tape")
+        self._traced.update(tape.allocation.site for tape in tapes if type(tape) is Instance)
 
     def on_call(self, event: LibraryCall) -> None:
         receiver, tape = event.call.receiver, self._last_tape
@@ -90,7 +94,7 @@ class UntracedStep(Rule):
             self._last_tape = receiver
             if event.context.trace:
                 self._traced.add(receiver.allocation.site)
-        elif tape and not event.context.trace and not event.context.excludes(tape.allocation.context):
+        elif tape and not event.context.trace and event.context.follows(tape.allocation.context):
             self._check(event, tape)
 
     def _check(self, update: LibraryCall, tape: Instance) -> None:
