@@ -8,13 +8,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Final
 
+from tf_lint.analysis.context import Context, Loop
 from tf_lint.analysis.objects import Instance, all_leaves
 from tf_lint.analysis.values import NONE, Const, Items, OneOf, Op, Tensor, Unknown, Value, op_of
 
 OpTest = Callable[[Op], bool]
 
 QUESTIONS: Final = "@questions"
-"""On a tape, the calls for a gradient since its `with` block began. It is unknown if it began otherwise."""
+"""On a tape, the gradients that it gave since its `with` block began. It is unknown if it began otherwise."""
 OLDER_LOCALS: Final = "@older_locals"
 """On a tape, the locals of unknown history that were there when it was made. It has recorded none of them."""
 BUILT_FOR: Final = "@built_for"
@@ -67,6 +68,14 @@ def surely_depends(value: Value, is_source: OpTest, passes: OpTest) -> bool:
             answers[op] = combine(answers[each] for each in earlier)
         waiting.pop()
     return answers[start]
+
+
+def is_followed(thing: Instance, context: Context) -> bool:
+    """Whether the walk has seen each use of this very object.
+
+    Once a loop has ended, an object that it made may stand for all those that it has put into a list.
+    """
+    return not thing.has_escaped and all(map(context.is_in, thing.allocation.context.all(Loop)))
 
 
 def wired_layers(outputs: Value) -> set[Instance]:

@@ -17,7 +17,6 @@ from tf_lint.analysis.objects import (
     Container,
     GraphFunction,
     Instance,
-    StoredCall,
     Variable,
     definition_of,
     exact_items,
@@ -143,7 +142,8 @@ def _restart_tape(walk: Walk, call: Call) -> Value:
 def _note_question(walk: Walk, call: Call) -> None:
     tape = call.receiver
     if type(tape) is Instance and type(asked := tape.slots.get(QUESTIONS)) is Items:
-        walk.heap.write(tape, QUESTIONS, replace(asked, values=(*asked.values[:1], StoredCall(call))))
+        question = Unknown(op=walk.op("op", call.site, []))
+        walk.heap.write(tape, QUESTIONS, replace(asked, values=(*asked.values[:1], question)))
         walk.second_pass_reasons += any(map(tape.predates, walk.context.all(Loop)))
 
 

@@ -106,14 +106,14 @@ class OutsideStrategyScope(Rule):
         if one is None or another is None or one is another or model.is_synthetic:
             return
         older, newer = sorted((one.allocation, another.allocation), key=lambda made: made.time)
-        # A helper that makes a strategy is not at fault, but the second call of it.
-        calls = [each for each in newer.context.all(Invocation) if not event.context.is_in(each)]
-        site = calls[-1].site if calls and older.site == newer.site else newer.site
+        site, context = newer.site, newer.context
+        calls = [each for each in context.all(Invocation) if not event.context.is_in(each)]
+        if calls and older.site == site:  # a helper is not at fault, but the second call of it
+            site = calls[-1].site
+            context = replace(context, regions=tuple(filter(event.context.is_in, context.regions)))
         self.report(
             site,
-            replace(newer.context, regions=tuple(filter(event.context.is_in, newer.context.regions)))
-            if site is not newer.site
-            else newer.context,
+            context,
             f"this makes a second strategy, and a model meets both: `{event.call.method}` raises",
             "make the strategy once, and use that object throughout",
             notes=[(model.allocation.site, "the model is made here"), (event.site, "the two meet here")],

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from tf_lint.analysis import tables
-from tf_lint.analysis.context import Block, Context, Invocation
+from tf_lint.analysis.context import Block, Invocation
 from tf_lint.analysis.exports import Tracked, tracked_by
 from tf_lint.analysis.lineage import OLDER_LOCALS, has_known_wiring, inputs_of, upstream
 from tf_lint.analysis.marks import PYTHON_VALUE, SKIPPED
@@ -61,8 +61,8 @@ class Sightings:
     """The tapes that were told to watch something."""
     looping: set[Value] = field(default_factory=set)
     """The tapes under which a loop writes. Passes that are not walked may add to any history there."""
-    custom: set[Site] = field(default_factory=set)
-    """The functions that have a gradient of their own."""
+    opened: set[Value] = field(default_factory=set)
+    """The layers that were taken out or written to. Tensors may have replaced their weights, as in MAML."""
 
 
 class Question:
@@ -80,7 +80,7 @@ class Question:
         op = op_of(self._target)
         if type(self._target) is not Tensor or op is None or op in self._source_ops or not self._sources:
             return None
-        if not self._is_recorded(op) and _is_new(op):
+        if self._is_outside(op):
             return Cut("outside", op.site) if self._was_meant_to_be_recorded() else None
         if not (self._are_all_known and all(map(_is_identified, self._sources))):
             return None
@@ -91,8 +91,8 @@ class Question:
     def _is_recorded(self, op: Op) -> bool:
         return any(block.owner is self._tape for block in op.tapes)
 
-    def _has_own_gradient(self, context: Context) -> bool:
-        return any(running.function.site in self._seen.custom for running in context.all(Invocation))
+    def _is_outside(self, op: Op) -> bool:
+        return _is_new(op) and not (self._is_recorded(op) or _is_in_generator(op))
 
     def _was_meant_to_be_recorded(self) -> bool:
         """Whether it is more than the zero that a sum starts from, to which the walk saw nothing added."""
@@ -123,10 +123,10 @@ class Question:
         while waiting:
             value, is_in_graph = waiting.pop()
             op = None if type(value) is Member else op_of(value)
-            if op in self._source_ops or (op and self._has_own_gradient(op.context)):
+            if op in self._source_ops or (op and _is_in_generator(op)):
                 return None
             if op is None:
-                if type(value) is Array and not self._has_own_gradient(value.allocation.context):
+                if type(value) is Array:
                     arrays.append(value)
                 elif self._is_older(value):
                     presumes |= not is_one_tensor(value)
@@ -135,7 +135,7 @@ class Question:
             elif (op, is_in_graph) not in seen:
                 seen.add((op, is_in_graph))
                 is_recorded = is_in_graph or self._is_recorded(op)
-                if not is_recorded and op.kind != "either" and _is_new(op):
+                if not is_recorded and _is_new(op):
                     ends.append((op, "outside"))
                     continue
                 if op.kind == "input":
@@ -202,7 +202,7 @@ class Question:
         if type(owner) is not Instance or not (owner.is_layer or owner.role == "Loss"):
             return False
         parts = [owner, *owner.sublayers()]
-        if not all(map(_is_stock, parts)):
+        if not all(map(_is_stock, parts)) or not self._seen.opened.isdisjoint(parts):
             return False
         return not self._variables or not any(
             part.allocation in self._held.allocations or part.has_escaped or self._may_hold_any_layer
@@ -249,7 +249,7 @@ def _is_new(op: Op) -> bool:
     if op.kind != "op":
         return op.kind == "result"
     if op.call is None:
-        return bool(op.name)
+        return bool(op.name) and not _may_pick_from_nest(op)
     owner = op.call.receiver
     if type(owner) is Instance:
         is_layer_with_weights = owner.role == "Model" or tables.layer_state(owner.api) == "weights"
@@ -261,6 +261,19 @@ def _is_new(op: Op) -> bool:
     return entry is not None and (package in _PLAIN_PACKAGES or entry.broadcasts or op.name in _SUMS)
 
 
+def _may_pick_from_nest(op: Op) -> bool:
+    """`outputs[1]` is no op at all if `outputs` is a list. `outputs[:, 1]` is one."""
+    subscript = op.site.as_subscript()
+    if subscript is None or op.name != "tf.strided_slice" or len(subscript.indices) > 1:
+        return False
+    return type(op.inputs[0]) is Tensor and not is_one_tensor(op.inputs[0])
+
+
+def _is_in_generator(op: Op) -> bool:
+    """A generator is walked where it is made, but it runs later, perhaps under a tape."""
+    return any(running.function.facts.is_generator for running in op.context.all(Invocation))
+
+
 def _stops(op: Op) -> bool:
     """Whether it has no gradient, as a cast to whole numbers or truths has none."""
     dtype = named_dtype(op.call.get("dtype")) if op.call and op.name in _CASTS else None
@@ -269,7 +282,9 @@ def _stops(op: Op) -> bool:
 
 
 def _may_be_variable(op: Op) -> bool:
-    if op.kind == "input" or _is_new(op) or op.name in _CONVERSIONS:
+    if op.kind == "input":  # an annotation as a tensor does not rule it out
+        return not all(map(is_one_tensor, op.inputs))
+    if _is_new(op) or op.name in _CONVERSIONS:
         return False
     is_followed = op.kind in ("either", "watch") or op.name in _CASTS
     return not is_followed or not all(type(each) is Array or _has_history(each) for each in op.inputs)
@@ -295,6 +310,8 @@ def _may_have_weights(part: Instance) -> bool:
 
 def _is_stock(part: Instance) -> bool:
     """Whether it is of one of Keras's classes, and was given no code or layer that is out of sight."""
+    if isinstance(part.call.get("activation"), Unknown):
+        return False
     options = all_leaves(part.call.values) if part.role != "Model" else []
     is_plain = all(isinstance(each, Const | Scalar | Api) or type(each) is Unknown for each in options)
     may_wrap = part.role == "Layer" and (tables.layer_state(part.api) is None or part.name == "Lambda")

@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from tf_lint.analysis.context import Block, Branch, Context, Invocation, Loop
 from tf_lint.analysis.events import ItemStore, LibraryAttribute, LibraryCall, Mutation, Store
-from tf_lint.analysis.lineage import QUESTIONS, inputs_of, upstream
+from tf_lint.analysis.lineage import QUESTIONS, inputs_of, is_followed, upstream
 from tf_lint.analysis.marks import PYTHON_VALUE, SYMBOLIC
-from tf_lint.analysis.objects import Instance, StoredCall, Variable, definition_of, leaves
+from tf_lint.analysis.objects import Instance, Variable, definition_of, leaves
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.values import (
     UNKNOWN,
@@ -52,7 +52,7 @@ class LostGradient(Rule):
     code = "TF205"
     name = "lost-gradient"
     watches_eager_code = True
-    calls = Names("GradientTape: gradient jacobian batch_jacobian watch", "*: custom_gradient")
+    calls = Names("GradientTape: gradient jacobian batch_jacobian", "*: custom_gradient grad_pass_through")
     evidence = (seen.LostGradient(), seen.Telltale("RuntimeError", "non-persistent GradientTape can only"))
     page = Page(
         summary="""
@@ -107,20 +107,27 @@ class LostGradient(Rule):
         limits="""
             A broken chain is reported only if every source gets `None` on every path. Code out of sight
             under the tape may use any variable, and so may a later pass of a loop there: either silences
-            it, unless the target itself is made outside. Tests, and a notebook's lines outside any function
-            or loop, may show a `None` on purpose. A loop must be seen to run over a Dataset, and two outputs
-            must come from one tuple.
+            it, unless the target itself is made outside. Any `custom_gradient` in the program silences it
+            too. Tests, and a notebook's lines outside any function or loop, may show a `None` on purpose.
+            A loop must be seen to run over a Dataset, and two outputs must come from one tuple.
         """,
     )
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._seen = Sightings()
+        self._has_custom_gradients = False
 
     def on_attribute(self, event: LibraryAttribute) -> None:
         self._seen.owners[event.owner.allocation] = event.owner
+        if event.name == "watch":
+            self._seen.watching.add(event.owner)
+        elif event.name in ("layers", "get_layer"):
+            self._seen.opened.update(event.owner.sublayers())
 
     def on_store(self, event: Store) -> None:
+        if type(event.holder) is Instance and event.holder.is_layer and event.key != "trainable":
+            self._seen.opened.add(event.holder)
         self._note_write(event.context)
 
     def on_item_store(self, event: ItemStore) -> None:
@@ -138,22 +145,19 @@ class LostGradient(Rule):
 
     def on_call(self, event: LibraryCall) -> None:
         call, tape = event.call, event.call.receiver
-        if call.method == "custom_gradient":
-            if function := definition_of(call.first):
-                self._seen.custom.add(function.site)
-        elif call.method == "watch":
-            self._seen.watching.add(tape)
+        if call.method in ("custom_gradient", "grad_pass_through"):
+            self._has_custom_gradients = True
         elif type(tape) is Instance:
-            if type(asked := tape.slots.get(QUESTIONS)) is Items and not tape.has_escaped:
+            if type(asked := tape.slots.get(QUESTIONS)) is Items and is_followed(tape, event.context):
                 self._check_repeat(event, tape, asked)
                 self._check_path(event, tape)
             self._check_graphs(event, tape)
 
     def _check_repeat(self, event: LibraryCall, tape: Instance, asked: Items) -> None:
-        persistent, first = tape.call.get("persistent"), asked.values[0]
+        persistent, first = tape.call.get("persistent"), op_of(asked.values[0])
         if asked.length != 2 or tape.call.is_open or not (persistent is None or is_false(persistent)):
             return
-        if not _is_sure_repeat(event, tape, first):
+        if first is None or not _is_sure_repeat(event, tape, first):
             return
         self.report(
             event.site,
@@ -166,7 +170,9 @@ class LostGradient(Rule):
 
     def _check_path(self, event: LibraryCall, tape: Instance) -> None:
         call = event.call
-        if call.is_open or call.get("unconnected_gradients") or _may_be_for_show(event):
+        if call.is_open or call.get("unconnected_gradients"):
+            return
+        if self._has_custom_gradients or _may_be_for_show(event):
             return
         sources = call.get("sources") or call.get("source") or UNKNOWN
         if cut := Question(tape, call.get("target") or UNKNOWN, sources, self._seen).cut():
@@ -208,14 +214,16 @@ def _may_be_for_show(event: LibraryCall) -> bool:
     return site.file.is_test or (is_one_off and site.span.cell is not None)
 
 
-def _is_sure_repeat(event: LibraryCall, tape: Instance, first: Value) -> bool:
-    """A handler may stand in for the first question, and a loop of unknown length may have one pass."""
+def _is_sure_repeat(event: LibraryCall, tape: Instance, first: Op) -> bool:
+    """A test or a handler may choose between two questions, and a loop of unknown length may run once."""
     regions = event.context.since(tape.allocation.time)
     if any(type(region) is Branch and region.is_handler for region in regions):
         return False
+    arms = (region for region in first.context.since(tape.allocation.time) if type(region) is Branch)
+    if not all(arm.is_decided or arm.on_tensor or event.context.is_in(arm) for arm in arms):
+        return False
     loops = [region for region in regions if type(region) is Loop]
-    is_elsewhere = type(first) is StoredCall and first.call.site != event.site
-    return not loops or is_elsewhere or any((loop.passes or 0) > 1 for loop in loops)
+    return not loops or first.site != event.site or any((loop.passes or 0) > 1 for loop in loops)
 
 
 def _dataset_loops(target: Value) -> set[Loop]:

@@ -4,7 +4,7 @@ from tf_lint.analysis import tables
 from tf_lint.analysis.context import Context, Loop
 from tf_lint.analysis.events import Build, LibraryCall
 from tf_lint.analysis.exports import tracked_by
-from tf_lint.analysis.lineage import BUILT_FOR, has_known_wiring
+from tf_lint.analysis.lineage import BUILT_FOR, has_known_wiring, is_followed
 from tf_lint.analysis.objects import Instance
 from tf_lint.analysis.values import TRUE, Value, is_true
 from tf_lint.analysis.world import World
@@ -86,7 +86,7 @@ class SharedStepFunction(Rule):
         first = optimizer.slots.get(BUILT_FOR)
         if type(first) is not Instance or compiled is None or compiled.call.get("optimizer") is not optimizer:
             return
-        if not optimizer.has_escaped and _trains_other_weights(model, first):
+        if is_followed(optimizer, training.context) and _trains_other_weights(model, first):
             self.report(
                 compiled.site,
                 compiled.context,
@@ -142,6 +142,6 @@ def _trains_other_weights(model: Instance, first: Instance) -> bool:
 
 
 def _has_own_weights(part: Instance) -> bool:
-    if part.api == "keras.layers.Normalization":  # none of them trains
+    if part.is_unbuilt or part.api == "keras.layers.Normalization":  # none of the latter's weights trains
         return False
     return part.call.name.startswith("keras.applications.") or tables.layer_state(part.api) == "weights"
