@@ -104,7 +104,7 @@ def drafts(family: str, name: str, code: str) -> dict[Path, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("family", choices=sorted(families()))
-    parser.add_argument("name", help="what the mistake is, such as `tape-used-twice`")
+    parser.add_argument("name", help="what the mistake is, such as `late-watch`")
     parser.add_argument("--code", help="by default, the one after the family's last")
     arguments = parser.parse_args()
     code = arguments.code or next_code(arguments.family)
@@ -118,9 +118,8 @@ def main() -> None:
         (ROOT / path).parent.mkdir(exist_ok=True)
         (ROOT / path).write_text(text, encoding="utf-8")
         print(path)
-    print(
-        f"Fill in each TODO, then run `python scripts/generate_pages.py` and `pytest tests/rules -k {code}`."
-    )
+    tests = f"pytest tests/rules tests/runtime/test_fixtures.py -k {code}"
+    print(f"Fill in each TODO, then run `python scripts/generate_pages.py` and `{tests}`.")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import pytest
 from scripts.add_rule import ROOT, drafts, next_code
 from scripts.show_events import events_of
 from tests.expectations import CASES
-from tf_lint.analysis import tensors, values
+from tf_lint.analysis import lineage, pipelines, tensors, values
 from tf_lint.analysis.call import Call
 from tf_lint.analysis.context import Block, Context
 from tf_lint.analysis.events import HOOKS
@@ -37,6 +37,7 @@ def test_the_page_lists_every_event_and_switch():
 def test_what_the_page_tells_a_rule_to_ask_exists():
     owners = {"call": Call, "instance": Instance, "context": Context, "block": Block}
     owners |= {"values": values, "tensors": tensors, "tensor": values.Tensor}
+    owners |= {"lineage": lineage, "pipelines": pipelines}
     asked = re.findall(rf"`({'|'.join(owners)})\.(?!py`)(\w+)", PAGE)
     assert {owner for owner, _ in asked} == owners.keys()
     assert [(owner, name) for owner, name in asked if not hasattr(owners[owner], name)] == []
