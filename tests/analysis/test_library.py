@@ -63,6 +63,17 @@ PROGRAMS = {
         def padded(plain: Plain):
             return tf.concat([plain.value, tf.zeros(plain.value.shape)], 0)
         """,
+    "a record of a model's own tensors has no batch axis": """
+        import typing
+        class MixerParams(typing.NamedTuple):
+            matrix: tf.Tensor
+        class Mixer(typing.NamedTuple):
+            kernel: tf.Tensor
+        def mixed(params: MixerParams, x: tf.Tensor):
+            return tf.matmul(x, tf.abs(params.matrix) + tf.eye(params.matrix.shape[0]))
+        def start(mixer: Mixer):
+            return tf.abs(mixer.kernel) + tf.zeros(mixer.kernel.shape)
+        """,
     "a module or layer that is printed": """
         class Parameter(tf.Module):
             def __init__(self, value):
@@ -77,6 +88,13 @@ PROGRAMS = {
         class Net(keras.Model):
             def __repr__(self):
                 return f"Net of {tf.size(self.weights[0]).numpy()} weights"
+        class Total(keras.metrics.Metric):
+            def __str__(self):
+                return str(tf.identity(self.total).numpy())
+        class Sized(tf.Module):
+            def __str__(self):
+                print("Summary")
+                return f"{tf.size(self.table)} entries"
         class Report:
             def __init__(self):
                 self.total = tf.Variable(0.0)
@@ -97,6 +115,15 @@ PROGRAMS = {
                 self.last = tf.reduce_mean(loss)
                 if self.last < self.best:
                     self.best = self.last.numpy()
+            def count(self, loss):
+                if tf.reduce_mean(loss) > 1.0:
+                    logging.warning("too high")
+                    self.misses += 1
+        def assert_close(left, right):
+            assert tf.reduce_max(tf.abs(left - right)) < 1e-3
+        def show_if_bright(image, canvas):
+            if tf.reduce_mean(image) > 0.5:
+                canvas.imshow(image.numpy())
         """,
     "a flattened batch": """
         def padded(matrices, side):

@@ -105,16 +105,7 @@ def converts(function: str) -> bool:
 
 def gives_new_tensor(method: str) -> bool:
     """A method of metrics, variables or distributions, which runs an op each time: `result`."""
-    return method in (
-        "result",
-        "read_value",
-        "assign",
-        "assign_add",
-        "assign_sub",
-        "sample",
-        "entropy",
-        "stddev",
-    )
+    return method in ("result", "read_value", "assign", "assign_add", "assign_sub", "sample")
 
 
 def holds_variable(path: str) -> bool:
@@ -130,6 +121,16 @@ def holds_variable(path: str) -> bool:
 def holds_variables(attribute: str) -> bool:
     """A list of a model's variables. A plain `weights` may as well hold constants."""
     return attribute in ("variables", "trainable_variables", "trainable_weights")
+
+
+def complains(method: str) -> bool:
+    """A logger's method for something that is wrong: `warning`."""
+    return method in ("warn", "warning", "error", "critical")
+
+
+def holds_parameters(name: str) -> bool:
+    """A model's own tensors, which have no batch axis: `LinearParams`, `output_weights`."""
+    return _ends_with(name, "params", "parameters", "hparams", "config", "weights", "kernel", "bias")
 
 
 def lifts_out_of_graph(manager: str) -> bool:

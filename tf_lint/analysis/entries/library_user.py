@@ -16,7 +16,7 @@ from tf_lint.analysis.models import keras_layers
 from tf_lint.analysis.objects import KEPT, Class, Decorated, Function, Instance, definition_of
 from tf_lint.analysis.shapes import OPEN_BATCH
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import UNKNOWN, Api, Certainty, Const, Tensor, Value, forced
+from tf_lint.analysis.values import NONE, UNKNOWN, Api, Certainty, Const, Tensor, Value, forced
 from tf_lint.analysis.walk import instances, tracing
 from tf_lint.analysis.walk.attributes import call_method, call_special, class_member
 from tf_lint.analysis.walk.state import Walk
@@ -68,9 +68,9 @@ def _use_class(walk: Walk, cls: Class, instance_of: Callable[[Class], Instance])
 
 
 def _is_part_of_a_model(cls: Class) -> bool:
-    """The text of a whole model is a summary, which is for eager code."""
+    """The text of a whole model is a summary and that of a metric is its value, which are for eager code."""
     role = instances.role_of(cls)
-    return role != "Model" and (bool(role) or "tf.Module" in cls.library_bases)
+    return role not in ("Model", "Metric") and (bool(role) or "tf.Module" in cls.library_bases)
 
 
 def _public_methods(cls: Class) -> dict[str, Function]:
@@ -136,9 +136,18 @@ def _trace_reset(walk: Walk, metric: Instance, reset: Function) -> None:
 
 def _trace_text(walk: Walk, owner: Instance, name: str) -> None:
     """Graph code holds modules and layers, so its prints and error messages turn them into text."""
-    if owner.cls and (method := definition_of(class_member(owner.cls, name))):
-        with _presuming(walk, method.site, f"prints a `{owner.name}` while tracing"):
-            _trace(walk, method.site, method, lambda: call_special(walk, owner, name, Call(method.site)))
+    if not (owner.cls and (method := definition_of(class_member(owner.cls, name)))):
+        return
+    site = method.site
+
+    def show() -> Value:
+        # Only an error matters: such a print is meant to run once, and to show `Tensor(...)`.
+        with walk.within(walk.context.inside(Block(walk.tick(), site, "once", owner))):
+            call_special(walk, owner, name, Call(site))
+        return NONE
+
+    with _presuming(walk, site, f"prints a `{owner.name}` while tracing"):
+        _trace(walk, site, method, show)
 
 
 def _trace(walk: Walk, site: Site, function: Function, action: Callable[[], Value]) -> None:

@@ -18,6 +18,7 @@ from tf_lint.analysis.objects import (
     Function,
     GraphFunction,
     Instance,
+    definition_of,
 )
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.syntax import dotted, parameters
@@ -141,6 +142,17 @@ def trace_callable(walk: Walk, callback: Value, site: Site, role: str) -> None:
         lambda: walk.call(callback, _tensors(walk, site, count)),
         autograph=keras.uses_autograph and role != "Lambda layer",
     )
+    if role == "Lambda layer" and _is_kept_by_plain_object(walk, site):
+        walk.entry_points.refuted_if_raising.add(trace)
+
+
+def _is_kept_by_plain_object(walk: Walk, layer: Site) -> bool:
+    """Whether it becomes an attribute of an object that Keras knows nothing of, which may call it eagerly."""
+    if not (layer.use().site.dotted_name or "").startswith("self.") or (method := layer.function) is None:
+        return False
+    plain = (cls for cls in walk.entry_points.classes if not role_of(cls))
+    members = (definition_of(member) for cls in plain for member in cls.slots.values())
+    return any(member and member.node is method.node for member in members)
 
 
 def _keras_used_at(walk: Walk, site: Site) -> KerasProfile:

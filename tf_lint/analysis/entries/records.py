@@ -42,13 +42,15 @@ def _record(
     walk: Walk, annotation: Site, scope: Scope, tensor: Callable[[], Value], depth: int = Limits.NESTING
 ) -> Value | None:
     cls = _named_by(walk, annotation, scope)
-    if type(cls) is not Class or not depth or not _is_record(cls):
+    if type(cls) is not Class or not depth or not _is_record(cls) or naming.holds_parameters(cls.name):
         return None
     fields: dict[str, Value | None] = dict.fromkeys(cls.fields)
     for owner in reversed(cls.lineage):
         for name, kind in _required_fields(owner).items():
-            if naming.is_tensor_type(kind.code):
-                fields[name] = None if naming.describes_tensors(name) else tensor()
+            if naming.describes_tensors(name) or naming.holds_parameters(name):
+                fields[name] = None
+            elif naming.is_tensor_type(kind.code):
+                fields[name] = tensor()
             elif owner.closure:
                 fields[name] = _record(walk, kind, owner.closure, tensor, depth - 1)
     if not any(fields.values()):

@@ -72,18 +72,18 @@ class _Uses:
         self.makes_state = False
         self.takes_tensors = False
         """Perhaps only as the items of a parameter, which may hold other things as well."""
-        self.tests_tensors = False
-        self.acts_untested = False
-        """It does something but run ops, outside any arm of a test on a tensor."""
+        self.warns = False
+        self.does_more_than_check = False
+        """It keeps state, or does something but run ops outside any arm of a test on a tensor."""
 
     @property
     def is_check(self) -> bool:
-        """Whether it only tests tensors, and does nothing unless such a test says so."""
-        return self.tests_tensors and not self.acts_untested and all(map(is_none, self.results))
+        """Whether it warns if a test on a tensor says so. One that only raises is as often for eager use."""
+        return self.warns and not self.does_more_than_check and all(map(is_none, self.results))
 
     def hear(self, event: Event) -> None:
-        self.tests_tensors |= type(event) is Condition and event.on_tensor
-        self.acts_untested |= _is_action(event) and event.context.tensor_branch is None
+        self.warns |= type(event) is LibraryCall and naming.complains(event.call.method)
+        self.does_more_than_check |= _is_more_than_checking(event)
         match event:
             case LibraryCall(call=call, result=result):
                 self._note_members([call.receiver, *all_leaves(call.values)])
@@ -131,9 +131,11 @@ class _Uses:
                     self.tensors.setdefault(name, Certainty.TENSOR_OR_NEST)
 
 
-def _is_action(event: Event) -> bool:
+def _is_more_than_checking(event: Event) -> bool:
     if type(event) is LibraryCall:
-        return not tables.op(event.call.name) and not gives_static_fact(event.call)
+        return not (
+            tables.op(event.call.name) or gives_static_fact(event.call) or event.context.tensor_branch
+        )
     return isinstance(event, Mutation | ItemStore) or (
         type(event) is Store and type(event.holder) is Instance
     )

@@ -221,6 +221,8 @@ def build(walk: Walk, layer: Instance, site: Site, shape: Value = UNKNOWN) -> No
         elif is_false(state) and (tables.layer_state(layer.api) == "weights" or _wraps_weights(layer)):
             walk.start_runtime(site)
             walk.emit(Build(site, walk.context, layer, "weights"))
+    if type(inner := layer.call.first) is Instance and _wraps_weights(layer):
+        walk.heap.write(inner, BUILT, UNKNOWN)  # a wrapper builds it, or a copy of it
 
 
 def _wraps_weights(layer: Instance) -> bool:

@@ -76,6 +76,11 @@ def _tensor_shape(walk: Walk, call: Call) -> Value:
     return Shape(given.dims, marks=given.marks) if type(given) is Shape else Shape(as_dims(given))
 
 
+@model("tf: broadcast_static_shape")
+def _broadcast_shape(walk: Walk, call: Call) -> Value:
+    return Shape(shapes.ANY_SHAPE)
+
+
 @model("TensorShape: concatenate")
 def _concatenate(walk: Walk, call: Call) -> Value:
     return concatenated_shape(call.receiver, call.first) or UNKNOWN

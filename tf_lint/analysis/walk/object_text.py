@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.objects import Instance
+from tf_lint.analysis.objects import Class, Instance
 from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import Value
 from tf_lint.analysis.walk.attributes import call_special, defines
@@ -21,12 +21,17 @@ def text_of(walk: Walk, value: Value, site: Site, conversion: Conversion) -> Val
 
 
 def _method_for(value: Instance, conversion: Conversion) -> str | None:
-    if conversion == "repr":
-        return "__repr__"
     if conversion == "str" and defines(value, "__str__"):
         return "__str__"
-    # Both fall back on `__repr__`, unless a class out of sight has a `__str__`.
     cls = value.cls
-    return (
-        "__repr__" if cls and cls.is_all_in_sight and not cls.defines_any("__str__", "__format__") else None
-    )
+    if cls is None or _has_generated_repr(cls):
+        return None
+    # The others fall back on `__repr__`, unless a class out of sight has a `__str__`.
+    falls_back = cls.is_all_in_sight and not cls.defines_any("__str__", "__format__")
+    return "__repr__" if conversion == "repr" or falls_back else None
+
+
+def _has_generated_repr(cls: Class) -> bool:
+    """A dataclass gets a `__repr__` that hides the one of its base."""
+    owners = (each for each in cls.lineage if "__repr__" in each.slots or each.dataclass_options)
+    return "__repr__" not in next(owners, cls).slots

@@ -10,6 +10,7 @@ from tf_lint.analysis.context import Context
 from tf_lint.analysis.exceptions import ANY
 from tf_lint.analysis.marks import SKIPPED
 from tf_lint.analysis.objects import Variable, all_leaves
+from tf_lint.analysis.site import SubscriptSite
 from tf_lint.analysis.tables import Names
 from tf_lint.analysis.tensors import ARRAY_METHODS
 from tf_lint.analysis.values import (
@@ -28,8 +29,7 @@ from tf_lint.rules.eager_only._either_way import at_worst, may_be_variable
 from tf_lint.rules.eager_only._refusals import is_refused, measured_arguments
 
 _VALUE_METHODS = frozenset({"numpy", "item", "tolist", "astype"})
-# The other functions of TensorFlow and Keras that read a value are in a table.
-# These go through a file, PIL or SciPy.
+# These go through a file, PIL or SciPy. The other functions of Keras that read a value are in a table.
 _ON_THE_HOST = Names(
     "open",
     "keras.utils: load_img save_img array_to_img",
@@ -62,6 +62,8 @@ _USUAL_ON_NUMBERS = re.compile(
     r"random\..*|(as)?array|u?int\d+|float\d+)"
 )
 _NEEDS_TRUTH = ("bool", "max", "min")
+_HAVE_THE_SAME_METHODS = ("torch", "paddle", "concurrent", "asyncio")
+"""Their distributions have a `sample`, or their futures a `result`, that is no op of the graph."""
 
 
 def asks_receiver_for_value(call: Call, context: Context, has_numpy_behaviour: bool) -> bool:
@@ -87,15 +89,23 @@ def _is_named_like_one(call: Call) -> bool:
     Any other may be an eager tensor from outside the graph, whose `numpy` works.
     """
     written = call.site.callee.receiver
-    if not is_of_unknown_class(call.receiver) or written is None or call.site.file.imports("torch"):
+    if not is_of_unknown_class(call.receiver) or written is None:
+        return False
+    if any(map(call.site.file.imports, _HAVE_THE_SAME_METHODS)):
         return False
     if written.name and len(values := written.assigned_values) == 1:
+        if any(map(naming.lifts_out_of_graph, written.scope.mentioned_names())):
+            return False  # it may have been made eagerly
         written = values[0]
     if made := written.as_call():
         return naming.gives_new_tensor(made.callee.attribute_name or "")
     if item := written.as_subscript():
-        return naming.holds_variables(item.value.attribute_name or "")
+        return naming.holds_variables(item.value.attribute_name or "") and not _is_by_text(item)
     return naming.holds_variable(written.dotted_name or "")
+
+
+def _is_by_text(item: SubscriptSite) -> bool:
+    return any(index and index.string is not None for index in item.indices)
 
 
 def is_of_unknown_class(value: Value) -> bool:

@@ -73,8 +73,9 @@ class KerasLoopInGraph(Rule):
         """,
         limits="""
             The receiver must be seen to be a Keras model, or the call must have Keras's own keywords, since
-            other classes have a `predict` that works. A bare `get_weights()` is reported on an object of
-            unknown class too, unless the file defines a method of that name.
+            other classes have a `predict` that works. On an object of unknown class, `get_weights()` is
+            reported if its result is indexed by a number, unpacked, or used beside `set_weights`, and the
+            file defines no method of that name.
         """,
     )
 
@@ -106,11 +107,25 @@ def _looks_like_keras(call: Call) -> bool:
     if call.method == "get_weights":
         is_bare = not (call.values or call.is_open)
         has_namesake = Site.is_function_defined(call.site.file, call.method)
-        return is_bare and is_of_unknown_class(call.receiver) and not has_namesake
+        return is_bare and is_of_unknown_class(call.receiver) and not has_namesake and _gives_list(call.site)
     is_spelt_so = call.method == "predict_on_batch" or (
         call.method == "predict" and "verbose" in call.keywords
     )
     return is_spelt_so and call.name.startswith(("?.", "Tensor."))
+
+
+def _gives_list(site: Site) -> bool:
+    """Whether the result is used as Keras's list of arrays is. A sampler's `get_weights` gives one tensor."""
+    use = site.use()
+    reads = use.site.reads_of_only_binding() if use.kind == "assigned" else [site]
+    is_unpacked = use.kind == "other" and use.site.as_sequence() is not None
+    return is_unpacked or any(map(_is_indexed, reads or ())) or "set_weights" in site.scope.mentioned_names()
+
+
+def _is_indexed(site: Site) -> bool:
+    item = site.use().site.as_subscript()
+    index = item.indices[0] if item and item.value == site and len(item.indices) == 1 else None
+    return index is not None and index.code.lstrip("-").isdigit()
 
 
 def _is_in_replica(context: Context) -> bool:
