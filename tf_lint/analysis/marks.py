@@ -135,7 +135,7 @@ class NewData(Mark):
     """
 
     loop: Loop
-    routes = PYTHON - {"comparison", "text"} | {"numpy", "unknown_call"}
+    routes = PYTHON - {"comparison"} | {"numpy", "unknown_call"}
     join_mode = "both"
 
 

@@ -22,6 +22,8 @@ class Lifetime:
     calls: list[Event] = field(default_factory=list)
     has_own_state: bool = False
     """It works on what was made together with it, so it could not be shared."""
+    runs_many_steps: bool = False
+    """One call of it covers a whole Dataset or chain, beside which a trace costs little."""
     builds: bool = False
     """Its trace makes the variables of a layer or an optimizer."""
 
@@ -55,6 +57,7 @@ class Lifetime:
             type(region) is Loop for call in self.calls for region in call.context.since(self.allocation.time)
         )
         is_once = not is_in_loop and all(use.context.excludes(first) for use in self.calls[1:])
+        is_once &= not self.runs_many_steps
         return is_once and not (self.has_own_state or self.made.is_in_container or self.is_set_up)
 
     @property
@@ -79,6 +82,9 @@ class Lifetime:
         """Whether a factory defines it and returns it. Each such closure is another function."""
         maker = self._maker
         definition = self.made.definition if type(self.made) is GraphFunction else None
+        factory = definition.allocation.context.innermost(Invocation) if definition else None
+        if factory and not self.allocation.context.is_in(factory):
+            return True
         return bool(maker and definition and not definition.predates(maker)) and not self.is_local
 
     @property

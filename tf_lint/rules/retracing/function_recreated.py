@@ -5,6 +5,7 @@ from collections.abc import Hashable
 
 from tf_lint.analysis.context import Context, Invocation, Loop
 from tf_lint.analysis.events import Build, GraphCall, LibraryCall, StateRead
+from tf_lint.analysis.marks import NewData, Varies
 from tf_lint.analysis.objects import (
     Allocation,
     Array,
@@ -17,7 +18,18 @@ from tf_lint.analysis.objects import (
     definition_of,
 )
 from tf_lint.analysis.tables import Names
-from tf_lint.analysis.values import Const, Scalar, Tensor, Unknown, Value, as_str, is_false
+from tf_lint.analysis.tensors import long_loops
+from tf_lint.analysis.values import (
+    Const,
+    Dataset,
+    Scalar,
+    Tensor,
+    Unknown,
+    Value,
+    as_str,
+    is_false,
+    scalar_kind,
+)
 from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
@@ -26,7 +38,9 @@ from tf_lint.rules.retracing._compilations import Compilations
 from tf_lint.rules.retracing._lifetime import Lifetime, are_repeated
 
 _TRACING_EACH_TIME = Names("GradientTape: jacobian batch_jacobian", "tf: vectorized_map")
-_OWN_WEIGHTS = ("fit", "load_weights", "set_weights")
+_OWN_WEIGHTS = ("fit", "evaluate", "load_weights", "set_weights")
+_WHOLE_RUNS = ("fit_surrogate_posterior", "sample_chain")
+"""TensorFlow Probability runs a whole fit or chain in one call of the graph."""
 
 
 class FunctionRecreated(Rule):
@@ -68,7 +82,7 @@ class FunctionRecreated(Rule):
         limits="""
             One `tf.function` for each model or trial is left alone if it is then called in a loop, or
             has variables of its own. So is one that is kept under a key or in a model, handed to code out
-            of sight, or run once to make a model's weights.
+            of sight, run once to make a model's weights, or whose one call covers a whole Dataset or chain.
         """,
     )
 
@@ -93,13 +107,19 @@ class FunctionRecreated(Rule):
             allocation = (
                 owner.allocation if function.origin and type(owner) is Instance else function.allocation
             )
-            self._lifetimes.setdefault(function, Lifetime(function, allocation)).calls.append(event)
+            lifetime = self._lifetimes.setdefault(function, Lifetime(function, allocation))
+            lifetime.calls.append(event)
+            lifetime.has_own_state |= (
+                type(owner) is Instance and bool(function.origin) and _has_own_name(owner)
+            )
 
     def on_call(self, event: LibraryCall) -> None:
         call, receiver = event.call, event.call.receiver
         if event.context.trace:
             if call.method in ("apply_gradients", "apply") or call.name.startswith("Variable.assign"):
                 self._note_state(event.context, receiver)
+            elif call.method in _WHOLE_RUNS and (wrapper := event.context.trace.wrapper) in self._lifetimes:
+                self._lifetimes[wrapper].runs_many_steps = True
         elif call.name in _TRACING_EACH_TIME:
             self._check_hidden_function(event)
         elif type(event.result) is Instance and event.result.role == "Model":
@@ -112,6 +132,7 @@ class FunctionRecreated(Rule):
             lifetime.has_own_state |= call.method in _OWN_WEIGHTS or _may_differ(receiver)
             if call.method in ("predict", "predict_on_batch"):
                 lifetime.calls.append(event)
+                lifetime.runs_many_steps |= type(call.get("x")) is Dataset
 
     def on_state_read(self, event: StateRead) -> None:
         wrapper = event.context.trace.wrapper if event.context.trace else None
@@ -204,18 +225,27 @@ def _options(made: HeapObject) -> Hashable:
     return frozenset((each.name, each.value.value) for each in options if type(each.value) is Const)
 
 
+def _has_own_name(instance: Instance) -> bool:
+    """Whether it is made from a name or an id that changes, so that each stands for something else."""
+    names = (value for value in all_leaves(instance.call.values) if scalar_kind(value) in ("str", "int"))
+    return any(isinstance(mark, NewData | Varies) for name in names for mark in name.marks)
+
+
 def _may_differ(model: Instance) -> bool:
     """Whether it is loaded from a file that may be another one each time."""
     path = model.call.first
-    # Only a loop marks what varies with it. Another call may bring any other text.
-    is_in_loop = model.allocation.context.innermost(Loop) is not None
+    # Only a long loop marks what varies with it. A short one, or another call, may bring any other text.
+    loops = frozenset(model.allocation.context.all(Loop))
+    is_in_loop = bool(loops) and loops == long_loops(loops)
     is_fixed = type(path) is Const or (type(path) is Scalar and not path.marks and is_in_loop)
     return model.call.method == "load_model" and not is_fixed
 
 
 def _visits_objects(loop: Loop, context: Context) -> bool:
-    """Whether each pass calls a method of another object, which would need a trace of its own anyway."""
+    """Whether each pass calls another object's method or a new closure, which needs its own trace anyway."""
     inner = (region for region in context.since(loop.time) if type(region) in (Loop, Invocation))
     call = next((region for region in inner if region is not loop), None)
+    if type(call) is Invocation and not call.function.predates(loop):
+        return True
     owner = call.site.receiver if type(call) is Invocation and type(call.receiver) is Instance else None
     return bool(owner and loop.target and owner.name in loop.target.mentioned_names())
