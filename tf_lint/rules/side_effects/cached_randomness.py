@@ -235,7 +235,7 @@ def _is_held_out(cache: Stage, reader: Context, place: Site) -> bool:
     """Asks the words of the pipeline, of the calls that lead to it, and of the names that it is given."""
     running = [*cache.context.all(Invocation), *reader.all(Invocation)]
     sites = [cache.op.site, place, *(each.site for each in running if not each.is_entry)]
-    sites += [use.site for use in map(final_use, sites) if use.kind == "assigned"]
+    sites += [use.site for use in map(final_use, sites) if use.site.last_name]
     texts = [" ".join([*site.mentioned_names(), *site.literal_texts()]) for site in sites]
     return any(map(naming.is_held_out, [*texts, *(each.function.name for each in running)]))
 
