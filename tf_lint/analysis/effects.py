@@ -17,6 +17,7 @@ that no run has in common with the one that is asked about. Ask of a write when 
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -49,6 +50,18 @@ _DESCRIPTIONS = ("shape", "dtype", "name", "get_shape")
 def place_of(holder: HeapObject, key: Hashable) -> Slot:
     """Returns the slot under which an access is recorded. All the items of a container share one."""
     return holder, ITEMS if type(key) is tuple else key
+
+
+class Timeline:
+    """The accesses of one walk. Only a slot that a trace has used, or that held a variable, has a history."""
+
+    def __init__(self) -> None:
+        self.now = 0
+        self.histories: dict[Slot, list[Access]] = defaultdict(list)
+
+    def tick(self) -> int:
+        self.now += 1
+        return self.now
 
 
 @dataclass(slots=True, eq=False)

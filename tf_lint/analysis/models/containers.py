@@ -229,7 +229,7 @@ def _update_method(walk: Walk, call: Call) -> Value:
 @model("dict: keys values items")
 def _view(walk: Walk, call: Call) -> Value:
     mapping = _receiver(call)
-    if call.method != "keys" and walk.outlives_trace(mapping):
+    if call.method != "keys" and walk.outlives_trace(mapping) and not items.ignores_values(call):
         for key, value in list(mapping.entries()):
             read_slot(walk, mapping, (key,), value, call.site)
     return replace(_contents_as(walk, mapping, call), view_of=mapping)

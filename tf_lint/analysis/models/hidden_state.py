@@ -58,7 +58,9 @@ def in_mode_of(walk: Walk, layer: Instance, call: Call) -> Context:
     training, inherited = call.given("training"), walk.context.mode
     hook = definition_of(layer.cls and class_member(layer.cls, "call"))
     default = hook.defaults.get("training", NONE) if hook else NONE
-    if training is None and (call.is_open or not is_false(default)):
+    trace = walk.context.trace
+    is_by_keras = trace is not None and trace.kind == "keras" and trace.site == call.site  # as `fit` calls it
+    if training is None and (call.is_open or is_by_keras or not is_false(default)):
         training = UNKNOWN
     if training is None and inherited:
         return walk.context

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable
 from typing import Any
 
 from tf_lint.analysis.call import Call
-from tf_lint.analysis.context import Branch, Trace
-from tf_lint.analysis.effects import Access, Capture, Effect, How, Reading, Slot, Write, place_of, state_of
+from tf_lint.analysis.context import Branch
+from tf_lint.analysis.effects import (
+    Effect,
+    How,
+    Reading,
+    Slot,
+    Timeline,
+    Write,
+    place_of,
+    state_of,
+)
 from tf_lint.analysis.events import (
     Assignment,
     Condition,
@@ -28,9 +36,10 @@ from tf_lint.analysis.events import (
 )
 from tf_lint.analysis.heap import Heap
 from tf_lint.analysis.marks import State
-from tf_lint.analysis.objects import ITEMS, Array, Container, HeapObject, Instance, Variable
+from tf_lint.analysis.objects import ITEMS, Array, Container, HeapObject, Variable
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import NONE, UNKNOWN, Const, Value, as_int, scalar_kind
+from tf_lint.analysis.values import NONE, UNKNOWN, Const, Value, scalar_kind
+from tf_lint.analysis.walk.capture_recorder import CaptureRecorder
 from tf_lint.analysis.walk.refills import Refills
 from tf_lint.analysis.walk.repeatable import is_repeatable_mutation, is_repeatable_store
 from tf_lint.analysis.walk.state import Listener
@@ -52,48 +61,46 @@ def recording_effects(heap: Heap, emit: Listener) -> Listener:
 
 
 class _Recorder:
-    """Only a slot that a trace has used, or whose variable was replaced, has a history."""
+    """It records writes, and the reads of what they wrote. `CaptureRecorder` has the other reads."""
 
     def __init__(self, heap: Heap) -> None:
         self._heap = heap
-        self._time = 0
-        self._histories: dict[Slot, list[Access]] = defaultdict(list)
+        self._timeline = Timeline()
         self._calls: dict[Site, Call] = {}
         self._tested_variables: dict[Site, Value] = {}
         self._sources: dict[tuple[Site, str], list[Site]] = {}
         self._operation: Operation | None = None
         self._item_store: ItemStore | None = None
         self._refills = Refills()
+        self._captures = CaptureRecorder(self._timeline, self._refills)
         self.handlers: dict[type[Event], Callable[[Any], None]] = {
             Store: self._on_store,
             ItemStore: self._on_item_store,
             Mutation: self._on_mutation,
             SkippedWrites: self._on_skipped_writes,
             StateRead: self._on_state_read,
-            FunctionRead: self._capture,
+            FunctionRead: self._captures.on_read,
             Read: self._on_read,
             Indexing: self._on_indexing,
             Operation: self._on_operation,
             Condition: self._on_condition,
             LibraryCall: self._on_call,
             TraceEnd: self._on_trace_end,
-            Replay: self._on_replay,
+            Replay: self._captures.on_replay,
         }
-
-    def _tick(self) -> int:
-        self._time += 1
-        return self._time
 
     def _write(
         self, event: Event, holder: HeapObject, key: Hashable, how: How, values: tuple[Value, ...]
     ) -> Write | None:
         """Adds a write to its slot's history. The caller says more about it, and then calls `_enter`."""
         place, outlives, old = place_of(holder, key), _outlives(holder, event), holder.slots.get(key)
-        if not (outlives or type(old) is Variable or place in self._histories):
+        if not (outlives or type(old) is Variable or place in self._timeline.histories):
             return None
         statement = event.assignment.statement if type(event) is Store else event.site
-        history = self._histories[place]
-        write = Write(self._tick(), event.site, event.context, key, how, statement, old, values, history)
+        history = self._timeline.histories[place]
+        write = Write(
+            self._timeline.tick(), event.site, event.context, key, how, statement, old, values, history
+        )
         history.append(write)
         if type(old) is Variable or (outlives and type(key) is tuple):
             self._heap.watched.add(holder)
@@ -119,8 +126,13 @@ class _Recorder:
         store = self._item_store
         if store and (store.assignment.statement != event.site or not event.values):
             store = None
-        if store and event.key == ITEMS and (mapping := _as_dict(event.container)):
-            refills = self._refills.note_store(mapping, store)
+        if (
+            store
+            and event.key == ITEMS
+            and type(event.container) is Container
+            and event.container.kind == "dict"
+        ):
+            refills = self._refills.note_store(event.container, store)
             if write:
                 write.refills = refills
         if write is None or not _outlives(event.container, event):
@@ -165,35 +177,15 @@ class _Recorder:
                 _enter(write, holder)
 
     def _on_state_read(self, event: StateRead) -> None:
-        self._capture(event)
+        self._captures.on_read(event)
         self._on_read(event)
-
-    def _capture(self, event: StateRead | FunctionRead) -> None:
-        value, context = event.value, event.context
-        # A tape is asked only while tracing, and the gradients are then part of the graph.
-        is_tape = type(value) is Instance and value.role == "GradientTape"
-        if is_tape or context.is_lifted:
-            return
-        self._add_capture(event, (event.holder, event.key), value)
-        if type(value) is Array or (type(value) is Container and value.kind == "list"):
-            self._add_capture(event, (value, ITEMS), value)
-            for capture in _captures_of_items(value, event):
-                capture.whole_reads.append(event.site)
-
-    def _add_capture(self, event: Event, slot: Slot, value: Value) -> None:
-        context = event.context
-        innermost = context.innermost(Trace)
-        if innermost and slot not in innermost.effects.captures and not context.block("once"):
-            history = self._histories[place_of(*slot)]
-            capture = Capture(self._tick(), event.site, context, slot[1], value, slot[0], history)
-            capture.is_by_library = type(event) is StateRead and event.is_by_library
-            for trace in context.all(Trace):
-                trace.effects.captures.setdefault(slot, capture)
 
     def _on_read(self, event: Read | StateRead) -> None:
         trace, holder, value = event.context.trace, event.holder, event.value
-        if holder in self._heap.watched and (history := self._histories.get(place_of(holder, event.key))):
-            history.append(Reading(self._tick(), event.site, event.context, event.key, value))
+        if holder in self._heap.watched and (
+            history := self._timeline.histories.get(place_of(holder, event.key))
+        ):
+            history.append(Reading(self._timeline.tick(), event.site, event.context, event.key, value))
         if trace is None or not trace.effects.changes:
             return
         effect = self._read(event, place_of(holder, event.key), event.key, value)
@@ -203,21 +195,14 @@ class _Recorder:
             self._read(event, (value, ITEMS), ITEMS, value)
 
     def _on_indexing(self, event: Indexing) -> None:
-        target = event.target
-        if type(target) is not Container:
-            return
-        if any(type(index) is not Const for index in event.indices):
-            self._read(event, (target, ITEMS), ITEMS, UNKNOWN)
-            if target.kind == "dict" and _outlives(target, event) and not event.context.is_lifted:
-                self._add_capture(event, (target, ITEMS), UNKNOWN)
-                self._refills.note_read(target, event.context)
-        elif target.kind == "list" and len(event.indices) == 1:
-            _narrow_to_item(target, as_int(event.indices[0]), event)
+        self._captures.on_indexing(event)
+        if type(event.target) is Container and any(type(index) is not Const for index in event.indices):
+            self._read(event, (event.target, ITEMS), ITEMS, UNKNOWN)
 
     def _read(self, event: Event, place: Slot, key: Hashable, value: Value) -> Effect | None:
         effect = event.context.trace.effects.changes.get(place) if event.context.trace else None
         if effect:
-            effect.reads.append(Reading(self._tick(), event.site, event.context, key, value))
+            effect.reads.append(Reading(self._timeline.tick(), event.site, event.context, key, value))
         return effect
 
     def _on_operation(self, event: Operation) -> None:
@@ -248,40 +233,11 @@ class _Recorder:
                 used.is_replaced |= type(now) is Container and now is not old and now.contents.length == 0
         # Tracing a Dataset's callback is not a run, and capturing a loop's variable there is meant.
         if event.trace.kind != "dataset":
-            effects.first_run = self._time
-
-    def _on_replay(self, event: Replay) -> None:
-        effects = event.trace.effects
-        if effects.first_run is None:
-            effects.first_run = self._time
-        for outer in event.context.all(Trace):
-            for slot, capture in list(effects.captures.items()):
-                outer.effects.captures.setdefault(slot, capture)
+            effects.first_run = self._timeline.now
 
 
 def _outlives(holder: HeapObject, event: Event) -> bool:
     return event.context.trace is not None and holder.predates(event.context.trace)
-
-
-def _as_dict(value: Value) -> Container | None:
-    return value if type(value) is Container and value.kind == "dict" else None
-
-
-def _captures_of_items(sequence: HeapObject, event: Event) -> set[Capture]:
-    found = (trace.effects.captures.get((sequence, ITEMS)) for trace in event.context.all(Trace))
-    return set(filter(None, found))
-
-
-def _narrow_to_item(sequence: Container, position: int | None, event: Indexing) -> None:
-    """`rates[0]` names the list only to reach one item, which is the same however long the list gets."""
-    if position is None or position < 0:
-        return
-    contents = sequence.contents
-    item = contents.values[position] if position < (contents.length or 0) else UNKNOWN
-    for capture in _captures_of_items(sequence, event):
-        capture.items.setdefault(position, item)
-        if capture.whole_reads and capture.whole_reads[-1] == event.site.receiver:
-            capture.whole_reads.pop()
 
 
 def _removal_undone_by(push: Write, effect: Effect) -> Write | None:

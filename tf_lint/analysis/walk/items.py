@@ -401,3 +401,17 @@ def merge_into(walk: Walk, mapping: Container, source: Value) -> None:
             forget_order(walk, mapping, *value.values)
         else:
             walk.heap.write(mapping, key, value)
+
+
+def ignores_values(view: Call) -> bool:
+    """Whether a dict's view is only counted, or is iterated as in `for name, _ in rates.items()`."""
+    site = view.site
+    use = site.use()
+    if use.kind == "argument":
+        return use.site.callee.name == "len"
+    loop = use.site.node
+    if view.method != "items" or not isinstance(loop, cst.For | cst.CompFor):
+        return False
+    pair = Site(site.file, loop.target).as_sequence()
+    name = pair.elements[-1].name if pair and pair.elements else None
+    return name is not None and not site.scope.reads_of(name)

@@ -10,33 +10,52 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from tf_lint.analysis.context import Context, Loop
+from tf_lint.analysis.context import Context, Invocation, Loop
 from tf_lint.analysis.events import ItemStore
-from tf_lint.analysis.objects import Container
+from tf_lint.analysis.marks import Varies
+from tf_lint.analysis.objects import Container, Instance, Variable
 from tf_lint.analysis.site import Site
+
+_NO_TABLE = ""
 
 
 class Refills:
     def __init__(self) -> None:
-        self._first_loops: dict[tuple[Container, Hashable], Loop] = {}
-        """For a dict and a collection, the first loop over that collection which has used the dict."""
+        self._first_loops: dict[tuple[Container, Hashable, str], Loop] = {}
+        """For a dict, a collection and a table of keys, the first loop over them which has used the dict."""
 
     def note_read(self, mapping: Container, context: Context) -> None:
         for loop in context.all(Loop):
             if keys := _collection(loop):
-                self._first_loops.setdefault((mapping, keys), loop)
+                self._first_loops.setdefault((mapping, keys, _NO_TABLE), loop)
 
     def note_store(self, mapping: Container, store: ItemStore) -> Hashable | None:
-        """Returns the collection whose keys the store goes through again, if it does."""
+        """Returns the collection whose keys the store goes through again with other values, if it does."""
         regions = store.context.in_function
         loop = next((region for region in reversed(regions) if type(region) is Loop), None)
-        keys = _collection(loop) if loop else None
-        if loop is None or keys is None or not _is_key_of_pass(store.site, loop):
+        if loop is None or (keys := _collection(loop)) is None or (table := _table(store.site, loop)) is None:
             return None
-        if keys is mapping:
-            return keys if regions[-1] is loop else None  # a test may spare the item that a graph has read
-        is_again = self._first_loops.setdefault((mapping, keys), loop) is not loop
-        return keys if is_again and not _asks_first(store, loop) else None
+        if keys is mapping and table == _NO_TABLE:
+            is_refill = regions[-1] is loop  # a test may spare the item that a graph has read
+        else:
+            first = self._first_loops.setdefault((mapping, keys, table), loop)
+            is_refill = (
+                first is not loop
+                and (first.site != loop.site or _has_new_input(store, loop))
+                and not _asks_first(store, loop)
+            )
+        value = store.value
+        may_be_there = isinstance(value, Instance | Variable) and value.allocation.time < loop.time
+        return keys if is_refill and not may_be_there else None
+
+
+def _has_new_input(store: ItemStore, loop: Loop) -> bool:
+    """Whether a loop that runs again has a reason to store other values than it did before."""
+    running = store.context.innermost(Invocation)
+    has_arguments = running and len(running.function.parameter_names) > (running.receiver is not None)
+    if store.assignment.operator or has_arguments:
+        return True
+    return any(mark.loop.site != loop.site for mark in store.value.marks_of(Varies))
 
 
 def _asks_first(store: ItemStore, loop: Loop) -> bool:
@@ -54,12 +73,15 @@ def _collection(loop: Loop) -> Hashable | None:
     return source.symbol if source else None
 
 
-def _is_key_of_pass(item: Site, loop: Loop) -> bool:
-    """Whether the key is the loop's variable, or is looked up by it. `f"{name}_loss"` may be a new one."""
+def _table(item: Site, loop: Loop) -> str | None:
+    """Returns the code of the table in which the loop's variable looks up the key, or else `_NO_TABLE`.
+
+    It is None for any other key: `f"{name}_loss"` may be a new one.
+    """
     subscript = item.as_subscript()
-    key = subscript.indices[0] if subscript else None
+    key, table = subscript.indices[0] if subscript else None, _NO_TABLE
     if key and key.name and len(values := key.assigned_values) == 1:
         key = values[0]
     if key and (lookup := key.as_subscript()):
-        key = lookup.indices[0]
-    return bool(key and loop.target and key.name in loop.target.mentioned_names())
+        key, table = lookup.indices[0], lookup.value.code
+    return table if key and loop.target and key.name in loop.target.mentioned_names() else None

@@ -1,32 +1,21 @@
 from __future__ import annotations
 
-from tf_lint.analysis.context import Context, Invocation, Trace
+from tf_lint.analysis.context import Loop, Trace
 from tf_lint.analysis.effects import Capture, Write
-from tf_lint.analysis.events import LibraryCall, Replay, Store
-from tf_lint.analysis.marks import Varies
+from tf_lint.analysis.events import LibraryCall, Replay, Store, Wrap
 from tf_lint.analysis.objects import (
-    ITEMS,
     SEED,
     Array,
-    BoundMethod,
-    Container,
-    Function,
-    GraphFunction,
     HeapObject,
     Instance,
     Variable,
-    definition_of,
     leaves,
 )
-from tf_lint.analysis.tables import Names
+from tf_lint.analysis.site import Site
 from tf_lint.analysis.values import (
     TRUE,
-    UNKNOWN,
-    Api,
-    Const,
     Tensor,
     Unknown,
-    Value,
     is_false,
     is_true,
     scalar_kind,
@@ -35,6 +24,7 @@ from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.advice import new_variable
 from tf_lint.rules.base import Page, Rule
+from tf_lint.rules.side_effects._changed_values import is_another_seed, is_stale
 from tf_lint.rules.side_effects._training_mode import keeps_mode, takes_mode_from_outside
 
 
@@ -43,7 +33,6 @@ class StaleCapture(Rule):
     name = "stale-capture"
     yields_to = ("TF102", "TF103", "TF203")
     watches_eager_code = True
-    calls = Names("*: compile fit train_on_batch", "Layer: __call__")
     evidence = (seen.ChangedAfterTracing(),)
     page = Page(
         summary="""
@@ -86,7 +75,8 @@ class StaleCapture(Rule):
         limits="""
             The first run, the change and the later run must all be in sight. If the arguments force a new
             trace in a way that tf-lint cannot see, the change does take effect. A store under a computed key
-            counts only in a loop over keys that the dict is seen to have.
+            counts only in a loop over keys that the dict is seen to have. A new seed is left alone if a layer
+            is made after it, as in a loop over folds.
         """,
     )
 
@@ -96,18 +86,30 @@ class StaleCapture(Rule):
         """Models that have not trained since, each with the latest store to its `trainable`."""
         self._mode_readers: dict[Trace, LibraryCall] = {}
         """For a trace, the first call of a layer that has taken its `training` from outside that trace."""
+        self._has_seeded_weights = False
+        """A layer was made since the latest seed was set, so that seed has done what it is for."""
+        self._wrapping_loops: dict[Site, Loop | None] = {}
+        """For each place that applies `tf.function`, the innermost loop in which it last did."""
+
+    def on_wrap(self, event: Wrap) -> None:
+        self._wrapping_loops[event.function.allocation.site] = event.context.innermost(Loop)
 
     def on_store(self, event: Store) -> None:
+        if event.key == SEED:
+            self._has_seeded_weights = False
         if event.key == "trainable" and event.holder in self._compiled_to_train:
             self._compiled_to_train[event.holder] = event
 
     def on_call(self, event: LibraryCall) -> None:
-        if event.call.method != "__call__":
+        call, result = event.call, event.result
+        if type(result) is Instance and result.is_layer and result.allocation.site == call.site:
+            self._has_seeded_weights = True
+        if call.method in ("compile", "fit", "train_on_batch"):
             self._check_freezing(event)
-            return
-        for trace in event.context.all(Trace):
-            if takes_mode_from_outside(event, trace):
-                self._mode_readers.setdefault(trace, event)
+        elif call.method == "__call__":
+            for trace in event.context.all(Trace):
+                if takes_mode_from_outside(event, trace):
+                    self._mode_readers.setdefault(trace, event)
 
     def _check_freezing(self, event: LibraryCall) -> None:
         """Keras 2 notes which weights train at `compile`, and Keras 3 only at the first trace."""
@@ -133,14 +135,24 @@ class StaleCapture(Rule):
                 )
 
     def on_replay(self, event: Replay) -> None:
-        for read, change in event.trace.effects.overtaken(event.context):
+        trace = event.trace
+        if self._may_be_replaced(trace):
+            return
+        for read, change in trace.effects.overtaken(event.context):
             if read.key == SEED:
-                if _is_another_seed(read, event.context):
-                    self._report_seed(read, change, event.trace)
-            elif _differs(read, change) and not _is_own_state(read, change):
-                self._report_stale(read, change, event.trace)
-        if (reader := self._mode_readers.get(event.trace)) and keeps_mode(event):
+                if is_another_seed(read, event.context) and not self._has_seeded_weights:
+                    self._report_seed(read, change, trace)
+            elif is_stale(read, change, trace):
+                self._report_stale(read, change, trace)
+        if (reader := self._mode_readers.get(trace)) and keeps_mode(event):
             self._report_mode(reader, event)
+
+    def _may_be_replaced(self, trace: Trace) -> bool:
+        """Whether the loop that made its function ran again. Under a computed key, the walk keeps both."""
+        made = trace.wrapper and trace.wrapper.allocation
+        then = made and made.context.innermost(Loop)
+        now = made and self._wrapping_loops.get(made.site)
+        return bool(then and now and now is not then and now.site == then.site)
 
     def _report_seed(self, read: Capture, change: Write, trace: Trace) -> None:
         self.report(
@@ -217,6 +229,12 @@ def _name_of(read: Capture) -> str:
     return read.site.text
 
 
+def _is_called(site: Site) -> bool:
+    """Whether it, or a method of it, is called."""
+    use = site.use()
+    return (use.site.use() if use.kind == "receiver" else use).kind == "callee"
+
+
 def _trace_again(trace: Trace) -> str:
     if trace.kind == "dataset":
         return "build the Dataset again after the change"
@@ -234,64 +252,7 @@ def _remedy(read: Capture, trace: Trace) -> str:
         return f"copy new weights into `{name}` with `set_weights`, or {_trace_again(trace)}"
     # Without AutoGraph, an `if` cannot test a variable.
     is_number = kind in ("int", "float") or (kind == "bool" and read.context.autograph)
-    if not is_number and not isinstance(value, Array | Tensor | Unknown):
+    may_be_number = isinstance(value, Unknown) and not _is_called(read.site)
+    if not (is_number or may_be_number or isinstance(value, Array | Tensor)):
         return _trace_again(trace)
     return f"make `{name}` {new_variable(read.holder, tf)}, and change it with `assign`"
-
-
-def _is_own_state(read: Capture, change: Write) -> bool:
-    """Whether the code that reads a slot also writes it, as it does to keep a cache."""
-    changer, reader = (side.context.innermost(Invocation) for side in (change, read))
-    if changer and reader and changer.function.site == reader.function.site:
-        return True
-    return read.context.trace is not None and read.context.trace.effects.writes(read.holder, read.key)
-
-
-def _is_another_seed(read: Capture, run: Context) -> bool:
-    """Programs often set one seed again and again, so it must be known to differ."""
-    now, then = read.holder.slots.get(SEED, UNKNOWN), read.value
-    if type(now) is Const and type(then) is Const:
-        return now.value != then.value
-    traced = read.context.trace
-    loops = (mark.loop for mark in now.marks_of(Varies))
-    return traced is not None and any(run.is_in(loop) and traced.time < loop.pass_began for loop in loops)
-
-
-def _differs(read: Capture, change: Write) -> bool:
-    holder, key = read.holder, read.key
-    if change.refills:
-        return True
-    if _stores_the_same_again(read, change):
-        return False
-    if read.is_of_items_only and type(holder) is Container and holder.contents.is_exact:
-        now_there = dict(enumerate(holder.contents.values))
-        return any(_is_another(now_there.get(position), item) for position, item in read.items.items())
-    if key == ITEMS:
-        return type(holder) is Array or holder.slots.get(ITEMS) is not None
-    return _is_another(holder.slots.get(key, TRUE if key == "trainable" else None), read.value)
-
-
-def _stores_the_same_again(read: Capture, change: Write) -> bool:
-    """Whether the trace came after the only constant that is ever stored, which a loop has made vague."""
-    writes = [write for write in read.history if type(write) is Write and write.may_touch(read.key)]
-    return writes[0].time < read.time and all(
-        write.how == "set"
-        and write.site == change.site
-        and write.key != ITEMS
-        and type(write.values[0]) is Const
-        and not _is_another(write.values[0], change.values[0])
-        for write in writes
-    )
-
-
-def _is_another(now: Value | None, then: Value) -> bool:
-    if type(then) is Api:
-        return now.name != then.name if type(now) is Api else definition_of(now) is not None
-    if type(now) is BoundMethod and type(then) is BoundMethod and now.receiver is not then.receiver:
-        return type(now.receiver) is type(then.receiver) is Instance
-    if isinstance(then, Function | GraphFunction | BoundMethod):
-        new, old = definition_of(now), definition_of(then)
-        return bool(new and old and (new.closure is not old.closure or not new.site.is_same_code(old.site)))
-    if type(now) is Const and type(then) is Const:
-        return now.value != then.value
-    return now is not None and (now is not then or now is UNKNOWN)
