@@ -207,6 +207,8 @@ class ItemStore(Event):
     value: Value
     assignment: Assignment
     has_several_axes: bool
+    restores: bool = False
+    """In graph code, it stores what a local has set aside from the same item. The effect record tells."""
 
 
 @dataclass(slots=True, eq=False)

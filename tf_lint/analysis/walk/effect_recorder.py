@@ -120,6 +120,7 @@ class _Recorder:
 
     def _on_item_store(self, event: ItemStore) -> None:
         self._item_store = event
+        event.restores = event.context.trace is not None and self._restores(event.site, event.assignment)
 
     def _on_mutation(self, event: Mutation) -> None:
         write = event.write = self._write(event, event.container, event.key, event.how, event.values)
@@ -141,7 +142,7 @@ class _Recorder:
         if write.step:
             write.amount = _items_moved(event)
         if store:
-            if self._restores(store.site, store.assignment) or _has_first_value(write, event.container):
+            if store.restores or _has_first_value(write, event.container):
                 write.how, write.is_repeatable = "restore", True
             elif event.how == "update":
                 self._note_step(write, store.site, store.assignment)

@@ -73,6 +73,7 @@ class OuterContainerWrite(Rule):
         super().__init__(world)
         self._resizes: defaultdict[Hashable, list[tuple[str, Context]]] = defaultdict(list)
         """For an argument, each time that it has grown or shrunk."""
+        self._restores: list[ItemStore] = []
 
     def on_mutation(self, event: Mutation) -> None:
         container, write = event.container, event.write
@@ -108,11 +109,13 @@ class OuterContainerWrite(Rule):
             self._report_change(event, argument.symbol or argument, how, receiver_text(event.site))
 
     def on_item_store(self, event: ItemStore) -> None:
+        if event.restores:
+            self._restores.append(event)
         if event.has_several_axes or not _is_argument(event.target):
             return  # only a tensor takes several axes, and that is TF506's
         site, name = event.assignment.statement, receiver_text(event.site)
         if scalar_kind(event.index) == "str":
-            self._report_argument(site, event.context, name)
+            self._report_argument(site, event.context, name, lambda: self._is_restored(site, event.context))
             return
         self.report(
             site,
@@ -120,27 +123,39 @@ class OuterContainerWrite(Rule):
             f"a `tf.function` cannot assign an item of its argument `{name}`: "
             "this raises `ValueError` for a list or dict, and `TypeError` for a tensor",
             f"change a copy of a list or dict; for a tensor, use `{site.tf}.tensor_scatter_nd_update`",
+            unless=lambda: self._is_restored(site, event.context),
             raises=("ValueError", "TypeError"),
             subject=name,
         )
 
     def _report_change(self, event: Event, argument: Hashable, how: str, name: str) -> None:
         """TensorFlow looks at the argument when the trace ends, so a push and then a pop do no harm."""
+        site, context = event.site, event.context
         if how not in ("grow", "shrink"):
-            self._report_argument(event.site, event.context, name)
+            self._report_argument(site, context, name, lambda: self._is_restored(site, context))
             return
         resizes = self._resizes[argument]
-        resizes.append((how, event.context))
+        resizes.append((how, context))
 
         def is_balanced() -> bool:
-            steps = [step for step, context in resizes if not context.excludes(event.context)]
+            steps = [step for step, other in resizes if not other.excludes(context)]
             return steps[:1] == ["grow"] and steps.count("grow") == steps.count("shrink")
 
-        self._report_argument(event.site, event.context, name, is_balanced)
+        self._report_argument(site, context, name, is_balanced)
 
-    def _report_argument(
-        self, site: Site, context: Context, name: str, unless: Callable[[], bool] | None = None
-    ) -> None:
+    def _is_restored(self, statement: Site, context: Context) -> bool:
+        """Whether a statement assigns an item that the trace then puts back, or is what puts it back."""
+        assignment = statement.as_assignment()
+        return assignment is not None and any(
+            restore.context.trace is context.trace
+            and restore.site.scope == statement.scope
+            and restore.site.edges >= target.edges
+            and restore.site.is_same_code(target)
+            for restore in self._restores
+            for target in assignment.targets
+        )
+
+    def _report_argument(self, site: Site, context: Context, name: str, unless: Callable[[], bool]) -> None:
         self.report(
             site,
             context,
