@@ -61,7 +61,10 @@ def _path_to(context: Context, site: Site) -> list[tuple[Site, str]]:
         # In eager code, only the calls between a loop and the finding explain anything.
         loop = context.innermost(Loop)
         callers = _calls_since(context, loop.time)[-MOST_EAGER_CALLERS:] if loop else []
-        return [(call.site, f"`{call.function.qualified_name}` is called here") for call in callers]
+        path = [(call.site, f"`{call.function.qualified_name}` is called here") for call in callers]
+        if loop and loop.is_over_requests and callers and callers[0].site == callers[0].function.site:
+            path[0] = loop.site, f"`{callers[0].function.qualified_name}` runs for each request or message"
+        return path
     calls = _calls_since(context, trace.time)
     if not calls:
         return [(trace.site, f"{trace.reason} this")]

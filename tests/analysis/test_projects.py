@@ -57,6 +57,12 @@ def test_notes_lead_from_the_entry_point_to_the_finding(tmp_path):
     ]
 
 
+def test_a_note_says_that_a_handler_runs_for_each_request():
+    server = "import flask\nimport tensorflow as tf\napp = flask.Flask(__name__)\n@app.route('/')\n"
+    (finding,) = tf_lint.lint_source(f"{server}def serve():\n    return tf.function(abs)(tf.ones(2))\n")
+    assert finding.notes[0].message == "`serve` runs for each request or message"
+
+
 @pytest.mark.parametrize(
     "body",
     [

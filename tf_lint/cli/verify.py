@@ -35,7 +35,7 @@ _LINT_FLAGS = (
     "--fix",
     "wants_fix",
     is_flag=True,
-    help="Mend retraces. Writes the edits that a replay proves, and shows the others as diffs.",
+    help="Mend retraces and eager steps. Writes the edits that a replay proves, and shows the others.",
 )
 @click.option(
     "--max-traces", metavar="N", type=click.IntRange(min=0), help="Fail if a function is traced more often."
