@@ -203,10 +203,19 @@ def _call_one_of(walk: Walk, callee: OneOf, call: Call) -> Value:
         if context.trace:
             record_skip(walk, callee, call, SkipReason.UNKNOWN_CALLEE)
     with walk.within(context):
+        if context.graph and (op := _op_beside_numpy(callee)):
+            return dispatch(walk, op, call)
         yes, no = sides_of(walk, callee) or (None, None)
         if yes and no and callee.symbol and callee.symbol.choice:
             return _call_on_each_side(walk, callee.symbol.choice.condition, {True: yes, False: no}, call)
         return call_each(walk, [option for option in callee.options if not is_none(option)], call)
+
+
+def _op_beside_numpy(callee: OneOf) -> Api | None:
+    """Of `tf.pad if in_graph else np.pad`, the NumPy function is for eager callers."""
+    by_library = {each.name.partition(".")[0]: each for each in callee.options if type(each) is Api}
+    is_pair = len(callee.options) == 2 and by_library.keys() == {"tf", "numpy"}
+    return by_library["tf"] if is_pair else None
 
 
 def _call_on_each_side(walk: Walk, condition: Symbol, callees: dict[bool, Value], call: Call) -> Value:
