@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from itertools import count
 from string import Formatter
 
-from tf_lint.analysis.call import Call
+from tf_lint.analysis.call import Argument, Call
 from tf_lint.analysis.marks import (
     CHECKPOINT_PREFIX,
     DIVERSE,
@@ -49,7 +50,7 @@ def _string_method(walk: Walk, call: Call) -> Value:
     template = as_str(call.receiver) or ""
     if call.method == "format":
         is_numeric = "{:" in template and "{}" not in template
-        parts = [(argument.site or call.site, argument.value, is_numeric) for argument in call.arguments]
+        parts = [(each.site or call.site, each.value, is_numeric) for each in _shown_whole(call)]
         return operators.formatted(walk, parts, _ending_of_format(call))
     marks = call.receiver.marks | passed_on(call)
     texts = [as_str(value) for value in call.values]
@@ -65,6 +66,23 @@ def _string_method(walk: Walk, call: Call) -> Value:
     if call.method.startswith("is") or call.method.endswith("with"):
         return Scalar("bool", marks=passing("truth", marks))
     return Scalar("str", marks=marks) if call.method in _GIVES_TEXT else UNKNOWN
+
+
+def _shown_whole(call: Call) -> list[Argument]:
+    """Leaves out the arguments of `template.format(...)` that give only a part, as in `{0.shape}`."""
+    try:
+        pieces = list(Formatter().parse(as_str(call.receiver) or ""))
+    except ValueError:
+        pieces = []
+    given = {str(position): value for position, value in enumerate(call.positional)} | call.keywords
+    unnumbered = count()
+    whole: list[Value | None] = []
+    in_part: list[Value | None] = []
+    for field in (field for _, field, _, _ in pieces if field is not None):
+        name, *path = re.split(r"[.\[]", field)
+        (in_part if path else whole).append(given.get(name or str(next(unnumbered))))
+    left_out = set(map(id, in_part)) - set(map(id, whole))
+    return [argument for argument in call.arguments if id(argument.value) not in left_out]
 
 
 def _ending_of_format(call: Call) -> str:
