@@ -25,7 +25,6 @@ _LOGGING = re.compile(
     r"(Logger|(absl\.|tf\.compat\.v1\.)?logging|loguru\.logger)\.(debug|info|warn|warning|error|critical|log)"
     r"|warnings\.warn"
 )
-_COMPLAINTS = ("warn", "warning", "error", "critical")
 _TF_PRINT_KEYWORDS = {"sep", "end"}
 _OUTSIDE = "return the value, and print it outside the compiled function"
 
@@ -119,7 +118,7 @@ class PythonPrint(Rule):
             return
         help = unless_compiled(context, advice, _OUTSIDE)
         # A warning is for whoever sets the option, and must be right for them.
-        is_optional = call.method not in _COMPLAINTS
+        is_optional = not naming.complains(call.method)
         self.report(
             event.site,
             context,
@@ -177,7 +176,7 @@ def _logging_problem(event: LibraryCall) -> str | None:
         return "whether or not the tensor condition holds"
     # Library layers log their symbolic inputs on purpose, for the shapes.
     is_library_layer = trace is not None and trace.kind == "keras" and trace.call_site is None
-    is_complaint = event.call.method in _COMPLAINTS and any(
+    is_complaint = naming.complains(event.call.method) and any(
         type(region) is Branch for region in context.in_function
     )
     if any(map(_shows_tensor, event.call.values)) and not is_library_layer and not is_complaint:
