@@ -49,6 +49,25 @@ def test_the_step_that_a_run_names_is_decorated_and_learns_the_same(tmp_path):
     assert shared_server().run(program).stdout == seen.stdout
 
 
+def test_a_kept_decorator_mends_the_finding_about_its_step(tmp_path):
+    (tmp_path / "pyproject.toml").write_text('[tool.tf-lint]\nextend-select = ["TF409"]\n')
+    step = STEP.replace(
+        "weight.assign_sub(1e-4 * tape.gradient(loss, weight))",
+        "optimizer.apply_gradients([(tape.gradient(loss, weight), weight)])",
+    )
+    loop = "optimizer = keras.optimizers.SGD(1e-4)\nfor _ in range(300): step(tf.ones([2, 4]))"
+    verdicts = []
+
+    def note(verification):
+        verdicts.extend((verdict.finding.code, verdict.outcome) for verdict in verification.verdicts)
+        return verification
+
+    seen = fixed(write_program(tmp_path, step, loop), after_run=note)
+    seen.expect(step=("kept", "agree"))
+    assert verdicts == [("TF409", "confirmed")]
+    assert seen.result.passed and not seen.result.remaining
+
+
 def fixed_as_documented(name, tmp_path, monkeypatch):
     """Holds each function to its docstring, and returns the report and the program's new text."""
     program = Path(shutil.copy(Path(__file__).with_name("fix_programs") / name, tmp_path))

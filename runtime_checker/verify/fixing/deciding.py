@@ -21,6 +21,7 @@ from runtime_checker.verify.verification import OnWaiting, Verification
 
 # Lints and runs the program by this plan.
 Runner = Callable[[Plan, OnWaiting], Verification]
+_UNTRACED_STEP = "TF409"
 
 
 def run_and_fix(run: Runner, plan: Plan, linter: Linter) -> tuple[Verification, FixResult]:
@@ -159,6 +160,12 @@ def _sum_up(kept: Mapping[Candidate, Proof], verification: Verification, result:
     saved = [trace for candidate in kept for trace in _saved_traces(candidate)]
     gone = _with_inner_traces(saved, verification)
     mended = [candidate.finding for candidate in kept]
+    decorated = {candidate.place for candidate in kept if candidate.step}
+    mended += [
+        finding
+        for finding in (verdict.finding for verdict in verification.verdicts)
+        if finding.code == _UNTRACED_STEP and verification.run.sources.place(finding) in decorated
+    ]
     standing = [
         verdict
         for verdict in verification.verdicts
