@@ -256,6 +256,9 @@ PROGRAMS = {
         def decoded(data):
             image = tf.io.decode_image(data)
             return image[0] if tf.rank(image) == 4 else image
+        def squeezed(values):
+            rows = tf.cast(tf.squeeze(tf.image.resize(values, [4, 4])), tf.float32)
+            return rows[None] if tf.rank(rows) < 3 else rows
         def checked(values):
             if tf.rank(values) != 2:
                 raise ValueError("two axes, please")  # expect: TF307

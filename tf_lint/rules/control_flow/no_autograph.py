@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from tf_lint.analysis.context import Context, Invocation, Trace
 from tf_lint.analysis.events import Condition, Event, Iteration, Jump, LibraryCall
+from tf_lint.analysis.lineage import upstream
 from tf_lint.analysis.objects import Instance
 from tf_lint.analysis.shapes import rankless_origin
 from tf_lint.analysis.site import Site
@@ -10,6 +11,7 @@ from tf_lint.analysis.tensors import shape_of
 from tf_lint.analysis.values import (
     Dataset,
     DatasetIterator,
+    Op,
     Value,
     is_dynamic,
     is_false,
@@ -21,6 +23,7 @@ from tf_lint.rules import evidence as seen
 from tf_lint.rules.base import Page, Rule
 
 _RANK = Names("tf: rank")
+_SQUEEZE = Names("tf: squeeze")
 _TESTS = Names("tf: equal not_equal less less_equal greater greater_equal logical_not")
 
 
@@ -147,7 +150,14 @@ def _compares_ranks(test: Value) -> bool:
 def _is_static_rank(value: Value) -> bool:
     """Whether it is a `tf.rank` that a shape could tell as well. That of a decoded image cannot."""
     op = op_of(value)
-    return bool(op and op.name in _RANK and not any(rankless_origin(shape_of(each)) for each in op.inputs))
+    if op is None or op.name not in _RANK or any(rankless_origin(shape_of(each)) for each in op.inputs):
+        return False
+    return not any(map(_squeezes_any_axis, upstream(op.inputs)))
+
+
+def _squeezes_any_axis(op: Op) -> bool:
+    """It drops each axis whose size happens to be 1, so the data decides the rank."""
+    return op.name in _SQUEEZE and op.call is not None and not op.call.given("axis")
 
 
 def _cause(context: Context) -> str:
