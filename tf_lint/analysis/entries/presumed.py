@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from tf_lint.analysis.call import Call
+from tf_lint.analysis.code_file import CodeFile
 from tf_lint.analysis.context import Trace
 from tf_lint.analysis.entries.graph_reach import is_only_eager
 from tf_lint.analysis.keras_profiles import KerasProfile
@@ -99,6 +100,8 @@ def trace_hook(walk: Walk, owner: Instance, name: str, count: int, definition: F
     trace = trace_in_keras(walk, owner, site, call)
     if asks_for_eager_mode(owner, name) or asks_for_eager_mode(owner, "compile"):
         walk.entry_points.refuted_if_raising.add(trace)
+    if name == "call" and owner.is_layer and _uses_layers_as_builders(definition.site.file):
+        walk.entry_points.refuted_if_raising.add(trace)
     if owner.role != "Model":
         return trace
     is_for_keras = walk.entry_points.has_keras_loop or any(defines(owner, each) for each in _FOR_KERAS)
@@ -107,6 +110,12 @@ def trace_hook(walk: Walk, owner: Instance, name: str, count: int, definition: F
     elif not is_for_keras:
         walk.entry_points.refuted_if_raising.add(trace)
     return trace
+
+
+def _uses_layers_as_builders(file: CodeFile) -> bool:
+    """Whether it has `Block(8).call(x)`. That wires the block's parts, and Keras never meets the block."""
+    owners = (each.receiver for each in Site.mentions(file, "call") if each.attribute_name)
+    return any(owner and owner.as_call() and owner.callee.name not in (None, "super") for owner in owners)
 
 
 def _is_for_its_own_loop(hook: Function, trace: Trace) -> bool:
