@@ -84,4 +84,6 @@ def unmodelled(walk: Walk, call: Call) -> Value:
     marks = carried("unknown_method", call.receiver) | carried("unknown_call", *inputs)
     if size := real_size(call.receiver):  # such as `batch.shape.as_list()`
         return Unknown(marks=marks, dim=size)
-    return unknown(marks | {SYMBOLIC} if any(map(is_symbolic, inputs)) else marks)
+    # Under `init_scope`, it runs eagerly: a presumed tensor that it takes was none.
+    is_of_graph = any(map(is_symbolic, inputs)) and not walk.context.is_lifted
+    return unknown(marks | {SYMBOLIC} if is_of_graph else marks)
