@@ -125,7 +125,7 @@ def _gives_list(site: Site) -> bool:
 def _is_indexed(site: Site) -> bool:
     item = site.use().site.as_subscript()
     index = item.indices[0] if item and item.value == site and len(item.indices) == 1 else None
-    return index is not None and index.code.lstrip("-").isdigit()
+    return index is not None and index.is_literal
 
 
 def _is_in_replica(context: Context) -> bool:
