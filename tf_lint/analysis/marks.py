@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Route = Literal[
     "op",  # tf.reduce_sum(v)
     "arithmetic",  # v + 1, on Python's values
+    "logic",  # v & w, besides what arithmetic passes on
     "comparison",  # v > 1, or another result that takes only a few values
     "item",  # v[0], where v is unknown or an array
     "part",  # v.name, or `for item in v`, where v is unknown
@@ -148,7 +149,7 @@ class UnevenMask(Mark):
     """
 
     loop: Loop
-    routes = frozenset(["arithmetic", "op"])
+    routes = frozenset(["logic", "op"])
     join_mode = "both"
 
 

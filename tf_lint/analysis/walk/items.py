@@ -268,7 +268,10 @@ def write_item(
     index = indices[0] if len(indices) == 1 else UNKNOWN
     walk.emit(ItemStore(site, walk.context, target, index, value, assignment, len(indices) > 1))
     if isinstance(target, Container | Array):
-        depends = any(mark.holder is target for mark in value.marks_of(OldValue))
+        depends = any(
+            mark.holder is target and (type(index) is not Const or mark.key in (ITEMS, (index.value,)))
+            for mark in value.marks_of(OldValue)
+        )
         how: How = "update" if assignment.operator or depends else "set"
         key = (
             (index.value,)

@@ -90,6 +90,8 @@ def binary(walk: Walk, site: Site, operator: str, left: Value, right: Value) -> 
     if walk.context.trace:
         walk.emit(Operation(site, walk.context, operator, left, right))
     marks = carried("arithmetic", left, right) | rounding_marks(operator, left, right)
+    if operator in ("&", "|", "^"):
+        marks |= carried("logic", left, right)
     if operator == "%" and scalar_kind(left) == "str":
         return _percent_format(walk, site, left, right)
     if operator == "+" and (longer := concatenated_shape(left, right)):

@@ -155,7 +155,9 @@ class FunctionRecreated(Rule):
         # Two passes are a first try and its fallback, and cost little.
         loops = (loop for loop in event.context.all(Loop) if loop.passes not in (1, 2))
         loop = next((loop for loop in loops if not _visits_objects(loop, event.context)), None)
-        if loop and not is_false(event.call.get("experimental_use_pfor")):
+        # Whoever calls a function out of sight may trace it.
+        is_eager = loop and (loop.is_over_requests or not event.context.is_speculative)
+        if loop and is_eager and not is_false(event.call.get("experimental_use_pfor")):
             when = "for each request" if loop.is_over_requests else "in each pass of the loop"
             self.report(
                 event.site,

@@ -6,11 +6,20 @@ from collections.abc import Callable, Hashable
 from tf_lint.analysis import naming
 from tf_lint.analysis.context import Context, Invocation, Trace
 from tf_lint.analysis.effects import Write
-from tf_lint.analysis.events import Event, ItemStore, LibraryCall, Mutation
+from tf_lint.analysis.events import Event, Indexing, ItemStore, LibraryCall, Mutation
 from tf_lint.analysis.marks import HostValue
 from tf_lint.analysis.objects import Array, Container, Instance, all_leaves
 from tf_lint.analysis.site import Site
-from tf_lint.analysis.values import Certainty, Tensor, Value, comes_from_graph, is_symbolic, scalar_kind
+from tf_lint.analysis.values import (
+    Certainty,
+    Tensor,
+    Unknown,
+    Value,
+    as_str,
+    comes_from_graph,
+    is_symbolic,
+    scalar_kind,
+)
 from tf_lint.analysis.world import World
 from tf_lint.rules import evidence as seen
 from tf_lint.rules.advice import new_variable
@@ -74,6 +83,12 @@ class OuterContainerWrite(Rule):
         self._resizes: defaultdict[Hashable, list[tuple[str, Context]]] = defaultdict(list)
         """For an argument, each time that it has grown or shrunk."""
         self._restores: list[ItemStore] = []
+        self._lookups: defaultdict[tuple[Trace | None, Hashable], list[Value]] = defaultdict(list)
+        """For a trace and a key, what the trace has looked that key up in."""
+
+    def on_indexing(self, event: Indexing) -> None:
+        if event.indices and (key := as_str(event.indices[0])):
+            self._lookups[event.context.trace, (key,)].append(event.target)
 
     def on_mutation(self, event: Mutation) -> None:
         container, write = event.container, event.write
@@ -87,11 +102,15 @@ class OuterContainerWrite(Rule):
         if not loses_a_value and (write.is_repeatable or _counts_traces(event)):
             return
 
+        lookups = self._lookups[event.context.trace, write.key]
+        earlier = len(lookups)
+
         def is_harmless() -> bool:
             if write.is_made_once or write.is_put_back:
                 return True
+            may_be_read = any(_may_stand_for(each, event.container) for each in lookups[earlier:])
             return not write.accumulates and (
-                not loses_a_value or write.is_scratch or _has_unseen_reader(write)
+                not loses_a_value or write.is_scratch or may_be_read or _has_unseen_reader(write)
             )
 
         context, name, tf = event.context, event.target.text, event.site.tf
@@ -176,6 +195,13 @@ def _loses_a_value(event: Mutation) -> bool:
     if type(event.container) is Array and event.how == "set":
         return not holds_tensor  # a tensor stored into an array raises, which is TF501's
     return holds_tensor or (event.how == "set" and any(any(v.marks_of(HostValue)) for v in event.values))
+
+
+def _may_stand_for(value: Value, container: Value) -> bool:
+    """Whether the walk may have lost track of a dict: what stands for several has the keys of each."""
+    if type(value) is Container and type(container) is Container:
+        return value is not container and dict(value.entries()).keys() >= dict(container.entries()).keys()
+    return isinstance(value, Unknown)
 
 
 def _counts_traces(event: Mutation) -> bool:

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from tf_lint.analysis import tables
-from tf_lint.analysis.context import Context, Loop
+from tf_lint.analysis.context import Context, Loop, Trace
 from tf_lint.analysis.events import Build, LibraryCall
 from tf_lint.analysis.exports import tracked_by
 from tf_lint.analysis.lineage import BUILT_FOR, has_known_wiring, is_followed
@@ -104,6 +104,8 @@ class SharedStepFunction(Rule):
         trace = context.trace
         if trace is None or trace.wrapper is None or trace.is_first or trace.call_site is None:
             return
+        if any(inner.wrapper and inner.is_first for inner in context.all(Trace)):
+            return  # an inner `tf.function` may make them in its own first trace
         if any(loop.kind == "dataset" for loop in context.all(Loop)):
             return  # the body of such a loop is traced apart, and may make variables
         if not builder.predates(trace) or new_owner(context):
