@@ -147,6 +147,16 @@ def run(block, x, **options):
     assert [code for *_, code in found] == ["TF501"]
 
 
+def test_a_recursion_in_another_module_leaves_the_program_its_steps(tmp_path):
+    branches = "".join(f"    describe(thing, [path, {n}])\n" for n in range(4))
+    chores = f"def describe(thing, path):\n{branches}"
+    main = f"{USUAL_IMPORTS}import chores\ndef peek(x):\n    return x\ndef main():\n"
+    main += "    chores.describe(peek, [])\n    peek(1)\nmain()\n"
+    write_project(tmp_path, {"chores.py": chores, "main.py": main})
+    _, skipped = lint(tmp_path / "main.py", LOW)
+    assert {place.kind for place in skipped} == {"foreign-steps"}
+
+
 def test_a_maker_of_wrappers_takes_no_further_walk(tmp_path):
     parts = f"{PARTS}def compiler(x=1):\n{LONG_BODY}    return lambda f: tf.function(f)\n"
     main = f"{USUAL_IMPORTS}import chores, parts\nparts.STYLE\ndef main():\n    chores.tidy()\n"

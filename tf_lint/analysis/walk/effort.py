@@ -88,7 +88,7 @@ def reason_to_skip(
     if depth >= walk.limits.call_depth:
         return SkipReason.CALL_DEPTH
     is_optional = depth > 0 and not call.is_decoration
-    if is_optional and (reason := _reason_to_avoid_its_module(walk, function, call)):
+    if is_optional and (reason := _reason_to_avoid_its_module(walk, function, call, bool(recursions))):
         return reason
     if has_syntax_error(function.node):  # asked late, since it parses the body
         return SkipReason.SYNTAX_ERROR
@@ -120,13 +120,17 @@ def _recurses_alike(walk: Walk, call: Call, recursions: list[Invocation]) -> boo
     return any(novelty.describe_arguments(running.call) == arguments for running in recursions)
 
 
-def _reason_to_avoid_its_module(walk: Walk, function: Function, call: Call) -> SkipReason | None:
+def _reason_to_avoid_its_module(
+    walk: Walk, function: Function, call: Call, recurses: bool
+) -> SkipReason | None:
     if (
         function.site.file is walk.file
         or walk.context.is_importing
         or not (reason := reason_to_avoid_modules(walk))
     ):
         return None
+    if recurses and reason is SkipReason.FOREIGN_STEPS:
+        return reason  # a function that searches its arguments would use up the entry point's steps
     receiver = call.first if function.is_method else UNKNOWN
     is_inherited = (
         type(receiver) is Instance and receiver.cls and receiver.cls.allocation.site.file is walk.file
