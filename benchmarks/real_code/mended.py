@@ -45,7 +45,8 @@ def measure(options: argparse.Namespace) -> bool:
 
     total, found, is_as_listed = Counter[str](), Counter[str](), True
     for bug in choose(read_mended_bugs(options.tables / "mended.tsv"), options.names):
-        is_found = any(is_about(each, bug) for each in findings_in(bug.project.name, bug.project.revision))
+        findings = [] if bug.codes == ("none",) else findings_in(bug.project.name, bug.project.revision)
+        is_found = any(is_about(finding, bug) for finding in findings)
         if not (is_found and bug.is_found):
             kind = "newly found" if is_found else "lost bug" if bug.is_found else "known miss"
             print(f"{kind:<12} {bug}: {bug.reason}", flush=True)
