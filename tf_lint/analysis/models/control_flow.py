@@ -148,12 +148,13 @@ def _in_loop(walk: Walk, call: Call, action: Callable[[], Value]) -> tuple[Loop,
         return loop, action()
 
 
-def _loop_input(walk: Walk, site: Site, value: Value) -> Value:
-    """Returns a loop variable as the body sees it."""
+def _loop_input(walk: Walk, site: Site, has_invariants: bool, value: Value) -> Value:
+    """Returns a loop variable as the body sees it. Shape invariants may leave any size open."""
+    shape = shapes.blurred(shape_of(value)) if has_invariants else shape_of(value)
     if type(value) is Variable and (walk.context.graph or not value.is_keras):
-        return walk.tensor(site, [value], value.dtype, value.shape)  # in eager code, from the second pass on
+        return walk.tensor(site, [value], value.dtype, shape)  # in eager code, from the second pass on
     if type(value) is Tensor:
-        return Tensor(walk.context.graph, value.dtype, value.shape, value.certainty)
+        return Tensor(walk.context.graph, value.dtype, shape, value.certainty)
     if walk.context.graph:
         return as_tensor(value, walk.context.graph)
     return UNKNOWN if type(value) is Const else value
@@ -163,9 +164,9 @@ def _loop_input(walk: Walk, site: Site, value: Value) -> Value:
 def _while_loop(walk: Walk, call: Call) -> Value:
     body = call.get("body") or UNKNOWN
     start = exact_items(call.get("loop_vars"))
-    before = [
-        map_nest(walk, value, call.site, partial(_loop_input, walk, call.site)) for value in start or ()
-    ]
+    has_invariants = call.given("shape_invariants") is not None or call.is_open
+    as_input = partial(_loop_input, walk, call.site, has_invariants)
+    before = [map_nest(walk, value, call.site, as_input) for value in start or ()]
     inner = call.passing(*before)
     inner.rest = UNKNOWN if start is None else None
 
@@ -183,7 +184,6 @@ def _while_loop(walk: Walk, call: Call) -> Value:
     ):
         named = zip(signature[1], before, after, strict=False)
         variables = [part for variable in named for part in _loop_variables(*variable, call.site)]
-        has_invariants = call.given("shape_invariants") is not None or call.is_open
         walk.emit(LoopEnd(call.site, walk.context, loop, True, variables, has_invariants))
     if after is None or len(after) != len(before):
         return _result(walk, call, UNKNOWN)

@@ -92,7 +92,7 @@ class LoopVariableChange(Rule):
 
 
 def _reshapes(before: Tensor, after: Tensor) -> bool:
-    if shapes.conflict(before.shape, after.shape):
+    if shapes.conflict(before.shape, after.shape) or _loses_a_size(before.shape, after.shape):
         return True
     if not grows_from(after, before):
         return False
@@ -103,6 +103,16 @@ def _reshapes(before: Tensor, after: Tensor) -> bool:
         isinstance(old, int) and old != new
         for old, new in zip(before.shape, after.shape, strict=False)
         if shapes.rank(after.shape)
+    )
+
+
+def _loses_a_size(before: shapes.Dims, after: shapes.Dims) -> bool:
+    """Whether the data comes to decide a size that was a number, as after `tf.boolean_mask`."""
+    if shapes.rank(before) is None or shapes.rank(after) is None:
+        return False
+    return any(
+        isinstance(old, int) and type(new) is shapes.Dim and shapes.is_open(new) and new.origin is not None
+        for old, new in zip(before, after, strict=True)
     )
 
 
