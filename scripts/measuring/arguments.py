@@ -20,6 +20,7 @@ ABOUT_TENSOR = re.compile(
 )
 ABOUT_NONE = re.compile(
     r"NoneType|None values not supported|partially known TensorShape|[\[(,= ]None\b|must be provided"
+    r"|<NOT CONVERTIBLE TO TENSOR>"
 )
 TENSOR_ERRORS = (TypeError, ValueError, NotImplementedError, AttributeError)
 MOST_VALUES = 3

@@ -44,7 +44,7 @@ class StaticShape(Rule):
         ),
         seen.Raises(
             "TypeError|ValueError",
-            r"NoneType|None values not supported|[\[(,= ]None\b|must be provided",
+            r"NoneType|None values not supported|[\[(,= ]None\b|must be provided|<NOT CONVERTIBLE TO TENSOR>",
             "use",
         ),
         seen.Raises("TypeError|ValueError", "should (have a|be) defined|must be fully-defined", "function"),
