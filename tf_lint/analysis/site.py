@@ -156,6 +156,14 @@ class Site:
         return params is not None and not self.file.source.tree.code_for_node(params).strip()
 
     @property
+    def has_break(self) -> bool:
+        import libcst as cst
+
+        from tf_lint.analysis.syntax import descendants
+
+        return any(type(part) is cst.Break for part in descendants(self.node))
+
+    @property
     def has_division(self) -> bool:
         import libcst as cst
 

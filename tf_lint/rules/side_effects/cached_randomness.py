@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -191,7 +190,7 @@ def _makes_targets(draw: Usage, callback: Trace) -> bool:
 def _fills_cache(event: DatasetPass) -> bool:
     """TensorFlow throws away a cache that a `break` leaves half filled."""
     use = final_use(event.site)
-    return event.is_whole and not (use.kind == "iterated" and re.search(r"\bbreak\b", use.site.code))
+    return event.is_whole and not (use.kind == "iterated" and use.site.has_break)
 
 
 def _caches(dataset: Value) -> Iterator[tuple[Stage, list[Stage]]]:
