@@ -14,7 +14,7 @@ from tf_lint.analysis.context import Branch, Context, Loop, Trace
 from tf_lint.analysis.events import LoopEnd, LoopVariable, UnsettledRead
 from tf_lint.analysis.joins import join_all
 from tf_lint.analysis.limits import Limits
-from tf_lint.analysis.marks import SYMBOLIC
+from tf_lint.analysis.marks import FROM_STEP, SYMBOLIC
 from tf_lint.analysis.models.registry import model, unmodelled
 from tf_lint.analysis.objects import (
     ITEMS,
@@ -49,6 +49,7 @@ from tf_lint.analysis.walk.attributes import call_implicitly
 from tf_lint.analysis.walk.binding import signature_of
 from tf_lint.analysis.walk.branches import Arm, run_arms
 from tf_lint.analysis.walk.iteration import map_nest
+from tf_lint.analysis.walk.novelty import captured
 from tf_lint.analysis.walk.state import Walk
 
 _Problem = Literal["none", "dtype", "length"]
@@ -91,10 +92,17 @@ def _cond(walk: Walk, call: Call) -> Value:
     are_all_traced = on_tensor and (call.name.startswith("tf.") or is_dynamic(call.first))
     if are_all_traced and len(options) == len(candidates):
         problems = (_disagreement(*pair) for pair in combinations(results, 2))
-        if problem := next(filter(None, problems), None):
+        problem = next(filter(None, problems), None)
+        if problem and not (problem == "none" and any(map(_captures_none, branches))):
             unsettled = Unsettled(UNKNOWN, problem, arms[0].branch, call.site)
             walk.emit(UnsettledRead(call.site, walk.context, unsettled))
     return _result(walk, call, join_all(results))
+
+
+def _captures_none(branch: Value) -> bool:
+    """A `None` that comes from a caller is mostly on a path that is never taken with it."""
+    function = definition_of(branch)
+    return function is not None and any(is_none(value) for _, value in captured(function))
 
 
 def _disagreement(one: Value, other: Value, depth: int = Limits.NESTING) -> _Problem | None:
@@ -107,7 +115,9 @@ def _disagreement(one: Value, other: Value, depth: int = Limits.NESTING) -> _Pro
         dtypes = dtype_of(one), dtype_of(other)
         # `assign(x, read_value=False)` gives an op, which counts as a boolean.
         may_be_op = Variable in (type(one), type(other)) and "bool" in dtypes
-        return "dtype" if shapes.dtypes_conflict(*dtypes) and not may_be_op else None
+        # The dtype of a schedule's step depends on the release, and has a rule of its own.
+        is_open = may_be_op or FROM_STEP in one.marks | other.marks
+        return "dtype" if shapes.dtypes_conflict(*dtypes) and not is_open else None
     if type(one) is not Container or type(other) is not Container:
         return "length"
     left, right = _parts(one, ()), _parts(other, ())

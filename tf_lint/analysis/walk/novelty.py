@@ -158,7 +158,7 @@ class _Features:
 
     def _add_parts(self, path: Path, value: Value, depth: int) -> None:
         if type(value) is Function:
-            self._add_each(path, _captured(value), depth - 1)
+            self._add_each(path, captured(value), depth - 1)
         elif isinstance(value, WRAPPERS):
             self.add((*path, "wrapped"), value.function, depth)
             if type(value) is Partial:
@@ -183,7 +183,7 @@ class _Features:
             self.add((*path, None if type(key) is tuple else key), part, depth - 1)
 
 
-def _captured(function: Function) -> Iterator[tuple[Hashable, Value]]:
+def captured(function: Function) -> Iterator[tuple[Hashable, Value]]:
     """Yields what a function reads from the functions around it."""
     for scope in function.closure.chain():
         if scope.kind != "module":
