@@ -135,9 +135,11 @@ def _read_optional(walk: Walk, owner: HeapObject, name: str, site: Site) -> Valu
 
 
 def _is_absent(walk: Walk, owner: HeapObject, name: str) -> bool:
-    """Whether an attribute is set only on other paths than this one."""
-    presence = owner.slots.get(PRESENCE + name)
-    return presence is not None and truth_of(presence, walk.context.answers) is False
+    """Whether an attribute that only some paths set is not set on this one."""
+    is_set, stored = truth_of(owner.slots[PRESENCE + name], walk.context.answers), owner.slots.get(name)
+    if is_set is None and type(stored) is Variable:  # it knows its path, however many choices lie between
+        return walk.context.excludes(stored.allocation.context)
+    return is_set is False
 
 
 def _added_to_tensors(walk: Walk, owner: Tensor | Variable, name: str, site: Site) -> Value | None:

@@ -272,6 +272,8 @@ def write_item(
             mark.holder is target and (type(index) is not Const or mark.key in (ITEMS, (index.value,)))
             for mark in value.marks_of(OldValue)
         )
+        if depends and type(index) is not Const and type(target) is Container and target.kind == "dict":
+            depends = not _is_setter(site)
         how: How = "update" if assignment.operator or depends else "set"
         key = (
             (index.value,)
@@ -295,6 +297,15 @@ def write_item(
         call_special(walk, target, "__setitem__", Call(site, [index, value]))
     else:
         note_unknown_mutation(walk, target, (value,), site)
+
+
+def _is_setter(item: Site) -> bool:
+    """Whether its function only stores into the dict. The callers may have read it under any other key."""
+    table, function = item.receiver, item.function
+    name = table and (table.attribute_name or table.name)
+    if not (function and name):
+        return False
+    return all(other == table or other.function != function for other in Site.mentions(item.file, name))
 
 
 def note_mutation(

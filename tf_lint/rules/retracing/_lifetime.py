@@ -22,6 +22,8 @@ class Lifetime:
     calls: list[Event] = field(default_factory=list)
     has_own_state: bool = False
     """It works on what was made together with it, so it could not be shared."""
+    has_other_callers: bool = False
+    """Code other than that of its `calls` may call it."""
     runs_many_steps: bool = False
     """One call of it covers a whole Dataset or chain, beside which a trace costs little."""
     builds: bool = False
@@ -57,7 +59,7 @@ class Lifetime:
             type(region) is Loop for call in self.calls for region in call.context.since(self.allocation.time)
         )
         is_once = not is_in_loop and all(use.context.excludes(first) for use in self.calls[1:])
-        is_once &= not self.runs_many_steps
+        is_once &= not (self.runs_many_steps or self.has_other_callers)
         return is_once and not (self.has_own_state or self.made.is_in_container or self.is_set_up)
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 
 from tf_lint.analysis.context import Context, Invocation, Loop
 from tf_lint.analysis.events import Build, GraphCall, LibraryCall, StateRead
+from tf_lint.analysis.lineage import upstream
 from tf_lint.analysis.marks import NewData, Varies
 from tf_lint.analysis.objects import (
     Allocation,
@@ -22,6 +23,7 @@ from tf_lint.analysis.tensors import long_loops
 from tf_lint.analysis.values import (
     Const,
     Dataset,
+    Op,
     Scalar,
     Tensor,
     Unknown,
@@ -82,7 +84,8 @@ class FunctionRecreated(Rule):
         limits="""
             One `tf.function` for each model or trial is left alone if it is then called in a loop, or
             has variables of its own. So is one that is kept under a key or in a model, handed to code out
-            of sight, run once to make a model's weights, or whose one call covers a whole Dataset or chain.
+            of sight, called by a function beside it too, run once to make a model's weights, or whose
+            one call covers a whole Dataset or chain.
         """,
     )
 
@@ -102,13 +105,15 @@ class FunctionRecreated(Rule):
             owner = method.receiver if type(method) is BoundMethod else None
             makers = (call.receiver for call in function.allocation.context.all(Invocation))
             is_its_own = function.origin or owner in makers
-            if type(owner) is Instance and owner.is_layer and is_its_own and not _has_real_input(event):
-                return  # it may be a `keras.Input`'s descendant, and then a model keeps the layer
+            layer = owner if type(owner) is Instance and owner.is_layer and is_its_own else None
+            if layer and (layer.allocation in self._in_models or not _has_real_input(event)):
+                return  # a model may keep the layer, and with it the function
             allocation = (
                 owner.allocation if function.origin and type(owner) is Instance else function.allocation
             )
             lifetime = self._lifetimes.setdefault(function, Lifetime(function, allocation))
             lifetime.calls.append(event)
+            lifetime.has_other_callers |= _is_used_by_sibling(event)
             lifetime.has_own_state |= (
                 type(owner) is Instance and bool(function.origin) and _has_own_name(owner)
             )
@@ -210,7 +215,26 @@ class FunctionRecreated(Rule):
 
 
 def _has_real_input(event: GraphCall) -> bool:
-    return any(isinstance(leaf, Tensor | Array) for leaf in all_leaves(event.call.values))
+    given = (leaf for leaf in all_leaves(event.call.values) if isinstance(leaf, Tensor | Array))
+    return any(not any(map(_may_be_wiring, upstream([leaf]))) for leaf in given)
+
+
+def _may_be_wiring(op: Op) -> bool:
+    """Whether a layer applies it to an unknown. If that stems from a `keras.Input`, so does the result."""
+    callers = (running.receiver for running in op.context.all(Invocation))
+    owners = (op.call.receiver if op.call else None, *callers)
+    is_in_layer = any(type(owner) is Instance and owner.is_layer for owner in owners)
+    return is_in_layer and any(isinstance(first, Unknown) for first in op.inputs[:1])
+
+
+def _is_used_by_sibling(event: GraphCall) -> bool:
+    """Whether another function in its scope names it. That one may run out of sight, or in a graph."""
+    definition = definition_of(event.function)
+    if definition is None or definition.closure.slots.get(definition.name) is not event.function:
+        return False
+    scope = definition.site.scope
+    users = {read.scope for read in scope.reads_of(definition.name)}
+    return bool(users - {scope, definition.site, event.site.scope})
 
 
 def _wrapped(made: HeapObject) -> Hashable:

@@ -158,8 +158,8 @@ def _is_lasting_mistake(event: Store, is_snapshot: bool) -> bool:
         return False
     others = (value for key, value in event.holder.slots.items() if key != event.key)
     is_alias = type(event.holder) is Instance and any(value is event.old for value in others)
+    is_alias |= _is_handed_down(event, invocation)
     if context.trace:
-        is_alias |= _is_handed_down(event, invocation)
         return event.holder.predates(context.trace) and (event.is_update or not is_alias)
     if type(event.holder) is Instance:
         return not (is_snapshot or is_alias)
