@@ -15,10 +15,11 @@ class Thin(tf.keras.layers.Layer):
         return self.dropout(x)
 
 thin = Thin()
+least = []
 """
 _BOTH_MODES = """
 thin(tf.ones([50]), training=True)
-least = float(tf.reduce_min(thin(tf.ones([50]), training=False)))
+least.append(float(tf.reduce_min(thin(tf.ones([50]), training=False))))
 """
 _DESCENT = """
 weight = tf.Variable(0.0)
@@ -30,6 +31,8 @@ def descend():
     optimizer.apply_gradients([(tf.constant(5.0), weight)])
 """
 _DRAW = """
+draws = []
+
 @tf.function
 def draw():
     return tf.random.normal([])
@@ -50,7 +53,7 @@ IDIOMS = (
         "return x",
         setup=_THIN.format(parameter=""),
         after=_BOTH_MODES,
-        shows="least == 0",
+        shows="least == [0]",
     ),
     Idiom(
         "given-training-mode",
@@ -89,11 +92,11 @@ IDIOMS = (
         setup=_DRAW,
         after="""
         tf.random.set_seed(1)
-        first = float(draw())
+        draws.append(float(draw()))
         tf.random.set_seed(2)
-        second = float(draw())
+        draws.append(float(draw()))
         """,
-        shows="first == second",
+        shows="draws[0] == draws[1]",
         traits=Trait.FRESH_PROCESS,
         weight=0.2,
     ),
@@ -104,9 +107,9 @@ IDIOMS = (
         setup=_DRAW,
         after="""
         tf.random.set_seed(1)
-        first = float(draw())
+        draws.append(float(draw()))
         tf.random.set_seed(1)
-        second = float(draw())
+        draws.append(float(draw()))
         """,
         traits=Trait.FRESH_PROCESS,
         weight=0.2,
