@@ -48,7 +48,7 @@ class Idiom:
     raises: tuple[str, ...] = ()
     """How it may fail. Any other failure is the generator's fault."""
     shows: str = ""
-    """For a silent mistake: an expression that is true after a run in which it did harm. It sees `setup`'s names."""
+    """For a silent mistake: an expression of `setup`'s names that is true after a run that did harm."""
     traits: Trait = Trait.NONE
     weight: float = 1.0
     """Slow idioms are drawn less often."""
