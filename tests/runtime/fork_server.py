@@ -94,7 +94,16 @@ def _let_coverage_see_line_handlers():
             method(*arguments)
             sys.settrace(probe_tracer)
 
-        return lambda *arguments: sys.call_tracing(under_coverage, arguments)
+        def unprofiled(*arguments):
+            # `call_tracing` wakes the probe's profile function too, which would take this for the program.
+            profile = sys.getprofile()
+            sys.setprofile(None)
+            try:
+                sys.call_tracing(under_coverage, arguments)
+            finally:
+                sys.setprofile(profile)
+
+        return unprofiled
 
     if coverage_tracer and not hasattr(sys, "monitoring"):
         for name in ("line", "leave", "error"):

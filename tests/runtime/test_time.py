@@ -76,7 +76,7 @@ def test_a_slow_loader_and_a_growing_list_are_both_named(report):
 
 
 def test_a_step_that_nobody_traced_is_named(report):
-    causes, parts, text = report(STEP, "for _ in range(1000): step(tf.ones([2, 4]))")
+    causes, parts, text = report(STEP, "x = tf.ones([2, 4])\nfor _ in range(1000): step(x)")
     assert {kind: cause["line"] for kind, cause in causes.items()} == {"untraced": 4}
     assert "bench --function step" in causes["untraced"]["help"] and parts["graphs"] == 0
     assert text.startswith("Running steps eagerly took") and "No findings, but see the causes above" in text
