@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from tf_lint.analysis.context import Context, Invocation, Loop
-from tf_lint.analysis.events import Build, GraphCall, LibraryCall, StateRead
+from tf_lint.analysis.events import Build, GraphCall, LibraryCall, StateRead, TraceEnd
 from tf_lint.analysis.lineage import upstream
-from tf_lint.analysis.marks import NewData, Varies
+from tf_lint.analysis.marks import SKIPPED, NewData, Varies
 from tf_lint.analysis.objects import (
     Allocation,
     Array,
@@ -138,6 +138,11 @@ class FunctionRecreated(Rule):
             if call.method in ("predict", "predict_on_batch"):
                 lifetime.calls.append(event)
                 lifetime.runs_many_steps |= type(call.get("x")) is Dataset
+
+    def on_trace_end(self, event: TraceEnd) -> None:
+        lifetime = self._lifetimes.get(event.trace.wrapper) if event.trace.wrapper else None
+        if lifetime and not event.trace.usages and SKIPPED in event.trace.result.marks:
+            lifetime.runs_many_steps = True  # its body was skipped, and may
 
     def on_state_read(self, event: StateRead) -> None:
         wrapper = event.context.trace.wrapper if event.context.trace else None
